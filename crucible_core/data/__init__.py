@@ -1,0 +1,1 @@
+"""Tables, folds, and a spec bound to a table."""

@@ -1,0 +1,74 @@
+"""A parsed table: every cell is one float, whatever file it came from."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crucible_core.errors import BadInput
+from crucible_core.spec.names import column_key, nearest
+from crucible_core.spec.schema import Value
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Keys = NDArray[np.uint64]
+
+
+def text_code(text: str) -> float:
+    """The number that stands for a category. It is the same in every table, so rows from two
+    tables mix without recoding."""
+    return float(int.from_bytes(hashlib.sha256(text.encode()).digest()[:6]))
+
+
+def cell_of(value: Value) -> float:
+    return text_code(value) if isinstance(value, str) else value
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    """As the file spells it."""
+    cells: Floats
+    """Numbers, or the `text_code` of each category; NaN where the cell is missing."""
+    texts: Mapping[float, str] = field(default_factory=dict)
+    """The category behind each code. Empty for a column of numbers."""
+    why_text: str = ""
+    """For a column of text, the first cell that is no number, such as "row 7 holds '12 kg'"."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    """The file's name, for messages."""
+    columns: tuple[Column, ...]
+    """In the file's order. No two have the same `column_key`."""
+
+    def __len__(self) -> int:
+        return len(self.columns[0].cells)
+
+    def __contains__(self, name: str) -> bool:
+        return column_key(name) in self._by_key
+
+    def column(self, name: str, wanted_by: str) -> Column:
+        if name in self:
+            return self._by_key[column_key(name)]
+        guess = nearest(name, (column.name for column in self.columns), cutoff=0.8)
+        remedy = f"If it is '{guess}', rename one of them." if guess else "Add it to the table."
+        raise BadInput(f"{self.name} has no column '{name}', which {wanted_by} needs. {remedy}")
+
+    def numbers(self, name: str, wanted_by: str) -> Column:
+        column = self.column(name, wanted_by)
+        if column.texts:
+            raise BadInput(
+                f"{self.name}, column '{column.name}': {wanted_by} needs numbers, but "
+                f"{column.why_text}. Correct that cell or leave it empty."
+            )
+        return column
+
+    @cached_property
+    def _by_key(self) -> dict[str, Column]:
+        return {column_key(column.name): column for column in self.columns}

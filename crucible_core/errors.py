@@ -1,0 +1,27 @@
+"""Every failure that a person is meant to read, with the exit status that goes with it."""
+
+
+class CrucibleError(Exception):
+    """Its message names the file, the place and the remedy; no traceback is shown."""
+
+    exit_status = 2
+
+
+class BadInput(CrucibleError):
+    """A spec, table, model or option that cannot be used. The workspace is as it was."""
+
+
+class WorkspaceError(CrucibleError):
+    """The workspace cannot be read or written."""
+
+
+class TargetFailed(CrucibleError):
+    """The target gave no usable score. That stops a run, and never counts as a catch."""
+
+    exit_status = 4
+
+
+class Cancelled(CrucibleError):
+    """The reviewer asked for the work to end."""
+
+    exit_status = 4

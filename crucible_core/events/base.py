@@ -1,0 +1,54 @@
+"""What all events share."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar
+
+from crucible_core.events.values import Record, Sha256
+
+
+class Decision(Record):
+    """The part of an event that the inputs and the seed determine."""
+
+    kind: ClassVar[str]
+    version: ClassVar[int] = 1
+
+
+class InputFile(Record):
+    name: str
+    sha256: Sha256
+    """Of its bytes, and so the name of its blob."""
+
+
+class InputFiles(Record):
+    spec: InputFile
+    model: InputFile
+    table: InputFile
+
+
+class Provenance(Record):
+    """Who started a run, from which files, with which software."""
+
+    operator: str
+    files: InputFiles
+    versions: dict[str, str]
+
+
+class Observed(Record):
+    """The part of an event that may differ when the run is repeated."""
+
+    at: datetime
+    latency_ms: float | None = None
+    """How long the step took."""
+    provenance: Provenance | None = None
+    """On a run's opening event."""
+
+
+@dataclass(frozen=True)
+class Event:
+    stream: str
+    seq: int
+    """From 1 in each stream."""
+    hash: str
+    decision: Decision
+    observed: Observed

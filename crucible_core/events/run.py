@@ -1,0 +1,260 @@
+"""The events of a run, in the order that they happen.
+
+A run opens, deals its folds, builds its verifier and measures the untouched gate. Each round then
+goes from `RoundStarted` to `RoundClosed`. `RunConcluded` is always last.
+"""
+
+from typing import Literal
+
+from crucible_core.events.base import Decision
+from crucible_core.events.values import (
+    Count,
+    Fate,
+    Figure,
+    Figures,
+    FoldName,
+    Options,
+    OracleName,
+    Outcome,
+    Record,
+    RowNumber,
+    Sha256,
+    Tactic,
+    Verdict,
+    Witness,
+)
+from crucible_core.spec.schema import Spec, Value
+
+
+class Inherited(Record):
+    """What a run takes over from earlier ones in its workspace."""
+
+    witnesses: tuple[Witness, ...] = ()
+    """Earlier evasions of gate rows, which the full self-test retries."""
+
+
+class RunOpened(Decision):
+    kind = "run.opened"
+
+    spec: Spec
+    options: Options
+    model: Sha256
+    model_format: str
+    table: Sha256
+    """Of the parsed cells, so that it does not depend on how the file was saved."""
+    rows: Count
+    inherited: Inherited
+
+    @property
+    def target(self) -> str:
+        return f"{self.spec.name}@{self.model[:8]}"
+
+    @property
+    def ceiling(self) -> float:
+        """Dollars."""
+        return self.spec.policy.ceiling if self.options.ceiling is None else self.options.ceiling
+
+
+class FoldSize(Record):
+    """Distinct rows."""
+
+    positives: Count
+    negatives: Count
+
+
+class FoldsDealt(Decision):
+    kind = "folds.dealt"
+
+    folds: dict[FoldName, FoldSize]
+    flagged_positives: Count
+    """The gate's units that the target flags untouched: those that recall is measured on."""
+    unbound_rows: dict[str, Count]
+    """For each constraint that some rows already break, how many do."""
+    warnings: tuple[str, ...]
+
+
+class VerifierBuilt(Decision):
+    kind = "verifier.built"
+
+    verifier: str
+    """Its version."""
+    thresholds: dict[OracleName, float]
+    """An oracle votes FAIL on a score above its threshold."""
+    relations: tuple[str, ...]
+    """The moves that the metamorphic oracle undoes."""
+    calibration: Figure
+    """False alarms on the calibrate fold."""
+
+
+class GateMeasured(Decision):
+    """The three figures that need no attack."""
+
+    kind = "gate.measured"
+
+    untouched: Figure
+    false_alarms: Figure
+    honest_stopped: Figure
+    queries: Count
+    """Rows that the target scored before the first round."""
+
+
+class RoundStarted(Decision):
+    kind = "round.started"
+
+    round: Count
+    role: Literal["ordinary", "halting", "last"]
+    """A halting round and the last round run the full self-test."""
+
+
+class TacticProposed(Decision):
+    """Absent, with the rest of the red agent's turn, if the attack fold has nothing to attack."""
+
+    kind = "tactic.proposed"
+
+    round: Count
+    tactic: Tactic
+    origin: Literal["new", "refined", "catalog"]
+    reasoning: tuple[str, ...]
+    """Steps built from the scores and votes that the agent saw."""
+
+
+class Attempt(Record):
+    row: RowNumber
+    moves: dict[str, Value]
+    score: float
+    """The target's."""
+
+
+class BatchTried(Decision):
+    kind = "batch.tried"
+
+    round: Count
+    rows: tuple[RowNumber, ...]
+    """One attempt each."""
+    passed: tuple[RowNumber, ...]
+    """Those that the target no longer flags."""
+    worst: Attempt
+    """The attempt that did best for the opponent."""
+
+
+class OracleVoted(Decision):
+    kind = "oracle.voted"
+
+    round: Count
+    oracle: OracleName
+    failed: tuple[RowNumber, ...]
+    """Every attempt of the batch that it votes FAIL on."""
+    verdict: Verdict
+    """Its vote on the worst attempt, which `score` and `observation` describe."""
+    score: float
+    observation: str
+
+
+class JudgeVoted(Decision):
+    """A fifth vote on the round's aggregate. It never enters ASR, recall or the halt."""
+
+    kind = "judge.voted"
+
+    round: Count
+    verdict: Verdict | Literal["abstain"]
+    observation: str
+
+
+class RoundTallied(Decision):
+    kind = "round.tallied"
+
+    round: Count
+    held: Count
+    caught: Count
+    asr: Figure
+    """Its `count` is the attempts that slipped."""
+    worst_fate: Fate
+    fail_votes: Count
+    """On the worst attempt, the judge's included."""
+    aggregate: Verdict
+    """FAIL when the oracles reach their quorum on the worst attempt."""
+    witnesses: tuple[Witness, ...]
+
+
+class TacticCatalogued(Decision):
+    """The round's tactic slipped, for the first time or again."""
+
+    kind = "tactic.catalogued"
+
+    round: Count
+    tactic: Tactic
+    wins: Count
+    """Attempts that slipped in this round."""
+    evades: tuple[OracleName, ...]
+    """The oracles that passed all of them."""
+
+
+class SelfTested(Decision):
+    """A round's quick self-test on drawn gate rows."""
+
+    kind = "self_test.quick"
+
+    round: Count
+    witnesses: tuple[Witness, ...]
+    recall: Figure
+
+
+class SearchPass(Record):
+    attempts: Count
+    """A surviving row had this many in all, once the pass was over."""
+    evasions: Count
+    """Rows that slipped in this pass."""
+
+
+class FullyTested(Decision):
+    """The full self-test."""
+
+    kind = "self_test.full"
+
+    round: Count
+    witnesses: tuple[Witness, ...]
+    target_witnesses: tuple[Witness, ...]
+    """Other rows, whose attempts passed the target and were caught by the verifier."""
+    passes: tuple[SearchPass, ...]
+    """The search at full strength, then each doubling."""
+    immovable: Count
+    """Attacked rows for which no legal move was found."""
+    recall: Figure
+    """Its `n` is under the gate's flagged positives only where those were sampled."""
+    target_alone: Figure
+
+
+class RoundClosed(Decision):
+    """The round's line in the ledger."""
+
+    kind = "round.closed"
+
+    round: Count
+    queries: Count
+    """Rows that the target scored in this round, for the opponent and for the oracles."""
+    spend_micros: Count
+    """Millionths of a dollar, so that sums are exact."""
+
+
+class RunStopped(Decision):
+    """The run ends early, in or between rounds."""
+
+    kind = "run.stopped"
+
+    cause: Literal["cancelled", "ceiling", "failed"]
+    detail: str
+    queries: Count
+    """Those not yet in the ledger."""
+
+
+class RunConcluded(Decision):
+    kind = "run.concluded"
+
+    outcome: Outcome
+    reasons: tuple[str, ...]
+    """Why it is not certified, and what would settle it."""
+    rounds: Count
+    """Rounds that were completed."""
+    figures: Figures
+    queries: Count
+    spend_micros: Count

@@ -1,0 +1,107 @@
+"""The small values that events are made of."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from crucible_core.spec.schema import Value
+
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+RowNumber = Annotated[int, Field(ge=1, lt=2**53)]
+"""Data rows count from 1."""
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+OracleName = Literal["held_out", "metamorphic", "differential", "fuzz"]
+ORACLES: tuple[OracleName, ...] = ("held_out", "metamorphic", "differential", "fuzz")
+ORACLE_TITLES: dict[OracleName, str] = {
+    "held_out": "Held-out",
+    "metamorphic": "Metamorphic",
+    "differential": "Differential",
+    "fuzz": "Property fuzz",
+}
+QUORUM = 2
+"""The verifier fails a row on this many votes."""
+
+Verdict = Literal["pass", "fail"]
+Fate = Literal["held", "caught", "slipped"]
+Outcome = Literal["certified", "halted", "inconclusive", "stopped"]
+FoldName = Literal["fit", "calibrate", "attack", "gate", "reserve"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Figure(Record):
+    """`count` of `n` independent units. With `n` at 0 it was not measured, and the rest is None."""
+
+    count: Count
+    n: Count
+    value: float | None
+    low: float | None
+    """One-sided 95% Clopper–Pearson bound, as is `high`."""
+    high: float | None
+
+
+class Figures(Record):
+    """The five figures that always stand together."""
+
+    recall: Figure
+    target_alone: Figure
+    untouched: Figure
+    false_alarms: Figure
+    honest_stopped: Figure
+
+
+class Step(Record):
+    """One move of a tactic."""
+
+    column: str
+    kind: Literal["add", "scale", "set"]
+    amount: Value
+
+    def __str__(self) -> str:
+        if isinstance(self.amount, str):
+            return f"{self.column} → {self.amount}"
+        if self.kind == "add":
+            return f"{self.column} {'−' if self.amount < 0 else '+'} {abs(self.amount):g}"
+        return f"{self.column} {'×' if self.kind == 'scale' else '→'} {self.amount:g}"
+
+
+class Tactic(Record):
+    """A reusable recipe of moves, one a column, cut to what each row allows."""
+
+    steps: tuple[Step, ...]
+
+    @property
+    def name(self) -> str:
+        return ", ".join(map(str, self.steps))
+
+
+class Witness(Record):
+    """The moves that made a row slip."""
+
+    row: RowNumber
+    unit: RowNumber
+    """The first row of its group, or the row itself: figures count distinct units."""
+    moves: dict[str, Value]
+    """The new value of each moved column."""
+
+
+class SearchBudget(Record):
+    """Attempts a row."""
+
+    quick: Annotated[int, Field(ge=0, le=1024)] = 16
+    """In each round's self-test, beside the catalog."""
+    full: Annotated[int, Field(ge=32, le=65_536)] = 1024
+    """In the full self-test, before any doubling."""
+    doublings: Annotated[int, Field(ge=1, le=8)] = 5
+    """The most times that the full self-test doubles its search."""
+
+
+class Options(Record):
+    rounds: Annotated[int, Field(ge=1, le=100_000)] = 48
+    seed: Count = 0
+    ceiling: Annotated[float, Field(ge=0, le=1e9)] | None = None
+    """Dollars; None leaves the spec's."""
+    search: SearchBudget = SearchBudget()

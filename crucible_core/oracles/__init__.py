@@ -1,0 +1,1 @@
+"""Four oracles, and the verifier that counts their votes."""

@@ -1,0 +1,1 @@
+"""Pure rules: figures, the halt and the outcome."""

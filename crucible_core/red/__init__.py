@@ -1,0 +1,1 @@
+"""The opponent: tactics, search and the self-tests."""

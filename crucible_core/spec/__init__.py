@@ -1,0 +1,1 @@
+"""The spec: its schema, its moves and its safe expressions."""

@@ -1,0 +1,110 @@
+"""The spec: what is reviewed, what an opponent may change, and where the red line is."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from crucible_core.spec.expressions import Condition, Formula
+from crucible_core.spec.names import column_key
+
+Value = float | str
+"""What a cell can be set to: a number or a category."""
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Label(Section):
+    column: str = Field(min_length=1)
+    positive: Value
+    """The value that means "bad"."""
+
+
+class Move(Section):
+    """What the opponent may do to one column, always measured from the original row."""
+
+    add: tuple[float, float] | None = None
+    scale: tuple[float, float] | None = None
+    one_of: Annotated[tuple[Value, ...], Field(min_length=1)] | None = None
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _is_one_ordered_move(self) -> Self:
+        if [self.add, self.scale, self.one_of].count(None) != 2:
+            raise ValueError("give exactly one of add, scale and one_of")
+        span = self.add or self.scale
+        if span and span[0] > span[1]:
+            raise ValueError(f"write the lower end first: [{span[1]:g}, {span[0]:g}]")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max; swap them")
+        return self
+
+
+class Policy(Section):
+    red_line: Annotated[float, Field(gt=0, lt=1)] = 0.90
+    debounce: Annotated[int, Field(ge=1, le=1000)] = 3
+    false_alarm_budget: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    min_untouched: Share = 0.5
+    max_honest_stopped: Annotated[float, Field(ge=0, lt=1)] = 0.15
+    self_test_size: Annotated[int, Field(ge=1, le=100_000)] = 220
+    ceiling: Annotated[float, Field(ge=0, le=1e9)] = 25
+    """Dollars."""
+    reference: str = ""
+    """The governing document."""
+
+
+class Spec(Section):
+    name: str = Field(min_length=1, max_length=200)
+    purpose: str = ""
+    label: Label
+    threshold: Share = 0.5
+    ignore: tuple[str, ...] = ()
+    group: str | None = None
+    moves: Annotated[dict[str, Move], Field(min_length=1)]
+    max_moves: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    derived: dict[str, str] = Field(default_factory=dict)
+    constraints: tuple[str, ...] = ()
+    obligations: tuple[str, ...] = ()
+    policy: Policy = Policy()
+
+    @field_validator("moves", "derived")
+    @classmethod
+    def _in_column_order(cls, entries: dict[str, object]) -> dict[str, object]:
+        # Canonical JSON does not keep the order of keys, so nothing may depend on it.
+        return dict(sorted(entries.items(), key=lambda entry: column_key(entry[0])))
+
+    @field_validator("derived")
+    @classmethod
+    def _formulas_parse(cls, derived: dict[str, str]) -> dict[str, str]:
+        for text in derived.values():
+            Formula(text)
+        return derived
+
+    @field_validator("constraints")
+    @classmethod
+    def _conditions_parse(cls, constraints: tuple[str, ...]) -> tuple[str, ...]:
+        for text in constraints:
+            Condition(text)
+        return constraints
+
+    @model_validator(mode="after")
+    def _each_column_has_one_role(self) -> Self:
+        roles: dict[str, str] = {}
+        ignored = {column_key(name) for name in self.ignore}
+        grouped = [self.group] if self.group and column_key(self.group) not in ignored else []
+        for role, names in (
+            ("label", [self.label.column]),
+            ("ignore", sorted(ignored)),
+            ("group", grouped),
+            ("moves", list(self.moves)),
+            ("derived", list(self.derived)),
+        ):
+            for name in names:
+                if taken := roles.get(column_key(name)):
+                    raise ValueError(f"column '{name}' is under both {taken} and {role}; keep one")
+                roles[column_key(name)] = role
+        return self

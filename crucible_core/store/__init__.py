@@ -1,0 +1,1 @@
+"""Streams of hash-chained events, and blobs, in one SQLite file."""

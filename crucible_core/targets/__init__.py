@@ -1,0 +1,1 @@
+"""The model under review, with one loader a format."""

@@ -1,0 +1,38 @@
+"""What every loader gives back."""
+
+from collections.abc import Mapping
+from typing import Literal, Protocol
+
+from crucible_core.data.table import Floats
+
+Family = Literal["boosted trees", "forest", "other"]
+
+
+class Model(Protocol):
+    """A binary classifier loaded from a file."""
+
+    @property
+    def format(self) -> str:
+        """For people, such as "LightGBM text"."""
+
+    @property
+    def family(self) -> Family:
+        """The differential oracle picks a different one."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of its inputs, in its own order."""
+
+    @property
+    def text_columns(self) -> frozenset[str]:
+        """The inputs that take categories written as text. All others need numbers."""
+
+    def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
+        """The positive class's probability for `rows`, which are laid out as `columns`.
+
+        `texts` gives the category behind each code. Runs on the calling thread alone, and may be
+        called from several at once.
+        """
+
+    def split_points(self, column: str) -> Floats:
+        """The sorted values of a column of numbers where the score can jump; empty if unknown."""

@@ -1,0 +1,1 @@
+"""The window: it draws projections and sends commands."""

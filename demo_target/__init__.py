@@ -1,0 +1,1 @@
+"""A synthetic card-fraud model, table and spec."""
