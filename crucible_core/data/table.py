@@ -38,6 +38,19 @@ class Column:
     """The category behind each code. Empty for a column of numbers."""
     why_text: str = ""
     """For a column of text, the first cell that is no number, such as "row 7 holds '12 kg'"."""
+    problem: str = ""
+    """A whole message, if the cells cannot be trusted as numbers or as categories. It waits here
+    because only a column that is used should stop a review."""
+
+    def cell(self, value: Value) -> float:
+        """The cell that a spec's value stands for here; ValueError if there can be none."""
+        if self.texts:
+            return text_code(value if isinstance(value, str) else f"{value:.15g}")
+        return float(value)
+
+    def value(self, cell: float) -> Value:
+        """The inverse of `cell`, for a cell that is not missing."""
+        return self.texts[cell] if self.texts else float(cell)
 
 
 @dataclass(frozen=True, eq=False)
