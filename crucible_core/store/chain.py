@@ -1,0 +1,126 @@
+"""The hash chain: how an event is tied to the one before it, and how a broken tie is found."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from json.encoder import encode_basestring
+
+GENESIS = "0" * 64
+"""The `prev` of a stream's first event."""
+
+# The keys stand in the order that RFC 8785 gives them.
+_BODY = b'{"decision":%b,"kind":%b,"observed":%b,"prev":%b,"seq":%d,"stream":%b,"version":%d}'
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An event that has no place in a stream yet. Both parts are canonical JSON."""
+
+    kind: str
+    version: int
+    decision: bytes
+    observed: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEvent:
+    stream: str
+    seq: int
+    """From 1 in each stream."""
+    kind: str
+    version: int
+    decision: bytes
+    observed: bytes
+    prev: str
+    hash: str
+    """SHA-256 of `body`, if nobody has changed the event."""
+
+    @property
+    def body(self) -> bytes:
+        """The bytes that are hashed. Both parts go in as stored, and are never parsed."""
+        return _BODY % (
+            self.decision,
+            _quoted(self.kind),
+            self.observed,
+            _quoted(self.prev),
+            self.seq,
+            _quoted(self.stream),
+            self.version,
+        )
+
+    @property
+    def line(self) -> bytes:
+        """The event in JSON Lines, without the newline."""
+        return b'%b,"hash":%b}' % (self.body[:-1], _quoted(self.hash))
+
+    @property
+    def intact(self) -> bool:
+        return sha256(self.body).hexdigest() == self.hash
+
+
+@dataclass(frozen=True)
+class ChainBreak:
+    seq: int
+    """The first place in the stream that does not hold the event that it should."""
+    reason: str
+
+
+def link(previous: StoredEvent | None, stream: str, draft: Draft) -> StoredEvent:
+    """The draft as the event that follows `previous`, or as the first of its stream."""
+    seq, prev = (previous.seq + 1, previous.hash) if previous else (1, GENESIS)
+    event = StoredEvent(
+        stream, seq, draft.kind, draft.version, draft.decision, draft.observed, prev, hash=""
+    )
+    return replace(event, hash=sha256(event.body).hexdigest())
+
+
+def first_break(events: Iterable[StoredEvent]) -> ChainBreak | None:
+    """Check one stream from its start. Only a head that is kept elsewhere shows a cut-off end."""
+    previous: StoredEvent | None = None
+    for seq, event in enumerate(events, start=1):
+        if fault := _fault(seq, event, previous):
+            return ChainBreak(seq, f"event {seq} {fault}")
+        previous = event
+    return None
+
+
+def _fault(seq: int, event: StoredEvent, previous: StoredEvent | None) -> str | None:
+    if event.seq > seq:
+        return f"is missing or out of order: event {event.seq} stands in its place"
+    if event.seq < seq:
+        return f"is out of order: an event numbered {event.seq} stands in its place"
+    follows = event.prev == (previous.hash if previous else GENESIS)
+    if not event.intact:
+        return f"was {'edited' if follows else 'reordered or edited'}: it does not match its hash"
+    if previous and event.stream != previous.stream:
+        return "belongs to another stream"
+    if not follows and previous:
+        return f"does not follow from event {previous.seq}: one of the two was replaced"
+    if not follows:
+        return "is not the start of a chain"
+    return None
+
+
+class DecisionsDigest:
+    """One hash of all that a stream decided, whatever its name and its observed parts."""
+
+    def __init__(self) -> None:
+        self._digest = sha256()
+
+    def add(self, event: StoredEvent) -> None:
+        if event.decision != b"{}":
+            self._digest.update(b"%b\n%b\n" % (_utf8(event.kind), event.decision))
+
+    @property
+    def hex(self) -> str:
+        return self._digest.hexdigest()
+
+
+def _quoted(text: str) -> bytes:
+    # The standard library escapes a string as RFC 8785 does, and far faster.
+    return _utf8(encode_basestring(text))
+
+
+def _utf8(text: str) -> bytes:
+    # A stranger's JSON can spell a lone surrogate, which must fail a check and not raise.
+    return text.encode("utf-8", "surrogatepass")

@@ -1,0 +1,286 @@
+"""The store: append-only streams of events, and blobs, in one SQLite file."""
+
+import sqlite3
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from hashlib import sha256 as hash_of
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from crucible_core.store import schema
+from crucible_core.store.chain import Draft, StoredEvent, link
+from crucible_core.store.failures import explained, refusal, result_code
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+BUSY_SECONDS = 60.0
+BLOB_PART_BYTES = 8 * 2**20
+"""SQLite holds at most 1 GB in a value, so a blob is kept in parts."""
+_PAGE_EVENTS = 256
+_CREATION_SECONDS = 2.0
+_RETRY_SECONDS = 0.01
+_NO_STORE = "holds no store yet. Run a review in this workspace first, or choose another"
+
+# Anybody can put any type in any column, so each is cast, and the types are reported apart.
+_SELECT_EVENTS = """
+    SELECT
+        rowid,
+        iif(typeof(seq) = 'integer', seq, 0),
+        ifnull(CAST(kind AS BLOB), x''),
+        ifnull(CAST(version AS INTEGER), 0),
+        ifnull(CAST(decision AS BLOB), x''),
+        ifnull(CAST(observed AS BLOB), x''),
+        ifnull(CAST(prev AS BLOB), x''),
+        ifnull(CAST(hash AS BLOB), x''),
+        typeof(seq) = 'integer' AND typeof(kind) = 'text' AND typeof(version) = 'integer'
+            AND typeof(decision) = 'text' AND typeof(observed) = 'text'
+            AND typeof(prev) = 'text' AND typeof(hash) = 'text'
+    FROM events WHERE stream = ?
+"""
+
+
+class Store:
+    """One connection, for one thread. Any number of threads and processes may share the file.
+
+    Without `create` the store must exist, and opening it writes nothing.
+    """
+
+    def __init__(
+        self, path: Path, create: bool = False, *, busy_seconds: float = BUSY_SECONDS
+    ) -> None:
+        self.path = path
+        self._writing = False
+        with explained(path):
+            if create:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            elif not path.exists():
+                raise refusal(path, _NO_STORE)
+            self._connection = sqlite3.connect(
+                f"{_uri(path)}?mode={'rwc' if create else 'rw'}",
+                uri=True,
+                timeout=busy_seconds,
+                isolation_level=None,
+            )
+            try:
+                self._connection.execute("PRAGMA synchronous = FULL")
+                if create:
+                    self._create(busy_seconds)
+                else:
+                    self._await_creation(min(busy_seconds, _CREATION_SECONDS))
+            except BaseException:
+                self.close()
+                raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Be the only writer, and commit all of the block or none. Blocks may nest."""
+        if self._writing:
+            with self._savepoint():
+                yield
+            return
+        if self._connection.in_transaction:
+            raise RuntimeError("a snapshot cannot write: open the transaction first")
+        # A deferred transaction that has read fails at once if another writer came between.
+        self._query("BEGIN IMMEDIATE")
+        self._writing = True
+        try:
+            yield
+            self._require_transaction()
+            self._query("COMMIT")
+        finally:
+            self._writing = False
+            self._roll_back()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Every read in the block sees the store as it was on entry. Writers are not held up."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self._query("BEGIN")
+        try:
+            # SQLite fixes the view at the first read, not at BEGIN.
+            self._query("SELECT 1 FROM sqlite_master LIMIT 1")
+            yield
+        finally:
+            self._roll_back()
+
+    def append(self, stream: str, drafts: Iterable[Draft]) -> list[StoredEvent]:
+        """Chain the drafts to the end of the stream, all of them or none."""
+        with self.transaction():
+            previous = self.head(stream)
+            if previous and not previous.intact:
+                raise refusal(
+                    self.path,
+                    f"was altered at the end of stream '{stream}'. `crucible verify` names the "
+                    "event; restore the file from a backup, or choose another workspace",
+                )
+            events = []
+            for draft in drafts:
+                previous = link(previous, stream, draft)
+                events.append(previous)
+            with explained(self.path):
+                self._database.table("events").insert_all(map(_as_row, events))
+        return events
+
+    def read(
+        self, stream: str, after: int = 0, kinds: Collection[str] | None = None
+    ) -> Iterator[StoredEvent]:
+        """The events past number `after`, in order and unchecked."""
+        select = _SELECT_EVENTS
+        arguments: list[object] = [stream]
+        if kinds is not None:
+            select += f" AND kind IN ({', '.join('?' * len(kinds))})"
+            arguments += kinds
+        # From the start, even an event with an impossible number must come to light.
+        start, place = ("", [])
+        if after:
+            start, place = "AND seq > ? AND typeof(seq) = 'integer'", [after]
+        # Pages, because a half-read cursor would pin this connection to the past.
+        while True:
+            rows = self._query(
+                f"{select} {start} ORDER BY seq, rowid LIMIT {_PAGE_EVENTS}", arguments + place
+            )
+            for row in rows:
+                yield _as_event(stream, row)
+            if len(rows) < _PAGE_EVENTS:
+                return
+            start = "AND (seq, rowid) > (SELECT seq, rowid FROM events WHERE rowid = ?)"
+            place = [rows[-1][0]]
+
+    def head(self, stream: str) -> StoredEvent | None:
+        rows = self._query(f"{_SELECT_EVENTS} ORDER BY seq DESC LIMIT 1", [stream])
+        return _as_event(stream, rows[0]) if rows else None
+
+    def streams(self) -> list[str]:
+        """In the order of their first events. A name that is not text reads as an empty stream."""
+        rows = self._query(
+            "SELECT ifnull(CAST(stream AS BLOB), x'') FROM events "
+            "GROUP BY stream ORDER BY min(rowid)"
+        )
+        return list(dict.fromkeys(name.decode(errors="replace") for (name,) in rows))
+
+    def put_blob(self, content: bytes) -> str:
+        """Keep the content, unless it is there already, and give its SHA-256."""
+        name = hash_of(content).hexdigest()
+        with self.transaction(), explained(self.path):
+            if not self._query("SELECT 1 FROM blobs WHERE sha256 = ? LIMIT 1", [name]):
+                for part, start in enumerate(range(0, len(content) or 1, BLOB_PART_BYTES)):
+                    piece = content[start : start + BLOB_PART_BYTES]
+                    self._database.table("blobs").insert(
+                        {"sha256": name, "part": part, "content": piece}
+                    )
+        return name
+
+    def blob(self, sha256: str) -> bytes | None:
+        """The content as it is stored, unchecked."""
+        rows = self._query(
+            "SELECT ifnull(CAST(content AS BLOB), x'') FROM blobs WHERE sha256 = ? ORDER BY part",
+            [sha256],
+        )
+        return b"".join(piece for (piece,) in rows) if rows else None
+
+    @cached_property
+    def _database(self) -> "Database":
+        # sqlite-utils imports pandas and NumPy, a wait that a mere reader is spared.
+        from sqlite_utils import Database
+
+        return Database(self._connection, execute_plugins=False)
+
+    def _query(self, sql: str, arguments: Sequence[object] = ()) -> list[Any]:
+        with explained(self.path):
+            return self._connection.execute(sql, arguments).fetchall()
+
+    def _create(self, busy_seconds: float) -> None:
+        if schema.is_laid_out(self._connection, self.path):
+            return
+        deadline = time.monotonic() + busy_seconds
+        while True:
+            try:
+                self._database.enable_wal()
+                break
+            except sqlite3.OperationalError as error:
+                # When two connections change the journal mode at once, SQLite does not wait.
+                if result_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(_RETRY_SECONDS)
+        with self.transaction():
+            if not schema.is_laid_out(self._connection, self.path):
+                schema.lay_out(self._database)
+
+    def _await_creation(self, seconds: float) -> None:
+        """A blank file may be one that another process is about to lay out."""
+        deadline = time.monotonic() + seconds
+        while not schema.is_laid_out(self._connection, self.path):
+            if time.monotonic() > deadline:
+                raise refusal(self.path, _NO_STORE)
+            time.sleep(_RETRY_SECONDS)
+
+    @contextmanager
+    def _savepoint(self) -> Iterator[None]:
+        self._require_transaction()
+        self._query("SAVEPOINT nested")
+        try:
+            yield
+        except BaseException:
+            if self._connection.in_transaction:
+                self._query("ROLLBACK TO nested")
+            raise
+        finally:
+            if self._connection.in_transaction:
+                self._query("RELEASE nested")
+
+    def _require_transaction(self) -> None:
+        # On a full disk SQLite ends the whole transaction; what follows must not commit alone.
+        if not self._connection.in_transaction:
+            raise refusal(self.path, "lost a write. Check that its disk has space, then try again")
+
+    def _roll_back(self) -> None:
+        with explained(self.path):
+            self._connection.rollback()
+
+
+def _uri(path: Path) -> str:
+    uri = path.absolute().as_uri()
+    # SQLite takes the host of a Windows share only as part of the path.
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
+def _as_row(event: StoredEvent) -> dict[str, str | int]:
+    return {
+        "stream": event.stream,
+        "seq": event.seq,
+        "kind": event.kind,
+        "version": event.version,
+        "decision": event.decision.decode(),
+        "observed": event.observed.decode(),
+        "prev": event.prev,
+        "hash": event.hash,
+    }
+
+
+def _as_event(stream: str, row: Sequence[Any]) -> StoredEvent:
+    _, seq, kind, version, decision, observed, prev, digest, well_typed = row
+    return StoredEvent(
+        stream,
+        seq,
+        kind.decode(errors="replace"),
+        version,
+        decision,
+        observed,
+        prev.decode(errors="replace"),
+        # The same bytes under another type would pass the hash, yet hide from a query by kind.
+        digest.decode(errors="replace") if well_typed else "",
+    )

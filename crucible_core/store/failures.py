@@ -1,0 +1,54 @@
+"""What SQLite and the operating system report, as a message with the file and a remedy."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crucible_core.errors import WorkspaceError
+
+FOREIGN = "is not a Crucible store. Move it away, or choose another workspace"
+DAMAGED = "is damaged. Restore it from a backup, or choose another workspace"
+_LOCKED = "is locked by another program. Let that finish or close it, then try again"
+_UNREACHABLE = (
+    "cannot be opened. Check that its folder is there and that you may read and write it, "
+    "or choose another workspace"
+)
+_PROBLEMS = {
+    sqlite3.SQLITE_NOTADB: FOREIGN,
+    sqlite3.SQLITE_BUSY: _LOCKED,
+    sqlite3.SQLITE_LOCKED: _LOCKED,
+    sqlite3.SQLITE_PROTOCOL: _LOCKED,
+    sqlite3.SQLITE_CANTOPEN: _UNREACHABLE,
+    sqlite3.SQLITE_PERM: _UNREACHABLE,
+    sqlite3.SQLITE_READONLY: (
+        "is read-only. Make it and its folder writable, or copy the workspace to where they are"
+    ),
+    sqlite3.SQLITE_FULL: "cannot grow, as the disk is full. Free some space, then try again",
+    sqlite3.SQLITE_IOERR: (
+        "cannot be read or written. Check that its disk is connected and has space, then try again"
+    ),
+}
+
+
+def refusal(path: Path, problem: str) -> WorkspaceError:
+    return WorkspaceError(f"{path} {problem}.")
+
+
+def result_code(error: sqlite3.Error) -> int:
+    """SQLite's primary code, without the detail in the upper bytes."""
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.ProgrammingError:
+        # A closed store, or one used from a second thread, is no fault of the file.
+        raise
+    except sqlite3.Error as error:
+        problem = _PROBLEMS.get(result_code(error), DAMAGED)
+        raise refusal(path, f"{problem} (SQLite: {error})") from error
+    except OSError as error:
+        raise refusal(path, f"{_UNREACHABLE} ({error.strerror})") from error
