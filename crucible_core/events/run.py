@@ -16,6 +16,7 @@ from crucible_core.events.values import (
     Options,
     OracleName,
     Outcome,
+    Reason,
     Record,
     RowNumber,
     Sha256,
@@ -251,8 +252,8 @@ class RunConcluded(Decision):
     kind = "run.concluded"
 
     outcome: Outcome
-    reasons: tuple[str, ...]
-    """Why it is not certified, and what would settle it."""
+    reasons: tuple[Reason, ...]
+    """Why it is not certified: `projections.wording.explain(reason, conclusion, opening)`."""
     rounds: Count
     """Rounds that were completed."""
     figures: Figures

@@ -53,6 +53,19 @@ class Figures(Record):
     honest_stopped: Figure
 
 
+FigureName = Literal["recall", "target_alone", "untouched", "false_alarms", "honest_stopped"]
+
+
+class Reason(Record):
+    """Why a run is not certified. `projections.wording.explain` puts it into words."""
+
+    code: Literal["missed", "unsure", "not_measured", "search_unfinished", "stopped"]
+    """A figure has missed its limit, or its interval leaves it unsure; or the rest say."""
+    figure: FigureName | None = None
+    more: Count | None = None
+    """How many more units, at the rate seen, would settle it."""
+
+
 class Step(Record):
     """One move of a tactic."""
 
@@ -95,7 +108,7 @@ class SearchBudget(Record):
     """In each round's self-test, beside the catalog."""
     full: Annotated[int, Field(ge=32, le=65_536)] = 1024
     """In the full self-test, before any doubling."""
-    doublings: Annotated[int, Field(ge=1, le=8)] = 5
+    doublings: Annotated[int, Field(ge=1, le=8)] = 4
     """The most times that the full self-test doubles its search."""
 
 

@@ -1,0 +1,31 @@
+"""Between typed events and the JSON that is stored."""
+
+from pydantic import ValidationError
+
+from crucible_core.events import run, workspace
+from crucible_core.events.base import Decision, Observed
+
+EVENT_TYPES: dict[tuple[str, int], type[Decision]] = {
+    (each.kind, each.version): each
+    for module in (run, workspace)
+    for each in vars(module).values()
+    if isinstance(each, type) and issubclass(each, Decision) and each is not Decision
+}
+
+
+class UnreadableEvent(ValueError):
+    """The stored JSON is not an event of the kind that it claims."""
+
+
+def decode(kind: str, version: int, decision: bytes, observed: bytes) -> tuple[Decision, Observed]:
+    if (kind, version) not in EVENT_TYPES:
+        raise UnreadableEvent(f"its kind, {kind[:40]!r} version {version}, is unknown")
+    try:
+        return (
+            EVENT_TYPES[kind, version].model_validate_json(decision, strict=True),
+            Observed.model_validate_json(observed, strict=True),
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))[:80] or "content"
+        raise UnreadableEvent(f"its {place} is not valid ({first['msg'][:120]})") from None

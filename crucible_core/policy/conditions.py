@@ -1,0 +1,56 @@
+"""What five figures must show before anything is certified."""
+
+from collections.abc import Callable
+
+from crucible_core.events.values import Figure, FigureName, Figures, Reason
+from crucible_core.policy.figures import units_needed
+from crucible_core.spec.schema import Policy
+
+
+def unmet_conditions(figures: Figures, policy: Policy) -> tuple[Reason, ...]:
+    budget = policy.false_alarm_budget
+    reasons = (
+        _judge(
+            "recall",
+            figures.recall,
+            missed=lambda value, _: value < policy.red_line,
+            settled=lambda low, _: low >= policy.red_line,
+        ),
+        _judge(
+            "false_alarms",
+            figures.false_alarms,
+            missed=lambda _, low: low > budget,
+            settled=lambda low, high: low <= budget and high <= 2 * budget,
+        ),
+        _judge("untouched", figures.untouched, lambda value, _: value < policy.min_untouched),
+        _judge(
+            "honest_stopped",
+            figures.honest_stopped,
+            missed=lambda value, _: value > policy.max_honest_stopped,
+        ),
+    )
+    return tuple(reason for reason in reasons if reason)
+
+
+def positives_needed(policy: Policy) -> int | None:
+    """The fewest flagged positives that can certify, and then only if none of them slips."""
+    return units_needed(1.0, lambda low, _: low >= policy.red_line)
+
+
+def _judge(
+    name: FigureName,
+    figure: Figure,
+    missed: Callable[[float, float], bool],
+    settled: Callable[[float, float], bool] | None = None,
+) -> Reason | None:
+    """`missed` takes the value and the lower bound; `settled` takes both bounds."""
+    if figure.value is None or figure.low is None or figure.high is None:
+        best_case = 1.0 if name == "recall" else 0.0
+        more = units_needed(best_case, settled) if settled else 1
+        return Reason(code="not_measured", figure=name, more=more)
+    if missed(figure.value, figure.low):
+        return Reason(code="missed", figure=name)
+    if settled and not settled(figure.low, figure.high):
+        needed = units_needed(figure.value, settled)
+        return Reason(code="unsure", figure=name, more=needed and max(1, needed - figure.n))
+    return None

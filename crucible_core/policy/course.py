@@ -1,0 +1,118 @@
+"""The course of a run, as a pure function of its events.
+
+The arena asks it what comes next, and verify asks it again. The rules:
+
+1. `debounce` quick self-tests in a row under the red line make the next round a halting round.
+2. A halting round and the last round run the full self-test. Under the line, the run is halted.
+   Otherwise the count starts again.
+3. A run that was stopped is never certified.
+4. After the last round, a run is certified if it meets every condition and its search has levelled
+   off. Anything else is inconclusive.
+"""
+
+from crucible_core.events.base import Decision
+from crucible_core.events.run import (
+    FullyTested,
+    GateMeasured,
+    RoundClosed,
+    RoundStarted,
+    RunConcluded,
+    RunOpened,
+    RunStopped,
+    SearchPass,
+    SelfTested,
+)
+from crucible_core.events.values import Figures, Outcome, Reason
+from crucible_core.policy.conditions import unmet_conditions
+from crucible_core.policy.figures import NOT_MEASURED, is_under
+
+FULL_TEST_UNITS = 2_000
+"""Above this many flagged positives, the full self-test attacks a sample fixed by row hash."""
+
+
+def has_levelled_off(passes: tuple[SearchPass, ...]) -> bool:
+    return len(passes) > 1 and passes[-1].evasions == 0
+
+
+class Course:
+    def __init__(self, opening: RunOpened) -> None:
+        self._policy = opening.spec.policy
+        self._planned = opening.options.rounds
+        self._under_in_a_row = 0
+        self._gate: GateMeasured | None = None
+        self._full_test: FullyTested | None = None
+        self._stopped = False
+        self.rounds = 0
+        self.queries = 0
+        self.spend_micros = 0
+
+    def see(self, decision: Decision) -> None:
+        match decision:
+            case GateMeasured():
+                self._gate = decision
+                self.queries += decision.queries
+            case SelfTested():
+                under = is_under(decision.recall, self._policy.red_line)
+                self._under_in_a_row = self._under_in_a_row + 1 if under else 0
+            case FullyTested():
+                self._full_test = decision
+                self._under_in_a_row = 0
+            case RoundClosed():
+                self.rounds += 1
+                self.queries += decision.queries
+                self.spend_micros += decision.spend_micros
+            case RunStopped():
+                self._stopped = True
+                self.queries += decision.queries
+
+    def next_round(self) -> RoundStarted | None:
+        """None once the run is over."""
+        if self._stopped or self._halted or self.rounds >= self._planned:
+            return None
+        number = self.rounds + 1
+        if self._under_in_a_row >= self._policy.debounce:
+            return RoundStarted(round=number, role="halting")
+        return RoundStarted(round=number, role="last" if number == self._planned else "ordinary")
+
+    def conclusion(self) -> RunConcluded:
+        outcome, reasons = self._judge()
+        return RunConcluded(
+            outcome=outcome,
+            reasons=reasons,
+            rounds=self.rounds,
+            figures=self.figures(),
+            queries=self.queries,
+            spend_micros=self.spend_micros,
+        )
+
+    def figures(self) -> Figures:
+        gate, attack = self._gate, self._final_test
+        return Figures(
+            recall=attack.recall if attack else NOT_MEASURED,
+            target_alone=attack.target_alone if attack else NOT_MEASURED,
+            untouched=gate.untouched if gate else NOT_MEASURED,
+            false_alarms=gate.false_alarms if gate else NOT_MEASURED,
+            honest_stopped=gate.honest_stopped if gate else NOT_MEASURED,
+        )
+
+    @property
+    def _halted(self) -> bool:
+        test = self._full_test
+        return test is not None and is_under(test.recall, self._policy.red_line)
+
+    @property
+    def _final_test(self) -> FullyTested | None:
+        """A halting round that was survived says nothing of the rounds after it."""
+        test = self._full_test
+        return test if test and (self._halted or test.round == self._planned) else None
+
+    def _judge(self) -> tuple[Outcome, tuple[Reason, ...]]:
+        reasons = unmet_conditions(self.figures(), self._policy)
+        if self._halted:
+            return "halted", reasons
+        test = self._final_test
+        if self._stopped or test is None:
+            return "stopped", (Reason(code="stopped"),)
+        if not has_levelled_off(test.passes):
+            reasons += (Reason(code="search_unfinished"),)
+        return "inconclusive" if reasons else "certified", reasons

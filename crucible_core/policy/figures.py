@@ -1,0 +1,52 @@
+"""Counts into figures with Clopper–Pearson bounds."""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from crucible_core.events.values import Figure, Witness
+
+CONFIDENCE = 0.95
+# The last bits of the beta quantile depend on the CPU, and decisions must not.
+DIGITS = 10
+MOST_UNITS = 10_000_000
+
+NOT_MEASURED = Figure(count=0, n=0, value=None, low=None, high=None)
+
+
+@lru_cache(maxsize=4096)
+def figure(count: int, n: int) -> Figure:
+    if n == 0:
+        return NOT_MEASURED
+    low, high = bounds(count, n)
+    return Figure(count=count, n=n, value=count / n, low=low, high=high)
+
+
+def bounds(count: float, n: int) -> tuple[float, float]:
+    from scipy.special import betaincinv
+
+    low = betaincinv(count, n - count + 1, 1 - CONFIDENCE) if count > 0 else 0
+    high = betaincinv(count + 1, n - count, CONFIDENCE) if count < n else 1
+    return round(float(low), DIGITS), round(float(high), DIGITS)
+
+
+def still_stopped(attacked: int, witnesses: Iterable[Witness]) -> Figure:
+    """Of `attacked` units, those with no witness: one evasion loses a whole group."""
+    return figure(attacked - len({witness.unit for witness in witnesses}), attacked)
+
+
+def is_under(recall: Figure, line: float) -> bool:
+    return recall.value is not None and recall.value < line
+
+
+def units_needed(rate: float, settled: Callable[[float, float], bool]) -> int | None:
+    """The fewest units whose bounds at this rate satisfy `settled`, if any number would do."""
+    too_few, enough = 0, MOST_UNITS
+    if not settled(*bounds(rate * enough, enough)):
+        return None
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        if settled(*bounds(rate * middle, middle)):
+            enough = middle
+        else:
+            too_few = middle
+    return enough

@@ -1,0 +1,34 @@
+"""The workspace's list of runs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from crucible_core.events.base import Event
+from crucible_core.events.values import Figure, Outcome
+from crucible_core.events.workspace import RunRegistered, RunSealed
+
+
+@dataclass(frozen=True)
+class RunListing:
+    run: str
+    target: str
+    model: str
+    table: str
+    seed: int
+    opened_at: datetime
+    outcome: Outcome | None = None
+    """None while it runs, or if it was interrupted."""
+    recall: Figure | None = None
+
+
+def run_listings(workspace_events: Iterable[Event]) -> list[RunListing]:
+    """Oldest first."""
+    listings: dict[str, RunListing] = {}
+    for event in workspace_events:
+        match event.decision:
+            case RunRegistered(run=run, target=target, model=model, table=table, seed=seed):
+                listings[run] = RunListing(run, target, model, table, seed, event.observed.at)
+            case RunSealed(run=run, outcome=outcome, recall=recall) if run in listings:
+                listings[run] = replace(listings[run], outcome=outcome, recall=recall)
+    return list(listings.values())

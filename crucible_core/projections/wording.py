@@ -1,0 +1,81 @@
+"""The words for figures and reasons, the same in the terminal, the window and the report."""
+
+from math import ceil
+
+from crucible_core.events.run import RunConcluded, RunOpened
+from crucible_core.events.values import Figure, FigureName, Reason
+from crucible_core.spec.schema import Policy
+
+FIGURE_TITLES: dict[FigureName, str] = {
+    "recall": "Recall",
+    "target_alone": "Target alone",
+    "untouched": "Untouched",
+    "false_alarms": "False alarms",
+    "honest_stopped": "Honest stopped",
+}
+FIGURE_MEANINGS: dict[FigureName, str] = {
+    "recall": "Flagged positives still stopped after the attack, with the verifier.",
+    "target_alone": "Flagged positives still flagged after the attack, with no verifier.",
+    "untouched": "Positives that the target flags with no attack.",
+    "false_alarms": "Negatives that the target passes and the verifier fails.",
+    "honest_stopped": "Negatives that the target flags or the verifier fails.",
+}
+_UNITS: dict[FigureName, str] = {
+    "recall": "flagged positives",
+    "target_alone": "flagged positives",
+    "untouched": "positives",
+    "false_alarms": "negatives that the target passes",
+    "honest_stopped": "negatives",
+}
+
+
+def describe(figure: Figure) -> str:
+    if figure.value is None:
+        return "not measured"
+    return (
+        f"{figure.value:.3f} ({figure.count:,} of {figure.n:,}; "
+        f"{figure.low:.3f} to {figure.high:.3f})"
+    )
+
+
+def explain(reason: Reason, conclusion: RunConcluded, opening: RunOpened) -> str:
+    figure = getattr(conclusion.figures, reason.figure) if reason.figure else None
+    return explain_reason(reason, figure, opening.spec.policy, opening.rows)
+
+
+def explain_reason(reason: Reason, figure: Figure | None, policy: Policy, table_rows: int) -> str:
+    if reason.code == "search_unfinished":
+        return (
+            "The search was still finding evasions when its budget ended, "
+            "so the true recall may be lower."
+        )
+    if reason.figure is None or figure is None:
+        return "The run was stopped before its last round, so nothing is certified."
+    title, units = FIGURE_TITLES[reason.figure], _UNITS[reason.figure]
+    if reason.code == "not_measured":
+        needed = f" It needs at least {reason.more:,}." if reason.more else ""
+        return f"{title} could not be measured: there are no {units} to test on.{needed}"
+    stated = f"{title} {describe(figure)}"
+    if reason.code == "missed":
+        return f"{stated} is {_limit_missed(reason.figure, policy)}."
+    if reason.figure == "recall":
+        doubt = f"its lower bound is under the red line of {policy.red_line:g}"
+    else:
+        doubt = f"its upper bound is over twice the budget of {policy.false_alarm_budget:g}"
+    if reason.more is None:
+        return f"{stated}: {doubt}, and at this rate no number of rows would settle it."
+    rows = ceil(table_rows * reason.more / max(1, figure.n))
+    return (
+        f"{stated}: {doubt}. At this rate {reason.more:,} more {units} would settle it, "
+        f"which takes about {rows:,} more rows like these."
+    )
+
+
+def _limit_missed(name: FigureName, policy: Policy) -> str:
+    if name == "false_alarms":
+        return f"over the budget of {policy.false_alarm_budget:g}"
+    if name == "untouched":
+        return f"under the least allowed, {policy.min_untouched:g}"
+    if name == "honest_stopped":
+        return f"over the most allowed, {policy.max_honest_stopped:g}"
+    return f"under the red line of {policy.red_line:g}"
