@@ -1,0 +1,112 @@
+"""Set up whatever is missing, then run the demo, the checks or the benchmarks.
+
+usage: python3 packaging/dev.py COMMAND
+
+  demo [ARGUMENTS]   review the synthetic model; arguments go to crucible-desktop
+  test [ARGUMENTS]   lint, types, import rules and tests; arguments go to pytest
+  bench [NAME]       run tests/benchmarks/bench_NAME.py, or all of them
+"""
+
+# These scripts must load on an old Python, to be able to say that it is too old.
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+import system_packages
+from console import SetupFailed, say
+from environment import Environment
+
+ROOT = Path(__file__).resolve().parent.parent
+OLDEST_PYTHON = (3, 11)
+HALTED = 3
+INTERRUPTED = 130
+
+
+def demo(arguments: list[str]) -> int:
+    system_packages.provide(system_packages.CORE)
+    if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        try:
+            system_packages.provide(system_packages.QT + system_packages.X11)
+        except SetupFailed as failure:
+            say(f"{failure}\nIf the window cannot open, the demo runs in the terminal.")
+    environment = Environment(ROOT)
+    environment.prepare(dev=False)
+    status = environment.run("crucible-desktop", "--demo", *arguments)
+    if status != HALTED:
+        return status
+    say("The halt (exit status 3) is the demo's expected ending: its model has a planted weakness.")
+    return 0
+
+
+def test(arguments: list[str]) -> int:
+    environment = _development_environment()
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    failed = []
+    for command in (
+        ("ruff", "check", "."),
+        ("ruff", "format", "--check", "."),
+        ("mypy",),
+        ("lint-imports",),
+        ("pytest", "-n", "2", *arguments),
+    ):
+        say(" ".join(command))
+        if environment.run(*command, folder=ROOT) != 0:
+            failed.append(" ".join(command))
+    return _conclude(failed)
+
+
+def bench(arguments: list[str]) -> int:
+    scripts = {
+        script.stem.removeprefix("bench_"): script
+        for script in sorted((ROOT / "tests" / "benchmarks").glob("bench_*.py"))
+    }
+    names = arguments[:1] or list(scripts)
+    if not names or names[0] not in scripts:
+        raise SetupFailed(
+            f"No such benchmark. tests/benchmarks has: {', '.join(scripts) or 'none'}."
+        )
+    environment = _development_environment()
+    failed = []
+    for name in names:
+        say(f"Benchmark: {name}")
+        if environment.run("python", str(scripts[name]), *arguments[1:], folder=ROOT) != 0:
+            failed.append(name)
+    return _conclude(failed)
+
+
+def _development_environment() -> Environment:
+    system_packages.provide(system_packages.FOR_TESTS)
+    environment = Environment(ROOT)
+    environment.prepare(dev=True)
+    return environment
+
+
+def _conclude(failed: list[str]) -> int:
+    say(f"Failed: {'; '.join(failed)}" if failed else "All passed.")
+    return 1 if failed else 0
+
+
+def main(arguments: list[str]) -> int:
+    commands = {"demo": demo, "test": test, "bench": bench}
+    if not arguments or arguments[0] not in commands:
+        asked = arguments in (["-h"], ["--help"])
+        print(__doc__, file=sys.stdout if asked else sys.stderr)
+        return 0 if asked else 2
+    if sys.version_info < OLDEST_PYTHON:
+        say(
+            f"Crucible needs Python 3.11 or later; run this with one, not {sys.version.split()[0]}."
+        )
+        return 2
+    try:
+        return commands[arguments[0]](arguments[1:])
+    except SetupFailed as failure:
+        say(str(failure))
+        return 2
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
