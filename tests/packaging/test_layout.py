@@ -15,7 +15,7 @@ def test_every_top_level_package_is_installed():
 
 
 def test_resources_are_installed_inside_the_core():
-    assert importlib.resources.files("crucible_core.resources").joinpath("fonts").is_dir()
+    assert importlib.resources.files("crucible_core.resources") == ROOT / "resources"
 
 
 def test_the_packaging_folder_does_not_hide_the_library_of_that_name():
