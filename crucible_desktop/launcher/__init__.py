@@ -1,0 +1,1 @@
+"""Where a review is started, and past runs are listed."""

@@ -1,0 +1,1 @@
+"""The run view: one panel a file, each with one way in, `show_run`."""
