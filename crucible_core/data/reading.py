@@ -1,24 +1,79 @@
 """A table file's bytes in, a `Table` or one message out."""
 
-import io
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 
-import pandas as pd
+import numpy as np
 
-from crucible_core.data.table import Column, Table, text_code
+from crucible_core.data.columns import as_categories, read_column
+from crucible_core.data.layout import Layout, find_layout
+from crucible_core.data.numbers import DecimalMark
+from crucible_core.data.scanning import scan
+from crucible_core.data.table import Column, Floats, Table
+from crucible_core.data.written import WrittenColumn
+from crucible_core.errors import BadInput
 from crucible_core.spec.names import column_key
+
+_ROWS_PREVIEWED = 200
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
 def read_table(content: bytes, name: str, text_columns: Collection[str] = ()) -> Table:
-    frame = pd.read_csv(io.BytesIO(content), float_precision="round_trip")
-    forced = {column_key(each) for each in text_columns}
-    columns = []
-    for title in frame.columns:
-        cells = frame[title]
-        if cells.dtype.kind in "biuf" and column_key(title) not in forced:
-            columns.append(Column(title, cells.to_numpy(float) + 0.0))
-        else:
-            codes = {each: text_code(str(each)) for each in cells.dropna().unique()}
-            texts = {code: str(each) for each, code in codes.items()}
-            columns.append(Column(title, cells.map(codes).to_numpy(float), texts, "it holds text"))
-    return Table(name, tuple(columns))
+    """`text_columns` are read as categories, whatever they look like."""
+    layout = find_layout(content, name)
+    keys = {column_key(each) for each in text_columns}
+    forced = {at for at, title in layout.names.items() if column_key(title) in keys}
+    numbers, written, mark = _cells(layout, forced)
+    if (first := min(layout.names)) in written:
+        _refuse_a_row_of_totals(written[first])
+    columns = {at: Column(layout.header[at], cells) for at, cells in numbers.items()}
+    for at in list(written):
+        column = written.pop(at)
+        columns[at] = as_categories(column) if at in forced else read_column(column, mark)
+    return Table(name, tuple(columns[at] for at in layout.names))
+
+
+def _cells(
+    layout: Layout, forced: set[int]
+) -> tuple[dict[int, Floats], dict[int, WrittenColumn], DecimalMark | None]:
+    """The columns of plain numbers, all others as written, and the file's decimal mark.
+
+    Keeping a column's spellings is many times slower than parsing it, so a preview guesses which
+    need it, and a wrong guess costs another pass.
+    """
+    free = layout.names.keys() - forced
+    preview = scan(layout, free, most_rows=_ROWS_PREVIEWED).written
+    proven = _proven_marks(preview.values())
+    guess: DecimalMark = "," if proven == {","} else "."
+    plain = {at for at in free if guess in preview[at].numbers}
+    first = scan(layout, layout.names.keys() - plain, plain, guess)
+    numbers, written = first.numbers, first.written
+    if spoiled := plain - numbers.keys():
+        written |= scan(layout, spoiled).written
+    proven |= _proven_marks(written[at] for at in free - numbers.keys())
+
+    # Without proof either way, 1.234 is doubted only where semicolons hint at decimal commas.
+    if proven != {guess} and (proven or layout.separator == ";"):
+        doubtful = [at for at, cells in numbers.items() if _may_be_thousands(cells)]
+        again = scan(layout, doubtful).written
+        proven |= _proven_marks(again.values())
+        numbers, written = {at: numbers[at] for at in numbers.keys() - again}, written | again
+    return numbers, written, proven.pop() if len(proven) == 1 else None
+
+
+def _proven_marks(columns: Iterable[WrittenColumn]) -> set[DecimalMark]:
+    return {mark for column in columns for mark in column.proven_marks()}
+
+
+def _may_be_thousands(cells: Floats) -> bool:
+    """Whether all could have been written like 12 or 1.234."""
+    known = cells[~np.isnan(cells)]
+    return bool((np.abs(known) < 1000).all() and (known.round(3) == known).all())
+
+
+def _refuse_a_row_of_totals(column: WrittenColumn) -> None:
+    last = column.spellings[column.rows[-1]]
+    if _TOTAL.fullmatch(last) and column.rows[-1] not in column.rows[:-1]:
+        raise BadInput(
+            f"{column.file}: {column.holding(last)}, so it looks like a row of totals. Remove it."
+        )

@@ -4,12 +4,15 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crucible_core.data.dates import days
+from crucible_core.data.numbers import meaning, spelled
 from crucible_core.errors import BadInput
-from crucible_core.spec.names import column_key, nearest
+from crucible_core.spec.names import column_key, nearest, quoted, tidy
 from crucible_core.spec.schema import Value
 
 Floats = NDArray[np.float64]
@@ -37,20 +40,45 @@ class Column:
     texts: Mapping[float, str] = field(default_factory=dict)
     """The category behind each code. Empty for a column of numbers."""
     why_text: str = ""
-    """For a column of text, the first cell that is no number, such as "row 7 holds '12 kg'"."""
+    """For a column of text, the first cell that is no number, such as "row 7 holds 'web'"."""
     problem: str = ""
     """A whole message, if the cells cannot be trusted as numbers or as categories. It waits here
     because only a column that is used should stop a review."""
+    warning: str = ""
+    """A whole message, if some categories may be misspellings or stand for missing values."""
 
     def cell(self, value: Value) -> float:
         """The cell that a spec's value stands for here; ValueError if there can be none."""
         if self.texts:
-            return text_code(value if isinstance(value, str) else f"{value:.15g}")
-        return float(value)
+            return text_code(self._category(value))
+        if not isinstance(value, str):
+            return float(value) + 0.0
+        text = tidy(value)
+        if isinstance(cell := meaning(text), float):
+            return cell
+        if (date := days(text, day_first=True)) is not None and date == days(text, day_first=False):
+            return date
+        raise ValueError(f"{quoted(text)} is not a number, which column '{self.name}' needs")
 
     def value(self, cell: float) -> Value:
         """The inverse of `cell`, for a cell that is not missing."""
         return self.texts[cell] if self.texts else float(cell)
+
+    def _category(self, value: Value) -> str:
+        text = tidy(value) if isinstance(value, str) else spelled(value)
+        if text_code(text) in self.texts:
+            return text
+        alike = sorted(each for each in self.texts.values() if meaning(each) == meaning(text))
+        if len(alike) == 1:
+            return alike[0]
+        if alike:
+            raise ValueError(
+                f"{quoted(text)} may be {quoted(alike[0])} or {quoted(alike[1])} in column "
+                f"'{self.name}'; spell it as the table does, in quotes"
+            )
+        guess = nearest(text, islice(self.texts.values(), 1000))
+        hint = f"; did you mean {quoted(guess)}?" if guess else ""
+        raise ValueError(f"{quoted(text)} never occurs in column '{self.name}'{hint}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +98,18 @@ class Table:
         if name in self:
             return self._by_key[column_key(name)]
         guess = nearest(name, (column.name for column in self.columns), cutoff=0.8)
-        remedy = f"If it is '{guess}', rename one of them." if guess else "Add it to the table."
+        names = ", ".join(quoted(column.name) for column in self.columns[:3])
+        remedy = (
+            f"If it is '{guess}', rename one of them."
+            if guess
+            else f"Add it to the table, whose columns begin {names}."
+        )
         raise BadInput(f"{self.name} has no column '{name}', which {wanted_by} needs. {remedy}")
 
     def numbers(self, name: str, wanted_by: str) -> Column:
         column = self.column(name, wanted_by)
+        if column.problem:
+            raise BadInput(column.problem)
         if column.texts:
             raise BadInput(
                 f"{self.name}, column '{column.name}': {wanted_by} needs numbers, but "

@@ -1,12 +1,18 @@
-"""When two spellings name the same column."""
+"""When two spellings name the same thing."""
 
+import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
+def tidy(text: str) -> str:
+    """Without the differences that nobody can see: padding, kinds of space, split accents."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def column_key(name: str) -> str:
     """Letter case never matters, and a space equals the underscore that model files save it as."""
-    return "_".join(name.split()).casefold()
+    return tidy(name).replace(" ", "_").casefold()
 
 
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
@@ -14,3 +20,8 @@ def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     spellings = {column_key(each): each for each in known}
     matches = get_close_matches(column_key(name), spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
+
+
+def quoted(text: str) -> str:
+    """A piece of someone's file, short and safe to print in a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

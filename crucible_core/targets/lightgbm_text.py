@@ -1,28 +1,64 @@
-"""LightGBM's text format."""
+"""LightGBM's text format, as `Booster.save_model` writes it."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
 from crucible_core.data.table import Floats
+from crucible_core.spec.names import column_key
+from crucible_core.targets.category_codes import CategoryCodes, has_text
+from crucible_core.targets.lightgbm_file import LightGbmFile, checked_file
 from crucible_core.targets.model import Family
+
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*tree[ \t]*[\r\n]")
 
 
 class LightGbmText:
     format = "LightGBM text"
-    family: Family = "boosted trees"
-    text_columns: frozenset[str] = frozenset()
 
-    def __init__(self, content: bytes) -> None:
+    @staticmethod
+    def recognises(content: bytes) -> bool:
+        return bool(_OPENING.match(content))
+
+    @classmethod
+    def load(cls, content: bytes, name: str) -> Self:
+        return cls(checked_file(content, name))
+
+    def __init__(self, file: LightGbmFile) -> None:
         import lightgbm
 
-        self._booster = lightgbm.Booster(model_str=content.decode())
-        self.columns = tuple(self._booster.feature_name())
-        self._splits = self._booster.trees_to_dataframe()
+        self._booster = lightgbm.Booster(model_str=file.safe_text())
+        self._codes = {at: CategoryCodes(each) for at, each in file.categories.items()}
+        self._split_points = _split_points(file)
+        self.family: Family = "forest" if file.is_forest else "boosted trees"
+        self.columns = file.columns
+        self.text_columns = frozenset(
+            file.columns[at] for at, codes in self._codes.items() if codes.is_text
+        )
 
     def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
-        return np.asarray(self._booster.predict(rows, num_threads=1))
+        if not len(rows):
+            return np.empty(0)
+        if self._codes:
+            rows = rows.copy()
+            for at, codes in self._codes.items():
+                rows[:, at] = codes.of(rows[:, at], texts)
+        return np.asarray(self._booster.predict(rows, num_threads=1), dtype=np.float64)
 
     def split_points(self, column: str) -> Floats:
-        splits = self._splits[self._splits.split_feature == column]
-        return np.unique(splits.threshold.to_numpy(float))
+        return self._split_points.get(column_key(column), np.empty(0))
+
+
+def _split_points(file: LightGbmFile) -> dict[str, Floats]:
+    points: defaultdict[int, list[float]] = defaultdict(list)
+    for tree in file.trees:
+        for feature, threshold in tree.number_splits:
+            points[feature].append(threshold)
+    # These features' thresholds are codes; it is at each category that the score can jump.
+    for feature, categories in file.categories.items():
+        points[feature] = [] if has_text(categories) else [float(each) for each in categories]
+    distinct = {column_key(file.columns[at]): np.unique(each) for at, each in points.items()}
+    return {key: each[np.isfinite(each)] for key, each in distinct.items()}

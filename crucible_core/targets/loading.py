@@ -1,8 +1,39 @@
 """A model file's bytes in, a `Model` or one message out."""
 
+from typing import Protocol
+
+from crucible_core.errors import BadInput
 from crucible_core.targets.lightgbm_text import LightGbmText
 from crucible_core.targets.model import Model
 
+MAX_BYTES = 256 * 1024**2
+
+
+class Loader(Protocol):
+    """One model format. A model's class can be its own loader."""
+
+    @property
+    def format(self) -> str: ...
+
+    def recognises(self, content: bytes) -> bool:
+        """Whether the content is meant as this format, sound or not."""
+
+    def load(self, content: bytes, name: str) -> Model:
+        """Raises BadInput on any flaw: the file may be a stranger's."""
+
+
+LOADERS: tuple[Loader, ...] = (LightGbmText,)
+
 
 def load_model(content: bytes, name: str) -> Model:
-    return LightGbmText(content)
+    if len(content) > MAX_BYTES:
+        raise BadInput(
+            f"{name} is larger than the {MAX_BYTES // 1024**2} MiB that a model may be. "
+            "Check that it is the model, and not the table."
+        )
+    for loader in LOADERS:
+        if loader.recognises(content):
+            return loader.load(content, name)
+    found = "is not a model that Crucible can read" if content else "is empty"
+    formats = ", ".join(loader.format for loader in LOADERS)
+    raise BadInput(f"{name} {found}. Save the model in one of these formats: {formats}.")

@@ -1,0 +1,117 @@
+"""Where the table is in a delimited file: its separator, its header and its rows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from crucible_core.data.numbers import number
+from crucible_core.data.records import BETWEEN_CELLS, BrokenQuote, Record, records, text_lines
+from crucible_core.errors import BadInput
+from crucible_core.spec.names import column_key, quoted, tidy
+
+MAX_COLUMNS = 10_000
+MAX_CELLS = 200_000_000
+
+# The comma comes last, and so loses a tie: it is also a decimal mark.
+_SEPARATORS = "\t;|,"
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\n])"?[\s,;]*', re.IGNORECASE)
+_RECORDS_STUDIED = 200
+
+
+@dataclass(frozen=True)
+class Layout:
+    content: bytes
+    name: str
+    separator: str
+    header_line: int
+    header: tuple[str, ...]
+    """Empty where a column has no name."""
+    width: int
+    """Cells in a row. It differs from the header's where only one of them ends in a separator."""
+
+    @property
+    def names(self) -> dict[int, str]:
+        """By position. A column with no name, such as a data frame's index, is left out."""
+        return {at: name for at, name in enumerate(self.header) if name}
+
+    def rows(self) -> Iterator[Record]:
+        every = records(self.content, self.name, self.separator)
+        below = (record for record in every if record[0] > self.header_line)
+        surplus = self.width > len(self.header)
+        for row, (line, record) in enumerate(below, start=1):
+            if record.count(BETWEEN_CELLS) + 1 != self.width or (
+                surplus and record.split(BETWEEN_CELLS, len(self.header))[-1].strip()
+            ):
+                raise self._ragged(row, line, record)
+            if row * self.width > MAX_CELLS:
+                raise BadInput(f"{self.name} has more than {MAX_CELLS:,} cells. Use a sample.")
+            yield line, record
+
+    def _ragged(self, row: int, line: int, record: str) -> BadInput:
+        cells = record.split(BETWEEN_CELLS)
+        expected = len(self.header) if len(cells) == self.width else self.width
+        remedy = (
+            "Complete or remove it; if the file was cut short, export it again."
+            if len(cells) < expected
+            else f"Put quotes around any cell that holds {self.separator!r}, or name every column."
+        )
+        return BadInput(
+            f"{self.name}, row {row} (line {line}): {quoted(self.separator.join(cells))} has "
+            f"{len(cells)} cell{'s' * (len(cells) > 1)} where the table has {expected}. {remedy}"
+        )
+
+
+def find_layout(content: bytes, name: str) -> Layout:
+    declared = _SEPARATOR_LINE.fullmatch(next(text_lines(content, name), ""))
+    separator = declared[1] if declared else _likeliest_separator(content, name)
+    studied = list(islice(records(content, name, separator), bool(declared), _RECORDS_STUDIED))
+    if not studied:
+        raise BadInput(f"{name} is empty. Export the table again, with a header and its rows.")
+    if max(record.count(BETWEEN_CELLS) for _, record in studied) >= MAX_COLUMNS:
+        raise BadInput(f"{name} has more than {MAX_COLUMNS:,} columns. Remove the unused ones.")
+    grid = [[tidy(cell) for cell in record.split(BETWEEN_CELLS)] for _, record in studied]
+    at = _header_position(grid)
+    line, header, rows = studied[at][0], grid[at], grid[at + 1 :]
+    _refuse_repeated_names(header, f"{name}, line {line}")
+    if not rows:
+        raise BadInput(f"{name} has a header on line {line} and no rows. Export it again.")
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    if any(header[width:]) or any(any(row[len(header) :]) for row in rows):
+        width = len(header)
+    return Layout(content, name, separator, line, tuple(header), width)
+
+
+def _likeliest_separator(content: bytes, name: str) -> str:
+    def rows_that_agree(separator: str) -> int:
+        counts: Counter[int] = Counter()
+        with suppress(BrokenQuote):
+            for _, record in islice(records(content, name, separator), _RECORDS_STUDIED):
+                counts[record.count(BETWEEN_CELLS)] += 1
+        return max((rows for separators, rows in counts.items() if separators), default=0)
+
+    agreement = {separator: rows_that_agree(separator) for separator in _SEPARATORS}
+    return max(agreement, key=agreement.__getitem__) if any(agreement.values()) else ","
+
+
+def _header_position(grid: list[list[str]]) -> int:
+    """Titles and export details fill fewer cells than a header does, and rows hold numbers."""
+    # The first cell does not count: a title fills it, and an index column's header does not.
+    filled = [sum(map(bool, cells[1:])) for cells in grid]
+    first_full = filled.index(max(filled))
+    candidates = [at for at in range(first_full + 1) if 2 * filled[at] >= filled[first_full]]
+    worded = [at for at in candidates if all(number(cell) is None for cell in grid[at])]
+    return max(worded, key=filled.__getitem__) if worded else candidates[0]
+
+
+def _refuse_repeated_names(header: list[str], place: str) -> None:
+    positions: dict[str, int] = {}
+    for position, name in enumerate(header, start=1):
+        first = positions.setdefault(column_key(name), position)
+        if name and first != position:
+            raise BadInput(
+                f"{place}: columns {first} and {position} are both named {quoted(name)}, letter "
+                "case aside. The table needs one header row, with a different name for each column."
+            )

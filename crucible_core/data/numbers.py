@@ -1,0 +1,61 @@
+"""Numbers, truth values and gaps, as people write them."""
+
+import math
+import re
+from typing import Literal
+
+DecimalMark = Literal[".", ","]
+
+GAPS = frozenset(
+    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "\\n"}
+    | {"-", "--", "–", "\N{EM DASH}", "?", "."}
+)
+"""What stands for a missing number, in lower case."""
+
+TRUTH_WORDS = (("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"))
+_TRUTHS = {word: float(truth) for pair in (*TRUTH_WORDS, "01") for truth, word in enumerate(pair)}
+
+_FULL_WIDTH = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+_TO_ASCII = _FULL_WIDTH | {ord("−"): ord("-"), ord("’"): ord("'")}
+_SHAPES = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}([{other} '])(?:\d{{2,3}}\1)*\d{{3}})(?:[{mark}]\d*)?"
+        rf"|[{mark}]\d+)(?:[eE][-+]?\d+)?",
+        re.ASCII,
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+def number(text: str, mark: DecimalMark = ".") -> float | None:
+    """The nearest float, or None if `text` is no finite number with this decimal mark."""
+    if not text.isascii():
+        text = text.translate(_TO_ASCII)
+    if text.startswith("(") and text.endswith(")"):
+        text = f"-{text[1:-1]}"
+    elif text.endswith("-"):
+        text = f"-{text[:-1]}"
+    shape = _SHAPES[mark].fullmatch(text)
+    if not shape:
+        return None
+    if thousands := shape[1]:
+        text = text.replace(thousands, "")
+    value = float(text.replace(mark, "."))
+    return value + 0.0 if math.isfinite(value) else None
+
+
+def truth(text: str) -> float | None:
+    return _TRUTHS.get(text.casefold())
+
+
+def spelled(value: float) -> str:
+    """The shortest spelling that reads back as `value`."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def meaning(value: float | str) -> float | str:
+    """Equal for `1`, `1.0`, `True` and `yes`, and for words that differ only in letter case."""
+    if not isinstance(value, str):
+        return float(value)
+    readings = (truth(value), number(value))
+    return next((each for each in readings if each is not None), value.casefold())

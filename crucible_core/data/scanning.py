@@ -1,0 +1,107 @@
+"""A table's rows through pandas, a batch at a time, so that memory stays near the result's size."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from crucible_core.data.layout import Layout
+from crucible_core.data.numbers import GAPS, DecimalMark
+from crucible_core.data.records import BETWEEN_CELLS
+from crucible_core.data.table import Floats, Indices
+from crucible_core.data.written import WrittenColumn
+from crucible_core.spec.names import tidy
+
+_CELLS_A_BATCH = 1_000_000
+_GAPS_IN_ANY_CASE = sorted({*GAPS, *map(str.upper, GAPS), *map(str.title, GAPS), "NaN"})
+# From pandas 3.1 this is the default, and asking for it draws a warning.
+_CORRECT_ROUNDING: Literal["round_trip"] | None = (
+    "round_trip" if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else None
+)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Columns by position."""
+
+    numbers: dict[int, Floats]
+    written: dict[int, WrittenColumn]
+
+
+def scan(
+    layout: Layout,
+    as_text: Collection[int],
+    as_numbers: Collection[int] = (),
+    mark: DecimalMark = ".",
+    most_rows: int | None = None,
+) -> Scan:
+    """A column of `as_numbers` that holds anything but plain numbers and gaps is left out."""
+    numbers: dict[int, list[Floats]] = {at: [] for at in as_numbers}
+    texts = {at: _Speller() for at in as_text}
+    lines: list[Indices] = []
+    for batch_lines, batch in _batches(layout, most_rows):
+        lines.append(batch_lines)
+        if not numbers and not texts:
+            break
+        frame = _parsed(batch, layout.width, list(texts), list(numbers), mark)
+        for at, speller in texts.items():
+            speller.add(frame[str(at)])
+        for at in list(numbers):
+            cells = frame[str(at)].to_numpy()
+            if cells.dtype.kind in "iuf" and not np.isinf(cells).any():
+                numbers[at].append(cells.astype(np.float64) + 0.0)
+            else:
+                del numbers[at]
+    starts, names = np.concatenate(lines), layout.header
+    return Scan(
+        {at: np.concatenate(numbers.pop(at)) for at in list(numbers)},
+        {at: texts.pop(at).column(layout.name, names[at], starts) for at in list(texts)},
+    )
+
+
+def _batches(layout: Layout, most_rows: int | None) -> Iterator[tuple[Indices, bytes]]:
+    rows = islice(layout.rows(), most_rows)
+    while batch := list(islice(rows, _CELLS_A_BATCH // layout.width)):
+        lines, records = zip(*batch, strict=True)
+        yield np.array(lines, dtype=np.intp), "\n".join(records).encode()
+
+
+def _parsed(
+    batch: bytes, width: int, as_text: list[int], as_numbers: list[int], mark: DecimalMark
+) -> pd.DataFrame:
+    return pd.read_csv(
+        io.BytesIO(batch),
+        sep=BETWEEN_CELLS,
+        quoting=csv.QUOTE_NONE,
+        names=[str(at) for at in range(width)],
+        usecols=as_text + as_numbers,
+        dtype={str(at): object for at in as_text},
+        decimal=mark,
+        float_precision=_CORRECT_ROUNDING,
+        keep_default_na=False,
+        na_values={str(at): _GAPS_IN_ANY_CASE for at in as_numbers},
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        low_memory=False,
+    )
+
+
+class _Speller:
+    """Keeps each distinct spelling once, across batches."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, int] = {}
+        self._rows: list[Indices] = []
+
+    def add(self, cells: "pd.Series[str]") -> None:
+        rows, distinct = pd.factorize(cells.to_numpy())
+        places = [self._places.setdefault(tidy(text), len(self._places)) for text in distinct]
+        self._rows.append(np.array(places, dtype=np.intp)[rows])
+
+    def column(self, file: str, name: str, lines: Indices) -> WrittenColumn:
+        return WrittenColumn(file, name, list(self._places), np.concatenate(self._rows), lines)

@@ -1,0 +1,66 @@
+"""A column as its file spells it, before anything is made of the spellings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from crucible_core.data.dates import days
+from crucible_core.data.numbers import GAPS, DecimalMark, number
+from crucible_core.data.table import Floats, Indices
+from crucible_core.spec.names import quoted
+
+Reading = Callable[[str], float | None]
+"""One way to read a cell; None where it does not fit."""
+
+NUMBER_READINGS: dict[DecimalMark, Reading] = {".": number, ",": partial(number, mark=",")}
+DAY_FIRST: Reading = partial(days, day_first=True)
+MONTH_FIRST: Reading = partial(days, day_first=False)
+
+
+@dataclass(frozen=True, eq=False)
+class WrittenColumn:
+    file: str
+    name: str
+    spellings: list[str]
+    """Each once, tidied, in order of first appearance."""
+    rows: Indices
+    """For each row, its place in `spellings`."""
+    lines: Indices
+    """For each row, the line that it starts on."""
+
+    @cached_property
+    def is_value(self) -> list[bool]:
+        """For each spelling: False if it stands for a missing number."""
+        return [text.casefold() not in GAPS for text in self.spellings]
+
+    @cached_property
+    def values(self) -> list[str]:
+        return [text for text, kept in zip(self.spellings, self.is_value, strict=True) if kept]
+
+    @cached_property
+    def numbers(self) -> dict[DecimalMark, Floats]:
+        """The cells under each decimal mark that fits them all."""
+        readings = {mark: self.cells(reading) for mark, reading in NUMBER_READINGS.items()}
+        return {mark: cells for mark, cells in readings.items() if cells is not None}
+
+    def proven_marks(self) -> set[DecimalMark]:
+        """The decimal mark, if these are numbers with decimals that allow no other."""
+        only = self.numbers if len(self.numbers) == 1 else ()
+        return {mark for mark in only if any(mark in text for text in self.values)}
+
+    def cells(self, reading: Reading) -> Floats | None:
+        """A float a row, or None if the reading does not fit them all."""
+        values = []
+        for text in self.values:
+            if (value := reading(text)) is None:
+                return None
+            values.append(value)
+        floats = np.full(len(self.spellings), np.nan)
+        floats[self.is_value] = values
+        return floats[self.rows]
+
+    def holding(self, text: str) -> str:
+        row = int(np.argmax(self.rows == self.spellings.index(text)))
+        return f"row {row + 1} (line {self.lines[row]}) holds {quoted(text)}"

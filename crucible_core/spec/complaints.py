@@ -1,0 +1,90 @@
+"""The schema's complaints, in words for the person who wrote the spec."""
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from crucible_core.errors import BadInput
+from crucible_core.spec.document import Document, KeyPath
+from crucible_core.spec.names import nearest, quoted
+from crucible_core.spec.schema import Label, Move, Policy, Section, Spec
+
+_SECTIONS: dict[str | int, type[Section]] = {"label": Label, "moves": Move, "policy": Policy}
+_EXAMPLES: dict[str | int, str] = {
+    "name": "name: card-fraud",
+    "label": "label: {column: is_fraud, positive: 1}",
+    "column": "column: is_fraud",
+    "positive": "positive: 1",
+    "moves": "moves: {amount: {scale: [0.5, 1]}}",
+    "one_of": "one_of: [web, app]",
+    "derived": "derived: {share: amount / limit}",
+    "policy": "policy: {red_line: 0.9}",
+}
+_BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+
+
+def first_complaint(error: ValidationError, document: Document) -> BadInput:
+    # A mistyped key also leaves the right one missing, and the typing is the thing to fix.
+    details = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    path = details["loc"]
+    if details["type"] == "extra_forbidden":
+        return document.refusal(path, _unknown_key(path))
+    if len(path) > 2 and path[0] == "moves" and path[2] in ("add", "scale"):
+        path = path[:3]
+        if details["type"] in ("missing", "too_long", "too_short", "tuple_type"):
+            return document.refusal(path, "give two numbers, the lower first, such as [0.5, 2].")
+    return document.refusal(path, _complaint(details))
+
+
+def _unknown_key(path: KeyPath) -> str:
+    key = str(path[-1])
+    known = (_SECTIONS[path[0]] if len(path) > 1 else Spec).model_fields
+    for home, section in (("at the top level", Spec), ("under policy", Policy)):
+        if key in section.model_fields:
+            return f"this key belongs {home}. Move it there."
+    if guess := nearest(key, known):
+        return f"unknown key. Did you mean '{guess}'?"
+    return (
+        f"unknown key; the nearest is '{nearest(key, known, cutoff=0)}'. "
+        f"Remove it, or use one of {', '.join(known)}."
+    )
+
+
+def _complaint(details: ErrorDetails) -> str:
+    kind, given, context = details["type"], details["input"], details.get("ctx", {})
+    if kind == "value_error":
+        return f"{str(context['error']).rstrip('.')}."
+    if kind == "missing":
+        return f"this key is missing. Add it{_example(details['loc'])}."
+    if given is None or kind in ("too_short", "string_too_short"):
+        return f"this is empty. Give it a value{_example(details['loc'])}."
+    if kind in ("model_type", "dict_type"):
+        return f"{_shown(given)} stands where keys belong. Write keys{_example(details['loc'])}."
+    if kind == "tuple_type":
+        return f"{_shown(given)} is not a list. Write it as [first, second]."
+    if kind == "string_type":
+        return f"this must be one piece of text, not {_shown(given)}. Put it in quotes."
+    if kind == "string_too_long":
+        return f"shorten this to {context['max_length']} characters."
+    if kind.startswith("int_"):
+        return f"{_shown(given)} is not a whole number. Write digits alone, such as 3."
+    if kind.startswith("float_") or kind == "finite_number":
+        return f"{_shown(given)} is not a number. Write it like 0.9, with a point and no unit."
+    for bound, words in _BOUNDS.items():
+        if bound in context:
+            share = (
+                " Write a share: 0.9 for 90%." if bound[0] == "l" and context[bound] == 1 else ""
+            )
+            return f"{_shown(given)} is out of range: it must be {words} {context[bound]:g}.{share}"
+    return f"{details['msg']}."
+
+
+def _example(path: KeyPath) -> str:
+    if len(path) == 2 and path[0] == "moves":
+        return ", such as {add: [-1, 1]}"
+    return f", as in `{_EXAMPLES[path[-1]]}`" if path[-1] in _EXAMPLES else ""
+
+
+def _shown(given: object) -> str:
+    if isinstance(given, dict):
+        return "a `key: value` pair"
+    return "a list" if isinstance(given, list) else quoted(str(given))

@@ -1,0 +1,47 @@
+"""From a table's cells to the codes that a model gave its categories in training."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from crucible_core.data.numbers import meaning, spelled
+from crucible_core.data.table import Floats
+from crucible_core.spec.names import tidy
+
+Category = str | float
+
+
+def has_text(categories: Sequence[Category]) -> bool:
+    return any(isinstance(category, str) for category in categories)
+
+
+class CategoryCodes:
+    """A category's code is its place in the list. One that is not there counts as missing."""
+
+    def __init__(self, categories: Sequence[Category]) -> None:
+        self.is_text = has_text(categories)
+        written = [each if isinstance(each, str) else spelled(each) for each in categories]
+        # A table's cells are tidied, so of 'web' and 'web ' only the first can be meant.
+        self._by_text = {tidy(text): code for code, text in enumerate(written)}
+        self._by_text |= {text: code for code, text in enumerate(written) if text == tidy(text)}
+        sharing = Counter(map(meaning, self._by_text))
+        self._by_meaning = {
+            meaning(text): code
+            for text, code in self._by_text.items()
+            if sharing[meaning(text)] == 1
+        }
+
+    def of(self, cells: Floats, texts: Mapping[float, str]) -> Floats:
+        distinct, places = np.unique(cells, return_inverse=True)
+        return np.array([self._code(cell, texts) for cell in distinct.tolist()])[places]
+
+    def _code(self, cell: float, texts: Mapping[float, str]) -> float:
+        if not self.is_text:
+            return self._by_meaning.get(cell, np.nan)
+        if (text := texts.get(cell)) is None:
+            return np.nan
+        if text in self._by_text:
+            return self._by_text[text]
+        # Saving a table again turns 01 into 1, and true into TRUE.
+        return self._by_meaning.get(meaning(text), np.nan)
