@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from crucible_core.data.columns import as_categories, read_column
-from crucible_core.data.layout import Layout, find_layout
+from crucible_core.data.grid import Grid, find_grid
 from crucible_core.data.numbers import DecimalMark
 from crucible_core.data.scanning import scan
 from crucible_core.data.table import Column, Floats, Table
@@ -20,42 +20,42 @@ _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 def read_table(content: bytes, name: str, text_columns: Collection[str] = ()) -> Table:
     """`text_columns` are read as categories, whatever they look like."""
-    layout = find_layout(content, name)
+    grid = find_grid(content, name)
     keys = {column_key(each) for each in text_columns}
-    forced = {at for at, title in layout.names.items() if column_key(title) in keys}
-    numbers, written, mark = _cells(layout, forced)
-    if (first := min(layout.names)) in written:
+    forced = {at for at, title in grid.names.items() if column_key(title) in keys}
+    numbers, written, mark = _cells(grid, forced)
+    if (first := min(grid.names)) in written:
         _refuse_a_row_of_totals(written[first])
-    columns = {at: Column(layout.header[at], cells) for at, cells in numbers.items()}
+    columns = {at: Column(grid.header[at], cells) for at, cells in numbers.items()}
     for at in list(written):
         column = written.pop(at)
         columns[at] = as_categories(column) if at in forced else read_column(column, mark)
-    return Table(name, tuple(columns[at] for at in layout.names))
+    return Table(name, tuple(columns[at] for at in grid.names))
 
 
 def _cells(
-    layout: Layout, forced: set[int]
+    grid: Grid, forced: set[int]
 ) -> tuple[dict[int, Floats], dict[int, WrittenColumn], DecimalMark | None]:
     """The columns of plain numbers, all others as written, and the file's decimal mark.
 
     Keeping a column's spellings is many times slower than parsing it, so a preview guesses which
     need it, and a wrong guess costs another pass.
     """
-    free = layout.names.keys() - forced
-    preview = scan(layout, free, most_rows=_ROWS_PREVIEWED).written
+    free = grid.names.keys() - forced
+    preview = scan(grid, free, most_rows=_ROWS_PREVIEWED).written
     proven = _proven_marks(preview.values())
     guess: DecimalMark = "," if proven == {","} else "."
     plain = {at for at in free if guess in preview[at].numbers}
-    first = scan(layout, layout.names.keys() - plain, plain, guess)
+    first = scan(grid, grid.names.keys() - plain, plain, guess)
     numbers, written = first.numbers, first.written
     if spoiled := plain - numbers.keys():
-        written |= scan(layout, spoiled).written
+        written |= scan(grid, spoiled).written
     proven |= _proven_marks(written[at] for at in free - numbers.keys())
 
     # Without proof either way, 1.234 is doubted only where semicolons hint at decimal commas.
-    if proven != {guess} and (proven or layout.separator == ";"):
+    if proven != {guess} and (proven or grid.separator == ";"):
         doubtful = [at for at, cells in numbers.items() if _may_be_thousands(cells)]
-        again = scan(layout, doubtful).written
+        again = scan(grid, doubtful).written
         proven |= _proven_marks(again.values())
         numbers, written = {at: numbers[at] for at in numbers.keys() - again}, written | again
     return numbers, written, proven.pop() if len(proven) == 1 else None

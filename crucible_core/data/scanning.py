@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from crucible_core.data.layout import Layout
+from crucible_core.data.grid import Grid
 from crucible_core.data.numbers import GAPS, DecimalMark
 from crucible_core.data.records import BETWEEN_CELLS
 from crucible_core.data.table import Floats, Indices
@@ -34,7 +34,7 @@ class Scan:
 
 
 def scan(
-    layout: Layout,
+    grid: Grid,
     as_text: Collection[int],
     as_numbers: Collection[int] = (),
     mark: DecimalMark = ".",
@@ -44,11 +44,11 @@ def scan(
     numbers: dict[int, list[Floats]] = {at: [] for at in as_numbers}
     texts = {at: _Speller() for at in as_text}
     lines: list[Indices] = []
-    for batch_lines, batch in _batches(layout, most_rows):
+    for batch_lines, batch in _batches(grid, most_rows):
         lines.append(batch_lines)
         if not numbers and not texts:
             break
-        frame = _parsed(batch, layout.width, list(texts), list(numbers), mark)
+        frame = _parsed(batch, grid.width, list(texts), list(numbers), mark)
         for at, speller in texts.items():
             speller.add(frame[str(at)])
         for at in list(numbers):
@@ -57,16 +57,16 @@ def scan(
                 numbers[at].append(cells.astype(np.float64) + 0.0)
             else:
                 del numbers[at]
-    starts, names = np.concatenate(lines), layout.header
+    starts, names = np.concatenate(lines), grid.header
     return Scan(
         {at: np.concatenate(numbers.pop(at)) for at in list(numbers)},
-        {at: texts.pop(at).column(layout.name, names[at], starts) for at in list(texts)},
+        {at: texts.pop(at).column(grid.name, names[at], starts) for at in list(texts)},
     )
 
 
-def _batches(layout: Layout, most_rows: int | None) -> Iterator[tuple[Indices, bytes]]:
-    rows = islice(layout.rows(), most_rows)
-    while batch := list(islice(rows, _CELLS_A_BATCH // layout.width)):
+def _batches(grid: Grid, most_rows: int | None) -> Iterator[tuple[Indices, bytes]]:
+    rows = islice(grid.rows(), most_rows)
+    while batch := list(islice(rows, _CELLS_A_BATCH // grid.width)):
         lines, records = zip(*batch, strict=True)
         yield np.array(lines, dtype=np.intp), "\n".join(records).encode()
 

@@ -22,7 +22,7 @@ _RECORDS_STUDIED = 200
 
 
 @dataclass(frozen=True)
-class Layout:
+class Grid:
     content: bytes
     name: str
     separator: str
@@ -64,7 +64,7 @@ class Layout:
         )
 
 
-def find_layout(content: bytes, name: str) -> Layout:
+def find_grid(content: bytes, name: str) -> Grid:
     declared = _SEPARATOR_LINE.fullmatch(next(text_lines(content, name), ""))
     separator = declared[1] if declared else _likeliest_separator(content, name)
     studied = list(islice(records(content, name, separator), bool(declared), _RECORDS_STUDIED))
@@ -72,16 +72,16 @@ def find_layout(content: bytes, name: str) -> Layout:
         raise BadInput(f"{name} is empty. Export the table again, with a header and its rows.")
     if max(record.count(BETWEEN_CELLS) for _, record in studied) >= MAX_COLUMNS:
         raise BadInput(f"{name} has more than {MAX_COLUMNS:,} columns. Remove the unused ones.")
-    grid = [[tidy(cell) for cell in record.split(BETWEEN_CELLS)] for _, record in studied]
-    at = _header_position(grid)
-    line, header, rows = studied[at][0], grid[at], grid[at + 1 :]
+    top = [[tidy(cell) for cell in record.split(BETWEEN_CELLS)] for _, record in studied]
+    at = _header_position(top)
+    line, header, rows = studied[at][0], top[at], top[at + 1 :]
     _refuse_repeated_names(header, f"{name}, line {line}")
     if not rows:
         raise BadInput(f"{name} has a header on line {line} and no rows. Export it again.")
     width = Counter(map(len, rows)).most_common(1)[0][0]
     if any(header[width:]) or any(any(row[len(header) :]) for row in rows):
         width = len(header)
-    return Layout(content, name, separator, line, tuple(header), width)
+    return Grid(content, name, separator, line, tuple(header), width)
 
 
 def _likeliest_separator(content: bytes, name: str) -> str:
@@ -96,13 +96,13 @@ def _likeliest_separator(content: bytes, name: str) -> str:
     return max(agreement, key=agreement.__getitem__) if any(agreement.values()) else ","
 
 
-def _header_position(grid: list[list[str]]) -> int:
+def _header_position(top: list[list[str]]) -> int:
     """Titles and export details fill fewer cells than a header does, and rows hold numbers."""
     # The first cell does not count: a title fills it, and an index column's header does not.
-    filled = [sum(map(bool, cells[1:])) for cells in grid]
+    filled = [sum(map(bool, cells[1:])) for cells in top]
     first_full = filled.index(max(filled))
     candidates = [at for at in range(first_full + 1) if 2 * filled[at] >= filled[first_full]]
-    worded = [at for at in candidates if all(number(cell) is None for cell in grid[at])]
+    worded = [at for at in candidates if all(number(cell) is None for cell in top[at])]
     return max(worded, key=filled.__getitem__) if worded else candidates[0]
 
 
