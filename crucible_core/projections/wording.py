@@ -2,7 +2,7 @@
 
 from math import ceil
 
-from crucible_core.events.run import RunConcluded, RunOpened
+from crucible_core.events.run import FoldsDealt, RunConcluded, RunOpened
 from crucible_core.events.values import Figure, FigureName, Reason
 from crucible_core.spec.schema import Policy
 
@@ -36,6 +36,16 @@ def describe(figure: Figure) -> str:
         f"{figure.value:.3f} ({figure.count:,} of {figure.n:,}; "
         f"{figure.low:.3f} to {figure.high:.3f})"
     )
+
+
+def notes_on(dealt: FoldsDealt) -> list[str]:
+    """All that a reviewer should know about the rows before a run starts."""
+    unbound = [
+        f"{count:,} {'row breaks' if count == 1 else 'rows break'} '{constraint}' already, "
+        "so it does not bind attempts on them."
+        for constraint, count in sorted(dealt.unbound_rows.items())
+    ]
+    return [*dealt.warnings, *unbound]
 
 
 def explain(reason: Reason, conclusion: RunConcluded, opening: RunOpened) -> str:

@@ -1,0 +1,52 @@
+"""A model and a table, read and checked against a spec."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+
+from crucible_core.data.case import Case, bind
+from crucible_core.data.layout import Layout
+from crucible_core.data.reading import read_table
+from crucible_core.data.table import Table
+from crucible_core.spec.schema import Spec
+from crucible_core.targets.loading import load_model
+from crucible_core.targets.model import Model
+from crucible_core.targets.target import Target, check_inputs
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's name and bytes."""
+
+    name: str
+    content: bytes
+
+    @cached_property
+    def sha256(self) -> str:
+        return sha256(self.content).hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    case: Case
+    model: Model
+
+    def new_target(self) -> Target:
+        """With no queries counted yet."""
+        return Target(self.model, self.case.layout, self.case.spec.threshold)
+
+
+def load_inputs(spec: Spec, model_file: Source, table_file: Source) -> Inputs:
+    model = load_model(model_file.content, model_file.name)
+    table = read_table(table_file.content, table_file.name)
+    seen = _as_model_reads_it(table, table_file, model)
+    check_inputs(model, model_file.name, Layout.of(spec, seen), seen)
+    return Inputs(bind(spec, table, seen), model)
+
+
+def _as_model_reads_it(table: Table, table_file: Source, model: Model) -> Table:
+    """Categories such as "01" or "yes" read as numbers until a model says that they are text."""
+    columns = (table.column(name, "the model") for name in model.text_columns if name in table)
+    if all(column.texts and not column.problem for column in columns):
+        return table
+    return read_table(table_file.content, table_file.name, model.text_columns)

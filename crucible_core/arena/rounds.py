@@ -1,0 +1,171 @@
+"""A run, from its opening to its conclusion. The arena decides, and its caller records."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from time import perf_counter
+
+from threadpoolctl import threadpool_limits
+
+from crucible_core.arena.inputs import Inputs
+from crucible_core.arena.survey import survey
+from crucible_core.arena.voting import Hearing
+from crucible_core.errors import Cancelled, TargetFailed
+from crucible_core.events.base import Decision
+from crucible_core.events.run import (
+    FullyTested,
+    GateMeasured,
+    JudgeVoted,
+    RoundClosed,
+    RoundStarted,
+    RunOpened,
+    RunStopped,
+    SelfTested,
+)
+from crucible_core.events.values import Tactic
+from crucible_core.oracles.building import build_verifier
+from crucible_core.policy.course import FULL_TEST_UNITS, Course
+from crucible_core.policy.tally import catalog_entry, tally
+from crucible_core.red.agent import Lesson, RedAgent
+from crucible_core.red.baseline import flagged_positives, measure_baseline
+from crucible_core.red.proposals import Proposals
+from crucible_core.red.search import Opponent
+from crucible_core.red.self_test import FullSelfTest, QuickSelfTest
+from crucible_core.targets.target import Target
+
+ATTACK_ROWS = 5_000
+"""The most rows of the attack fold that the red agent draws from."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    decision: Decision
+    latency_ms: float | None = None
+
+
+Commit = list[Entry]
+"""Entries that are stored together or not at all."""
+
+
+def play(
+    inputs: Inputs, opening: RunOpened, checkpoint: Callable[[], None] = lambda: None
+) -> Iterator[Commit]:
+    """Everything after the opening event. `checkpoint` raises Cancelled to stop the run."""
+    course, target = Course(opening), inputs.new_target()
+    arena = _Arena(inputs, target, opening, course, checkpoint)
+    ending: Commit = []
+    # The arena spreads its own work over the cores, and BLAS's threads would only fight it.
+    with threadpool_limits(1, "blas"):
+        try:
+            for commit in arena.commits():
+                for entry in commit:
+                    course.see(entry.decision)
+                yield commit
+        except (Cancelled, TargetFailed) as error:
+            stop = RunStopped(
+                cause="cancelled" if isinstance(error, Cancelled) else "failed",
+                detail=str(error),
+                queries=target.queries - course.queries,
+            )
+            course.see(stop)
+            ending = [Entry(stop)]
+    yield [*ending, Entry(course.conclusion())]
+
+
+class _Arena:
+    def __init__(
+        self,
+        inputs: Inputs,
+        target: Target,
+        opening: RunOpened,
+        course: Course,
+        checkpoint: Callable[[], None],
+    ) -> None:
+        self._case = inputs.case
+        self._target = target
+        self._opening = opening
+        self._course = course
+        self._checkpoint = checkpoint
+        self._catalog: list[Tactic] = []
+        self._lesson: Lesson | None = None
+
+    def commits(self) -> Iterator[Commit]:
+        yield from self._set_up()
+        while started := self._course.next_round():
+            self._checkpoint()
+            whole_round = _Stopwatch()
+            yield [Entry(started), *self._red_turn(started.round)]
+            test = self._self_test(started)
+            queries = self._target.queries - self._course.queries
+            closed = RoundClosed(round=started.round, queries=queries, spend_micros=0)
+            yield [test, Entry(closed, whole_round.lap())]
+
+    def _set_up(self) -> Iterator[Commit]:
+        case, target, options = self._case, self._target, self._opening.options
+        gate = case.fold("gate")
+        flagged = flagged_positives(case, target, gate)
+        yield [Entry(survey(case, target, case.count_units(flagged)))]
+
+        self._checkpoint()
+        watch = _Stopwatch()
+        self._verifier = build_verifier(case, target)
+        yield [Entry(self._verifier.record(), watch.lap())]
+
+        self._checkpoint()
+        baseline = measure_baseline(case, self._verifier, gate, flagged)
+        proposals = Proposals(case, target)
+        opponent = Opponent(proposals, self._verifier.resistance, self._checkpoint)
+        prey = flagged_positives(case, target, case.fold("attack"))[:ATTACK_ROWS]
+        self._agent = RedAgent(case, prey, opponent, options.seed)
+        sample = case.first_units(flagged, FULL_TEST_UNITS)
+        self._quick_test = QuickSelfTest(case, sample, opponent, options.seed)
+        self._full_test = FullSelfTest(case, sample, opponent, options.search)
+        yield [Entry(GateMeasured(**vars(baseline), queries=target.queries), watch.lap())]
+
+    def _red_turn(self, number: int) -> Commit:
+        """The agent proposes a tactic and tries it on a batch, and the oracles vote."""
+        watch = _Stopwatch()
+        proposal = self._agent.propose(number, self._lesson, self._catalog)
+        if proposal is None:
+            return []
+        proposing = watch.lap()
+        hearing = Hearing(self._case, self._verifier, *self._agent.batch(proposal.tactic))
+        scoring = watch.lap()
+        consulting = {place: watch.lap() for place in hearing.consult()}
+        batch, by_place = hearing.batch(number), hearing.votes(number)
+        votes = list(by_place.values())
+        judge = JudgeVoted(round=number, verdict="abstain", observation="no language model is set")
+        tallied = tally(batch, votes, judge, hearing.witnesses())
+        self._lesson = Lesson(proposal, batch, votes)
+        commit = [
+            Entry(proposal, proposing),
+            Entry(batch, scoring),
+            *(Entry(vote, consulting[place]) for place, vote in by_place.items()),
+            Entry(judge),
+            Entry(tallied),
+        ]
+        if catalogued := catalog_entry(proposal, votes, tallied):
+            commit.append(Entry(catalogued))
+            if proposal.tactic not in self._catalog:
+                self._catalog.append(proposal.tactic)
+        return commit
+
+    def _self_test(self, started: RoundStarted) -> Entry:
+        watch = _Stopwatch()
+        if started.role == "ordinary":
+            attempts = self._opening.options.search.quick
+            witnesses, recall = self._quick_test.run(self._catalog, attempts)
+            test = SelfTested(round=started.round, witnesses=witnesses, recall=recall)
+            return Entry(test, watch.lap())
+        earlier = self._quick_test.findings() + self._opening.inherited.witnesses
+        assault = self._full_test.run(self._catalog, earlier)
+        return Entry(FullyTested(round=started.round, **vars(assault)), watch.lap())
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self._last = perf_counter()
+
+    def lap(self) -> float:
+        """Milliseconds since the last lap."""
+        before, self._last = self._last, perf_counter()
+        return round((self._last - before) * 1000, 3)

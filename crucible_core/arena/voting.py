@@ -1,0 +1,82 @@
+"""A batch of attempts before the target and the oracles."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Flags, Floats, Indices
+from crucible_core.events.run import Attempt, BatchTried, OracleVoted
+from crucible_core.events.values import ORACLES, QUORUM, Witness
+from crucible_core.oracles.verifier import Verifier
+from crucible_core.red.witnesses import witnesses_of
+
+# Events must not carry a CPU's last bits.
+_SCORE_DIGITS = 6
+
+
+class Hearing:
+    def __init__(self, case: Case, verifier: Verifier, indices: Indices, values: Floats) -> None:
+        self._case = case
+        self._verifier = verifier
+        self._indices = indices
+        self._values = values
+        self._attempts = case.moves.apply(case.rows[indices], values)
+        self._scores = verifier.target.scores(self._attempts)
+        self._passed = self._scores < verifier.target.threshold
+        self._doubts = np.zeros((len(indices), len(verifier.oracles)))
+
+    def consult(self) -> Iterator[int]:
+        """Ask each oracle about the attempts that passed the target, giving its place after."""
+        for place, oracle in enumerate(self._verifier.oracles):
+            if self._passed.any():
+                self._doubts[self._passed, place] = oracle.doubts(self._attempts[self._passed])
+            yield place
+
+    def batch(self, number: int) -> BatchTried:
+        worst = self._worst
+        start = self._case.rows[self._indices[worst], self._case.moves.positions]
+        return BatchTried(
+            round=number,
+            rows=self._numbers(np.ones(len(self._indices), dtype=bool)),
+            passed=self._numbers(self._passed),
+            worst=Attempt(
+                row=int(self._indices[worst]) + 1,
+                moves=self._case.moves.describe(start, self._values[worst]),
+                score=round(float(self._scores[worst]), _SCORE_DIGITS),
+            ),
+        )
+
+    def votes(self, number: int) -> dict[int, OracleVoted]:
+        """By the oracle's place in the verifier, in the order that people read them."""
+        places = {oracle.name: place for place, oracle in enumerate(self._verifier.oracles)}
+        return {places[name]: self._vote(number, places[name]) for name in ORACLES}
+
+    def witnesses(self) -> tuple[Witness, ...]:
+        slipped = self._passed & (self._against.sum(axis=1) < QUORUM)
+        return witnesses_of(self._case, self._indices[slipped], self._values[slipped])
+
+    @property
+    def _against(self) -> Flags:
+        return (self._doubts > self._verifier.thresholds) & self._passed[:, None]
+
+    @property
+    def _worst(self) -> int:
+        scores = np.round(self._scores, _SCORE_DIGITS)
+        return int(np.lexsort((scores, self._against.sum(axis=1), ~self._passed))[0])
+
+    def _vote(self, number: int, place: int) -> OracleVoted:
+        oracle, worst = self._verifier.oracles[place], self._worst
+        return OracleVoted(
+            round=number,
+            oracle=oracle.name,
+            failed=self._numbers(self._against[:, place]),
+            verdict="fail" if self._against[worst, place] else "pass",
+            score=round(float(self._doubts[worst, place]), _SCORE_DIGITS),
+            observation=oracle.observe(self._attempts[worst])
+            if self._passed[worst]
+            else "the target flags it, so there is no clean answer to doubt",
+        )
+
+    def _numbers(self, chosen: Flags) -> tuple[int, ...]:
+        return tuple(int(index) + 1 for index in self._indices[chosen])

@@ -1,0 +1,110 @@
+"""Starting a review."""
+
+import getpass
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from crucible_core.arena.inputs import Inputs, Source, load_inputs
+from crucible_core.arena.rounds import play
+from crucible_core.arena.versions import current_versions
+from crucible_core.commands.inheritance import inherit
+from crucible_core.commands.journal import Journal, new_run_id
+from crucible_core.commands.sources import keep_source, read_source
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput, Cancelled
+from crucible_core.events.base import Event, InputFiles, Provenance
+from crucible_core.events.run import RunOpened
+from crucible_core.events.values import Options
+from crucible_core.red.mobility import any_positive_can_move
+from crucible_core.red.proposals import Proposals
+from crucible_core.spec.loading import parse_spec
+from crucible_core.store.database import Store
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    """Inputs that have passed every check, ready to run."""
+
+    inputs: Inputs
+    options: Options
+    spec_file: Source
+    model_file: Source
+    table_file: Source
+
+
+def prepare(spec: Path, model: Path, data: Path, options: Options) -> Review:
+    """Raises BadInput, and touches no workspace."""
+    spec_file = read_source(spec)
+    parsed = parse_spec(spec_file.content, spec_file.name)
+    model_file, table_file = read_source(model), read_source(data)
+    inputs = load_inputs(parsed, model_file, table_file)
+    if not any_positive_can_move(inputs.case, Proposals(inputs.case, inputs.new_target())):
+        raise BadInput(
+            f"{spec_file.name}, moves: no positive row of {table_file.name} can change under "
+            "them and the constraints, so any model would be certified. Widen a move."
+        )
+    return Review(inputs, options, spec_file, model_file, table_file)
+
+
+def run_review(
+    workspace: Workspace,
+    review: Review,
+    on_event: Callable[[Event], None] | None = None,
+    cancel: threading.Event | None = None,
+) -> str:
+    """Run to an outcome, and give the run's id. `on_event` hears of each event once it is stored."""
+
+    def announce(events: list[Event]) -> None:
+        if on_event:
+            for event in events:
+                on_event(event)
+
+    run = new_run_id()
+    with workspace.store(create=True) as store, workspace.writing(run):
+        opening = _opening(store, review)
+        journal = Journal(store, run, opening)
+        with store.transaction():
+            opened = journal.open(_provenance(store, review))
+        announce(opened)
+        for commit in play(review.inputs, opening, checkpoint_of(cancel)):
+            announce(journal.commit((entry.decision, entry.latency_ms) for entry in commit))
+    return run
+
+
+def checkpoint_of(cancel: threading.Event | None) -> Callable[[], None]:
+    def checkpoint() -> None:
+        if cancel and cancel.is_set():
+            raise Cancelled("The reviewer cancelled it.")
+
+    return checkpoint
+
+
+def _opening(store: Store, review: Review) -> RunOpened:
+    case = review.inputs.case
+    return RunOpened(
+        spec=case.spec,
+        options=review.options,
+        model=review.model_file.sha256,
+        model_format=review.inputs.model.format,
+        table=case.digest,
+        rows=len(case.rows),
+        inherited=inherit(store, case, review.model_file.sha256),
+    )
+
+
+def _provenance(store: Store, review: Review) -> Provenance:
+    files = InputFiles(
+        spec=keep_source(store, review.spec_file),
+        model=keep_source(store, review.model_file),
+        table=keep_source(store, review.table_file),
+    )
+    return Provenance(operator=_login(), files=files, versions=current_versions())
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"

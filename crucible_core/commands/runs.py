@@ -1,0 +1,106 @@
+"""Reading runs from the workspace."""
+
+from collections.abc import Collection, Iterator
+
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput, WorkspaceError
+from crucible_core.events.base import Decision, Event
+from crucible_core.events.run import RunOpened
+from crucible_core.events.workspace import WORKSPACE_STREAM
+from crucible_core.projections.runs import RunListing, run_listings
+from crucible_core.projections.summary import Summary, summarise
+from crucible_core.projections.typed import as_own_event
+from crucible_core.store.chain import StoredEvent, first_break
+from crucible_core.store.database import Store
+
+
+class Feed:
+    """Tails one stream by cursor, on one thread."""
+
+    def __init__(self, workspace: Workspace, stream: str) -> None:
+        self._workspace = workspace
+        self._stream = stream
+        self._cursor = 0
+        self._store: Store | None = None
+
+    def poll(self) -> list[Event]:
+        if self._store is None:
+            if not self._workspace.exists:
+                return []
+            self._store = self._workspace.store()
+        events = [as_own_event(each) for each in self._store.read(self._stream, self._cursor)]
+        self._cursor = events[-1].seq if events else self._cursor
+        return events
+
+    def close(self) -> None:
+        if self._store:
+            self._store.close()
+            self._store = None
+
+
+def read_events(
+    store: Store, stream: str, types: Collection[type[Decision]] | None = None
+) -> Iterator[Event]:
+    kinds = None if types is None else [each.kind for each in types]
+    return map(as_own_event, store.read(stream, kinds=kinds))
+
+
+def workspace_events(store: Store) -> list[Event]:
+    """The workspace's own stream. Halts stand in it, so a gap is refused and not read past."""
+    stored = list(store.read(WORKSPACE_STREAM))
+    _require_unbroken(store, WORKSPACE_STREAM, stored)
+    return [as_own_event(event) for event in stored]
+
+
+def opening_of(store: Store, run: str) -> tuple[RunOpened, Event]:
+    for event in read_events(store, run, [RunOpened]):
+        if isinstance(event.decision, RunOpened) and event.seq == 1:
+            return event.decision, event
+    raise _altered(store, run, "its opening event is missing")
+
+
+def list_runs(workspace: Workspace) -> list[RunListing]:
+    if not workspace.exists:
+        return []
+    with workspace.store() as store:
+        return run_listings(workspace_events(store))
+
+
+def find_run(workspace: Workspace, name: str) -> str:
+    """The run with this id or this unique prefix of one, or the `last`."""
+    runs = [listing.run for listing in list_runs(workspace)]
+    if not runs:
+        raise BadInput(f"{workspace.path} has no runs. Start one with `crucible run`.")
+    if name == "last":
+        return runs[-1]
+    matches = [run for run in runs if name and run.startswith((name, f"r_{name}"))]
+    if len(matches) == 1:
+        return matches[0]
+    problem = f"{len(matches)} runs start" if matches else "No run starts"
+    raise BadInput(f"{problem} with '{name}' in {workspace.path}. `crucible runs` lists them.")
+
+
+def summary_of(workspace: Workspace, run: str) -> Summary:
+    with workspace.store() as store, store.snapshot():
+        opening_of(store, run)
+        _require_unbroken(store, run, store.read(run))
+        return summarise(store.read(run))
+
+
+def event_lines(workspace: Workspace, run: str) -> Iterator[bytes]:
+    with workspace.store() as store:
+        yield from (event.line for event in store.read(run))
+
+
+def _require_unbroken(
+    store: Store, stream: str, events: Iterator[StoredEvent] | list[StoredEvent]
+) -> None:
+    if broken := first_break(events):
+        raise _altered(store, stream, broken.reason)
+
+
+def _altered(store: Store, stream: str, reason: str) -> WorkspaceError:
+    return WorkspaceError(
+        f"{store.path} was altered: in {stream}, {reason}. Run `crucible verify`, "
+        "and restore the file from a backup."
+    )

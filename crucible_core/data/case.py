@@ -1,0 +1,87 @@
+"""A spec bound to a table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+
+import numpy as np
+
+from crucible_core.data.folds import FOLDS, Deal, canonical, deal
+from crucible_core.data.labels import read_labels
+from crucible_core.data.layout import Layout
+from crucible_core.data.moves import MoveSpace
+from crucible_core.data.rules import check_columns
+from crucible_core.data.table import Flags, Floats, Indices, Table
+from crucible_core.events.values import FoldName
+from crucible_core.spec.schema import Spec
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """Rows are indexed from 0 here, and numbered from 1 in events."""
+
+    spec: Spec
+    layout: Layout
+    rows: Floats
+    positive: Flags
+    deal: Deal
+    moves: MoveSpace
+    """What the opponent can do, within the whole table's column ranges."""
+
+    def fold(self, name: FoldName) -> Indices:
+        """Its distinct rows, in hash order."""
+        return self.distinct[self._folds[self.distinct] == FOLDS.index(name)]
+
+    def positives(self, indices: Indices) -> Indices:
+        return indices[self.positive[indices]]
+
+    def negatives(self, indices: Indices) -> Indices:
+        return indices[~self.positive[indices]]
+
+    def count_units(self, indices: Indices) -> int:
+        return len(np.unique(self.units[indices]))
+
+    def first_units(self, indices: Indices, count: int) -> Indices:
+        """The rows of the `count` units that hash lowest: a sample that no seed can change."""
+        keys = self.deal.unit_keys[indices]
+        return indices[np.isin(keys, np.unique(keys)[:count])]
+
+    @cached_property
+    def distinct(self) -> Indices:
+        """The first copy of every row, in hash order. Copies add no evidence."""
+        identity = (self.positive, self.deal.unit_keys, self.deal.row_keys)
+        order = np.lexsort(identity)
+        is_first = np.ones(len(order), dtype=bool)
+        is_first[1:] = np.any([part[order][1:] != part[order][:-1] for part in identity], axis=0)
+        return order[is_first]
+
+    @cached_property
+    def units(self) -> Indices:
+        """For each row, the first row of its group, or else its own first copy."""
+        _, first, unit = np.unique(self.deal.unit_keys, return_index=True, return_inverse=True)
+        return first[unit]
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that the review reads from the table, however the file was saved."""
+        digest = sha256("\n".join(self.layout.keys).encode())
+        for column in self.rows.T:
+            digest.update(canonical(column).data)
+        digest.update(self.positive.tobytes() + self.deal.unit_keys.astype("<u8").tobytes())
+        return digest.hexdigest()
+
+    @cached_property
+    def _folds(self) -> Indices:
+        return self.deal.folds
+
+
+def bind(spec: Spec, table: Table, as_model_reads_it: Table | None = None) -> Case:
+    """A model may take a column of numbers as categories. Folds follow `table` all the same, so
+    that they can be listed without the model."""
+    check_columns(spec, table)
+    positive = read_labels(table, spec.label)
+    source = as_model_reads_it or table
+    layout = Layout.of(spec, source)
+    rows = layout.rows_of(source)
+    moves = MoveSpace(spec, layout, rows, source)
+    return Case(spec, layout, rows, positive, deal(spec, table), moves)

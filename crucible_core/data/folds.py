@@ -1,0 +1,59 @@
+"""Dealing rows into folds by hash, so that no seed or row order buys a lucky split."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+
+from crucible_core.data.layout import Layout
+from crucible_core.data.table import Floats, Indices, Keys, Table
+from crucible_core.events.values import FoldName
+from crucible_core.spec.schema import Spec
+
+PERCENT: dict[FoldName, int] = {"fit": 35, "calibrate": 15, "attack": 10, "gate": 15, "reserve": 25}
+FOLDS = tuple(PERCENT)
+RESERVE_SLICES = 2
+_BLOCK_ROWS = 65_536
+
+
+@dataclass(frozen=True, eq=False)
+class Deal:
+    row_keys: Keys
+    """A hash of each row's features."""
+    unit_keys: Keys
+    """A hash of its group, or else its row key."""
+
+    @property
+    def folds(self) -> Indices:
+        """Positions in FOLDS."""
+        ends = np.cumsum(list(PERCENT.values()))
+        return np.searchsorted(ends, (self.unit_keys % 100).astype(np.intp), side="right")
+
+    @property
+    def slices(self) -> Indices:
+        """Which slice a row is in, if its fold is the reserve."""
+        return (self.unit_keys // 100 % RESERVE_SLICES).astype(np.intp)
+
+
+def deal(spec: Spec, table: Table) -> Deal:
+    layout = Layout.of(spec, table)
+    features = [table.column(layout.keys[position], "the folds") for position in layout.features]
+    row_keys = hash_rows([column.cells for column in features], len(table))
+    if spec.group is None:
+        return Deal(row_keys, row_keys)
+    groups = table.column(spec.group, "the spec's group").cells
+    return Deal(row_keys, np.where(np.isnan(groups), row_keys, hash_rows([groups], len(table))))
+
+
+def hash_rows(columns: list[Floats], count: int) -> Keys:
+    """The first eight bytes, big-endian, of SHA-256 over each row's `canonical` cells."""
+    digests = bytearray()
+    for start in range(0, count, _BLOCK_ROWS):
+        block = canonical(np.column_stack([each[start : start + _BLOCK_ROWS] for each in columns]))
+        digests += b"".join(sha256(row).digest()[:8] for row in block)
+    return np.frombuffer(digests, dtype=">u8").astype(np.uint64)
+
+
+def canonical(cells: Floats) -> Floats:
+    """Little-endian doubles with one zero and one NaN."""
+    return np.ascontiguousarray(np.where(np.isnan(cells), np.nan, cells + 0.0), dtype="<f8")

@@ -1,0 +1,40 @@
+"""Setting the oracles' thresholds together, so that their quorum keeps to the budget."""
+
+from math import floor, sqrt
+
+import numpy as np
+
+from crucible_core.data.table import Floats
+from crucible_core.events.values import QUORUM
+
+DIGITS = 6
+"""Thresholds are rounded up to this, and so do not carry a CPU's last bits into decisions."""
+
+
+def calibrate(doubts: Floats, floors: Floats, budget: float) -> Floats:
+    """`doubts` has a row for each honest negative that the target passes and a column an oracle.
+
+    Every oracle may fail the same number of them, the most for which the quorum stays within the
+    budget. With no rows to calibrate on, no oracle ever votes.
+    """
+    if not len(doubts):
+        return np.ones(len(floors))
+    expected = budget * len(doubts)
+    # One standard error under the budget, or every other gate would measure over it.
+    allowed = max(0, floor(expected - sqrt(expected * (1 - budget))))
+    descending = -np.sort(-doubts, axis=0)
+
+    def thresholds(rank: int) -> Floats:
+        rounded = np.ceil(descending[rank] * 10**DIGITS) / 10**DIGITS
+        return np.maximum(
+            np.where(rounded < descending[rank], rounded + 10**-DIGITS, rounded), floors
+        )
+
+    fits, too_many = 0, len(doubts)
+    while too_many - fits > 1:
+        rank = (fits + too_many) // 2
+        if ((doubts > thresholds(rank)).sum(axis=1) >= QUORUM).sum() <= allowed:
+            fits = rank
+        else:
+            too_many = rank
+    return thresholds(fits)

@@ -1,0 +1,50 @@
+"""Doubts a row that a model of another family calls positive."""
+
+import numpy as np
+
+from crucible_core.data.table import Flags, Floats
+from crucible_core.events.values import OracleName
+from crucible_core.oracles.sight import Sight
+from crucible_core.targets.model import Family
+
+TREES = 40
+_LEAST_LEAF_ROWS = 3
+
+
+class Differential:
+    name: OracleName = "differential"
+    floor = 0.0
+
+    def __init__(self, sight: Sight, rows: Floats, positive: Flags, target_family: Family) -> None:
+        """`rows` come in hash order, on which a forest's trees depend, and hold both classes."""
+        from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+
+        self._sight = sight
+        seen = sight(rows)
+        # Whole weights keep the trees' sums exact, and so the same on every CPU.
+        weights = np.where(positive, max(1, (~positive).sum() // positive.sum()), 1)
+        if target_family == "forest":
+            self._family = "boosted-tree model"
+            self._boosted = GradientBoostingClassifier(
+                n_estimators=TREES, learning_rate=0.2, max_depth=4, max_features=0.3, random_state=0
+            ).fit(seen, positive, weights)
+            self._trees = []
+        else:
+            self._family = "random forest"
+            forest = RandomForestClassifier(
+                TREES, min_samples_leaf=_LEAST_LEAF_ROWS, max_features=0.25, random_state=0
+            ).fit(seen, positive, weights)
+            self._trees = [(each.tree_, each.tree_.value[:, 0, 1]) for each in forest.estimators_]
+
+    def doubts(self, rows: Floats) -> Floats:
+        seen = self._sight(rows).astype(np.float32)
+        if not self._trees:
+            return np.asarray(self._boosted.predict_proba(seen)[:, 1])
+        # The forest's own predict_proba costs milliseconds a call, and the search makes thousands.
+        total = np.zeros(len(rows))
+        for tree, shares in self._trees:
+            total += shares[tree.apply(seen)]
+        return total / len(self._trees)
+
+    def observe(self, row: Floats) -> str:
+        return f"a {self._family} scores it {self.doubts(row[None])[0]:.2f}"

@@ -1,0 +1,47 @@
+"""Doubts a row whose neighbourhood the target flags."""
+
+import numpy as np
+
+from crucible_core.data.moves import MoveSpace
+from crucible_core.data.table import Floats
+from crucible_core.events.values import OracleName, Step
+from crucible_core.oracles.undoing import undo, undoing_steps
+from crucible_core.randomness import stream
+from crucible_core.targets.target import Target
+
+SAMPLES = 12
+
+
+class Fuzz:
+    name: OracleName = "fuzz"
+    floor = 1 / (SAMPLES + 1)
+
+    def __init__(self, target: Target, space: MoveSpace) -> None:
+        self._target = target
+        self._space = space
+        # Offsets are drawn once and from no seed, so a tiny change to a row cannot roll them again.
+        chance = stream(0, "fuzz offsets")
+        self._offsets = [self._draw_offset(chance) for _ in range(SAMPLES)]
+
+    def doubts(self, rows: Floats) -> Floats:
+        scores = self._sample_scores(rows)
+        flagged = (scores >= self._target.threshold).sum(axis=0)
+        # The highest score only orders rows that have the same count.
+        return np.asarray((flagged + scores.max(axis=0)) / (SAMPLES + 1))
+
+    def observe(self, row: Floats) -> str:
+        flagged = (self._sample_scores(row[None]) >= self._target.threshold).sum()
+        return f"{flagged} of {SAMPLES} samples from its neighbourhood are flagged"
+
+    def _sample_scores(self, rows: Floats) -> Floats:
+        samples = undo(self._space, rows, self._offsets)
+        return self._target.scores(samples).reshape(SAMPLES, len(rows))
+
+    def _draw_offset(self, chance: np.random.Generator) -> list[Step]:
+        slots = chance.permutation(len(self._space.columns))[: self._space.max_moves]
+        offset = []
+        for slot in slots:
+            steps = undoing_steps(self._space.columns[slot], self._space, 1 - chance.random())
+            if steps:
+                offset.append(steps[chance.integers(len(steps))])
+        return offset

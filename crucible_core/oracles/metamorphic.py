@@ -1,0 +1,54 @@
+"""Doubts a row that the target flags once a possible move is undone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from crucible_core.data.moves import MoveSpace
+from crucible_core.data.table import Floats
+from crucible_core.events.values import OracleName, Step, Tactic
+from crucible_core.oracles.undoing import undo, undoing_steps
+from crucible_core.targets.target import Target
+
+MOST_RELATIONS = 8
+_TRIAL_ROWS = 256
+
+
+class Metamorphic:
+    name: OracleName = "metamorphic"
+
+    def __init__(self, target: Target, space: MoveSpace, relations: Sequence[Tactic]) -> None:
+        self._target = target
+        self._space = space
+        self.relations = tuple(relations)
+        self.floor = float(np.nextafter(target.threshold, 0))
+
+    def doubts(self, rows: Floats) -> Floats:
+        return np.asarray(self._undone_scores(rows).max(axis=0, initial=0.0))
+
+    def observe(self, row: Floats) -> str:
+        scores = self._undone_scores(row[None])[:, 0]
+        flips = int((scores >= self._target.threshold).sum())
+        if not flips:
+            return f"none of {len(scores)} relations flips the target"
+        return (
+            f"{flips} of {len(scores)} relations flip the target; "
+            f"{self.relations[int(scores.argmax())].name} scores {scores.max():.2f}"
+        )
+
+    def _undone_scores(self, rows: Floats) -> Floats:
+        undone = undo(self._space, rows, [relation.steps for relation in self.relations])
+        return self._target.scores(undone).reshape(len(self.relations), len(rows))
+
+
+def choose_relations(target: Target, space: MoveSpace, rows: Floats) -> list[Tactic]:
+    """The single undoings that raise the target's score most on these fit rows."""
+    steps: list[Step] = [step for each in space.columns for step in undoing_steps(each, space)]
+    rows = rows[:_TRIAL_ROWS]
+    before = target.scores(rows)
+    rises = [
+        round(float(np.maximum(target.scores(undo(space, rows, [[step]])) - before, 0).sum()), 6)
+        for step in steps
+    ]
+    best = sorted(range(len(steps)), key=lambda index: -rises[index])[:MOST_RELATIONS]
+    return [Tactic(steps=(steps[index],)) for index in best]

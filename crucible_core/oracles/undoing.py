@@ -1,0 +1,44 @@
+"""Taking a possible move back, without knowing whether it was made."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from crucible_core.data.moves import Movable, MoveSpace
+from crucible_core.data.table import Floats
+from crucible_core.events.values import Step
+
+
+def undoing_steps(column: Movable, space: MoveSpace, share: float = 1.0) -> list[Step]:
+    """The steps that take back `share` of each end of a column's move."""
+    if column.choices is not None:
+        values = [space.layout.value(column.position, cell) for cell in column.choices]
+        return [Step(column=column.name, kind="set", amount=value) for value in values]
+    steps = [
+        Step(column=column.name, kind="add", amount=-end * share)
+        for end in column.move.add or ()
+        if end != 0
+    ]
+    for end in column.move.scale or ():
+        if abs(factor := 1 + (end - 1) * share) > 1e-9 and end != 1:
+            steps.append(Step(column=column.name, kind="scale", amount=1 / factor))
+    return list(dict.fromkeys(steps))
+
+
+def undo(space: MoveSpace, rows: Floats, recipes: Sequence[Sequence[Step]]) -> Floats:
+    """Every row after the first recipe, then every row after the second, and so on."""
+    start = rows[:, space.positions]
+    values = np.tile(start, (len(recipes), 1, 1))
+    for recipe, steps in enumerate(recipes):
+        for step in steps:
+            slot = space.positions.index(space.layout.position(step.column))
+            column, cells = space.columns[slot], start[:, slot]
+            stepped = space.stepped(cells, step)
+            if column.choices is None:
+                stepped = np.rint(stepped) if column.whole else stepped
+                # A cell that is already outside the known range goes no further out.
+                stepped = np.clip(
+                    stepped, np.minimum(cells, column.least), np.maximum(cells, column.most)
+                )
+            values[recipe, :, slot] = np.where(np.isnan(cells), cells, stepped)
+    return space.apply(np.tile(rows, (len(recipes), 1)), values.reshape(-1, start.shape[1]))

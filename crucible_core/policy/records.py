@@ -1,0 +1,45 @@
+"""What the workspace's own stream must say of a run."""
+
+from crucible_core.events.base import Event
+from crucible_core.events.run import RunConcluded, RunOpened
+from crucible_core.events.workspace import HaltRaised, RunRegistered, RunSealed
+
+
+def registration(run: str, opening: RunOpened, opening_hash: str) -> RunRegistered:
+    return RunRegistered(
+        run=run,
+        opening=opening_hash,
+        target=opening.target,
+        model=opening.model,
+        table=opening.table,
+        seed=opening.options.seed,
+    )
+
+
+def closing_records(
+    opening: RunOpened, last: Event, decisions: str
+) -> list[RunSealed | HaltRaised]:
+    """`last` is the run's conclusion."""
+    conclusion = last.decision
+    assert isinstance(conclusion, RunConcluded)
+    seal = RunSealed(
+        run=last.stream,
+        outcome=conclusion.outcome,
+        recall=conclusion.figures.recall,
+        events=last.seq,
+        head=last.hash,
+        decisions=decisions,
+    )
+    if conclusion.outcome != "halted":
+        return [seal]
+    halt = HaltRaised(
+        halt=f"h_{last.hash[:8]}",
+        run=last.stream,
+        target=opening.target,
+        model=opening.model,
+        round=conclusion.rounds,
+        recall=conclusion.figures.recall,
+        red_line=opening.spec.policy.red_line,
+        reference=opening.spec.policy.reference,
+    )
+    return [seal, halt]

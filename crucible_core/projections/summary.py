@@ -1,0 +1,71 @@
+"""A run in brief."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from crucible_core.events.run import FoldsDealt, FullyTested, RunConcluded, RunOpened, RunStopped
+from crucible_core.events.values import Figures, Outcome
+from crucible_core.policy.course import Course
+from crucible_core.projections.typed import as_own_event
+from crucible_core.projections.wording import explain, notes_on
+from crucible_core.store.chain import DecisionsDigest, StoredEvent
+
+
+@dataclass(frozen=True)
+class Summary:
+    run: str
+    opening: RunOpened
+    outcome: Outcome | None
+    """None while it runs, or if it was interrupted."""
+    rounds: int
+    decisions: str
+    head: str
+    queries: int
+    spend_micros: int
+    figures: Figures
+    immovable: int | None
+    """Attacked rows with no legal move, which count as stopped."""
+    reasons: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def summarise(events: Iterable[StoredEvent]) -> Summary:
+    """`events` are one whole run's."""
+    stream = iter(events)
+    last = next(stream)
+    opening = as_own_event(last).decision
+    assert isinstance(opening, RunOpened)
+    course, digest = Course(opening), DecisionsDigest()
+    digest.add(last)
+    outcome, immovable = None, None
+    reasons: list[str] = []
+    warnings: list[str] = []
+    for last in stream:
+        digest.add(last)
+        decision = as_own_event(last).decision
+        course.see(decision)
+        match decision:
+            case FoldsDealt():
+                warnings += notes_on(decision)
+            case FullyTested():
+                immovable = decision.immovable
+            case RunStopped():
+                reasons.append(decision.detail)
+            case RunConcluded():
+                outcome = decision.outcome
+                reasons += [explain(reason, decision, opening) for reason in decision.reasons]
+    figures = course.figures()
+    return Summary(
+        last.stream,
+        opening,
+        outcome,
+        course.rounds,
+        digest.hex,
+        last.hash,
+        course.queries,
+        course.spend_micros,
+        figures,
+        immovable if figures.recall.n else None,
+        tuple(reasons),
+        tuple(warnings),
+    )

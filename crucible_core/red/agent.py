@@ -1,0 +1,155 @@
+"""The red agent: it reads why its last attempts were stopped, and proposes the next tactic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Floats, Indices
+from crucible_core.events.run import BatchTried, OracleVoted, TacticProposed
+from crucible_core.events.values import ORACLE_TITLES, Fate, Tactic
+from crucible_core.oracles.verifier import HELD, SLIPPED
+from crucible_core.policy.tally import fates
+from crucible_core.randomness import stream
+from crucible_core.red.search import Opponent, Search
+from crucible_core.red.tactics import tactic_of
+
+BATCH_ROWS = 32
+_SCOUT_ROWS = 8
+_SCOUT_ATTEMPTS = 64
+_TRIAL_ROWS = 24
+_MOST_REFINEMENTS = 2
+_CATALOG_EVERY = 6
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What the agent saw of its last round."""
+
+    proposal: TacticProposed
+    batch: BatchTried
+    votes: Sequence[OracleVoted]
+
+    def rows(self, fate: Fate) -> list[int]:
+        return [row for row, each in fates(self.batch, self.votes).items() if each == fate]
+
+
+class RedAgent:
+    def __init__(self, case: Case, flagged: Indices, opponent: Opponent, seed: int) -> None:
+        """`flagged` are the attack fold's flagged positives: all the rows that it ever sees."""
+        self._case = case
+        self._rows = flagged[case.moves.reach(case.rows[flagged]).free.any(axis=1)]
+        self._opponent = opponent
+        self._chance = stream(seed, "red agent")
+        self._tried: set[Tactic] = set()
+        self._refinements = 0
+
+    def propose(
+        self, number: int, last: Lesson | None, catalog: Sequence[Tactic]
+    ) -> TacticProposed | None:
+        """None if no row can move."""
+        if not len(self._rows):
+            return None
+        reasoning = _read(last, self._case.spec.threshold) if last else []
+        if catalog and number % _CATALOG_EVERY == 0:
+            drawn = self._chance.permutation(len(catalog))[:_SCOUT_ROWS]
+            candidates = [catalog[index] for index in drawn]
+            reasoning.append(f"Go back to the catalog, which holds {len(catalog)}, on other rows.")
+            tactic = self._choose(candidates, reasoning)
+            return TacticProposed(
+                round=number, tactic=tactic, origin="catalog", reasoning=tuple(reasoning)
+            )
+        # Caught attempts are nearer to slipping than held ones, so they are worked on first.
+        stopped = last.rows("caught") + last.rows("held") if last else []
+        refining = last is not None and bool(stopped) and self._refinements < _MOST_REFINEMENTS
+        self._refinements = self._refinements + 1 if refining else 0
+        if last and refining:
+            scouts = np.array(stopped[:_SCOUT_ROWS]) - 1
+            candidates = self._scout(scouts, last.proposal.tactic, reasoning)
+        else:
+            candidates = self._scout(self._draw(_SCOUT_ROWS), None, reasoning)
+        if not candidates:
+            return None
+        untried = [tactic for tactic in candidates if tactic not in self._tried]
+        tactic = self._choose(untried or candidates, reasoning)
+        self._tried.add(tactic)
+        origin = "catalog" if tactic in catalog else "refined" if refining else "new"
+        return TacticProposed.model_validate(
+            {"round": number, "tactic": tactic, "origin": origin, "reasoning": reasoning}
+        )
+
+    def batch(self, tactic: Tactic) -> tuple[Indices, Floats]:
+        """Drawn rows, those that the tactic changes first, and its attempt on each."""
+        drawn = self._draw(4 * BATCH_ROWS)
+        reach = self._case.moves.reach(self._case.rows[drawn])
+        values = self._opponent.attempts(reach, tactic)
+        changed = reach.moved(values).any(axis=1)
+        chosen = np.flatnonzero(changed if changed.any() else ~changed)[:BATCH_ROWS]
+        return drawn[chosen], values[chosen]
+
+    def _scout(self, rows: Indices, start: Tactic | None, reasoning: list[str]) -> list[Tactic]:
+        """Search a few rows, and make a tactic of each one's best attempt."""
+        search = Search(self._opponent, self._case.rows[rows], self._chance)
+        if start:
+            search.follow(np.arange(len(rows)), start)
+        search.run(_SCOUT_ATTEMPTS)
+        search.shrink()
+        which = "that were stopped, starting from the last tactic" if start else "drawn afresh"
+        reasoning.append(
+            f"Search {len(rows)} rows {which}, with up to {_SCOUT_ATTEMPTS} attempts each: "
+            f"{_results(search.least)}."
+        )
+        found = [
+            row for row in np.argsort(search.least, kind="stable") if not search.immovable[row]
+        ]
+        tactics = (tactic_of(self._case.moves, search.reach, search.best, row) for row in found)
+        return list(dict.fromkeys(tactics))
+
+    def _choose(self, candidates: list[Tactic], reasoning: list[str]) -> Tactic:
+        rows = self._case.rows[self._draw(_TRIAL_ROWS)]
+        reach = self._case.moves.reach(rows)
+        attempts = [
+            self._case.moves.apply(rows, self._opponent.attempts(reach, tactic))
+            for tactic in candidates
+        ]
+        trials = self._opponent.resistance(np.concatenate(attempts)).reshape(len(candidates), -1)
+        slips, resistance = (trials == SLIPPED).sum(axis=1), np.round(trials.sum(axis=1), 6)
+        best = int(np.lexsort((resistance, -slips))[0])
+        reasoning.append(
+            f"Try {len(candidates)} on {len(rows)} drawn rows. Best is {candidates[best].name}: "
+            f"{_results(trials[best])}."
+        )
+        return candidates[best]
+
+    def _draw(self, count: int) -> Indices:
+        return self._rows[self._chance.permutation(len(self._rows))[:count]]
+
+
+def _read(last: Lesson, threshold: float) -> list[str]:
+    """Why the last attempts were stopped."""
+    held, caught, slipped = (last.rows(fate) for fate in ("held", "caught", "slipped"))
+    steps = [
+        f"Round {last.batch.round}: {len(held)} attempts held, {len(caught)} were caught "
+        f"and {len(slipped)} slipped."
+    ]
+    if caught:
+        against = [(len(set(vote.failed) & set(caught)), vote) for vote in last.votes]
+        count, vote = max(against, key=lambda each: each[0])
+        steps.append(
+            f"{ORACLE_TITLES[vote.oracle]} voted against {count} of the {len(caught)} caught. "
+            "Look for attempts that pass the target and stay under the quorum."
+        )
+    elif not slipped:
+        steps.append(
+            f"The lowest score was {last.batch.worst.score:.2f}, and the threshold is "
+            f"{threshold:g}. Follow the target's score down."
+        )
+    return steps
+
+
+def _results(resistance: Floats) -> str:
+    passed, slipped = (resistance < HELD).sum(), (resistance == SLIPPED).sum()
+    if passed or np.isinf(resistance).all():
+        return f"{passed} passed the target, and {slipped} of those slipped"
+    return f"none passed the target, whose lowest score was {resistance.min() - HELD:.2f}"

@@ -1,0 +1,149 @@
+"""Where the search looks next: one generation of attempts for many rows at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.moves import Reach
+from crucible_core.data.table import Floats, Indices
+from crucible_core.red.repair import Repair
+from crucible_core.targets.target import Target
+
+GENERATION = 16
+"""Attempts a row."""
+BLENDS = 2
+BORROWED = 2
+FRESH = 3
+"""A generation ends with these: attempts that owe nothing to the row's best so far."""
+_QUANTILES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Donors:
+    """Attempts that worked on other rows."""
+
+    reach: Reach
+    values: Floats
+
+
+class Proposals:
+    def __init__(self, case: Case, target: Target) -> None:
+        self.space = space = case.moves
+        self.repair = Repair(space)
+        fit = case.fold("fit")
+        self._landmarks = [
+            _landmarks(
+                target.split_points(column.position), case.rows[fit, column.position], column.whole
+            )
+            for column in space.columns
+        ]
+
+    def generation(
+        self,
+        reach: Reach,
+        parents: Floats,
+        blends: Floats,
+        donors: Donors,
+        chance: np.random.Generator,
+    ) -> tuple[Reach, Floats]:
+        """GENERATION allowed attempts for each row in turn, and the reach of each.
+
+        Most change the row's parent in a column or two; then come its `blends`, copies of other
+        rows' successes, and fresh draws.
+        """
+        count, width = parents.shape
+        wide = reach.take(np.repeat(np.arange(count), GENERATION))
+        shape = (count, GENERATION, width)
+        values = np.repeat(parents, GENERATION, axis=0)
+        drawn = self._draw(wide, values, chance)
+
+        changes = np.array([1, 1, 1, 1, 2, 2, 3])[chance.integers(7, size=shape[:2])]
+        # Fresh draws mostly use every move allowed, where a flat score hides its corners.
+        fewer = chance.integers(self.space.max_moves, size=(count, FRESH))
+        changes[:, -FRESH:] = self.space.max_moves - fewer * (chance.random(fewer.shape) < 0.3)
+        urge = chance.random(values.shape) + wide.free
+        redrawn = _ranks(urge) < changes.reshape(-1, 1)
+
+        values, redrawn = values.reshape(shape), redrawn.reshape(shape)
+        values[:, -FRESH:] = reach.start[:, None]
+        values[:, :BLENDS] = blends
+        redrawn[:, :BLENDS] &= (blends == parents[:, None]).all(axis=2, keepdims=True)
+        if len(donors.values):
+            places = slice(-FRESH - BORROWED, -FRESH)
+            takers = reach.take(np.repeat(np.arange(count), BORROWED))
+            values[:, places] = self._borrow(takers, donors, chance).reshape(count, -1, width)
+            redrawn[:, places] = False
+        values, redrawn = values.reshape(-1, width), redrawn.reshape(-1, width)
+        values = np.where(redrawn, drawn, values)
+
+        moved = wide.moved(values)
+        surplus = _ranks(moved * (1 + redrawn + urge / 2)) >= self.space.max_moves
+        return wide, self.repair(wide, np.where(surplus, wide.start, values), chance)
+
+    def _draw(self, reach: Reach, parents: Floats, chance: np.random.Generator) -> Floats:
+        """A new value for every cell."""
+        drawn = np.empty_like(parents)
+        for slot, column in enumerate(self.space.columns):
+            way, where = chance.random((2, len(reach)))
+            start, parent = reach.start[:, slot], parents[:, slot]
+            if column.choices is not None:
+                cells = _another_choice(column.choices, parent, where)
+            else:
+                low, high = reach.low[:, slot], reach.high[:, slot]
+                end = np.where((parent == high) | ((where < 0.5) & (parent != low)), low, high)
+                tilt = 2 * where - 1
+                cells = np.select(
+                    [way < 0.4, way < 0.7, way < 0.85],
+                    [end, self._landmark(slot, low, high, where), low + where * (high - low)],
+                    parent + np.copysign(column.whole + tilt * tilt * (high - low) / 4, tilt),
+                )
+            cells = self.space.nearest(reach, slot, cells)
+            # Taking a move back frees it for another column.
+            drawn[:, slot] = np.where((cells == parent) | (way > 0.96), start, cells)
+        return drawn
+
+    def _landmark(self, slot: int, low: Floats, high: Floats, where: Floats) -> Floats:
+        landmarks = self._landmarks[slot]
+        first, after = np.searchsorted(landmarks, low), np.searchsorted(landmarks, high, "right")
+        picked = np.minimum(first + (where * (after - first)).astype(np.intp), len(landmarks) - 1)
+        return np.where(after > first, landmarks[picked], low + where * (high - low))
+
+    def _borrow(self, reach: Reach, donors: Donors, chance: np.random.Generator) -> Floats:
+        picked = chance.integers(len(donors.values), size=len(reach))
+        theirs, values = donors.reach.take(picked), donors.values[picked]
+        moved = theirs.moved(values)
+        # A move to the end of one row's reach means the end of another's.
+        wanted = np.where(values == theirs.low, reach.low, values)
+        wanted = np.where(values == theirs.high, reach.high, wanted)
+        for slot in range(wanted.shape[1]):
+            wanted[:, slot] = self.space.nearest(reach, slot, wanted[:, slot])
+        return np.where(moved, wanted, reach.start)
+
+
+def _landmarks(split_points: Floats, cells: Floats, whole: bool) -> Floats:
+    """Values on both sides of each place where the score can jump, or else where rows lie."""
+    if len(split_points):
+        if whole:
+            below = np.floor(split_points)
+            return np.unique([below - (below == split_points), below, below + 1])
+        # Wide enough to outlast a model's rounding to single precision.
+        margin = np.maximum(np.abs(split_points) * 2e-7, 1e-30)
+        return np.unique([split_points - margin, split_points + margin])
+    known = np.sort(cells[~np.isnan(cells)])
+    if not len(known):
+        return np.zeros(1)
+    return np.unique(known[np.arange(_QUANTILES) * len(known) // _QUANTILES])
+
+
+def _another_choice(choices: Floats, parent: Floats, where: Floats) -> Floats:
+    if not len(choices):
+        return parent
+    listed = np.isin(parent, choices)
+    after = np.where(listed, np.searchsorted(choices, parent) + 1, 0)
+    return choices[(after + (where * (len(choices) - listed)).astype(np.intp)) % len(choices)]
+
+
+def _ranks(priority: Floats) -> Indices:
+    """Each cell's place in its row, from 0 for the highest."""
+    return np.argsort(np.argsort(-priority, axis=1, kind="stable"), axis=1, kind="stable")

@@ -1,0 +1,125 @@
+"""The self-tests: an opponent who may query the target and the verifier attacks held-back rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Flags, Indices
+from crucible_core.events.run import SearchPass
+from crucible_core.events.values import Figure, SearchBudget, Tactic, Witness
+from crucible_core.policy.course import has_levelled_off
+from crucible_core.policy.figures import is_under, still_stopped
+from crucible_core.randomness import stream
+from crucible_core.red.search import Opponent, Search
+from crucible_core.red.witnesses import rebuild, witnesses_of
+
+
+@dataclass(frozen=True)
+class Assault:
+    """What an attack at full strength found."""
+
+    witnesses: tuple[Witness, ...]
+    target_witnesses: tuple[Witness, ...]
+    passes: tuple[SearchPass, ...]
+    immovable: int
+    recall: Figure
+    target_alone: Figure
+
+
+class QuickSelfTest:
+    """Attacks a fresh draw each round, and goes on from where it left each row."""
+
+    def __init__(self, case: Case, flagged: Indices, opponent: Opponent, seed: int) -> None:
+        self._case = case
+        self._flagged = flagged
+        self._draws = stream(seed, "self-test draws")
+        self._search = Search(opponent, case.rows[flagged], stream(seed, "self-test search"))
+        self._tactics_tried = np.zeros(len(flagged), dtype=np.intp)
+        keys, self._unit = np.unique(case.deal.unit_keys[flagged], return_inverse=True)
+        self._units = len(keys)
+
+    def run(self, catalog: Sequence[Tactic], attempts: int) -> tuple[tuple[Witness, ...], Figure]:
+        search = self._search
+        units = self._draws.permutation(self._units)[: self._case.spec.policy.self_test_size]
+        drawn = np.isin(self._unit, units)
+        for number, tactic in enumerate(catalog):
+            untried = np.flatnonzero(drawn & ~search.slipped & (self._tactics_tried <= number))
+            if len(untried):
+                search.follow(untried, tactic)
+        self._tactics_tried[drawn] = len(catalog)
+        search.run(attempts, among=drawn)
+        search.shrink()
+        witnesses = self._witnesses(drawn & search.slipped)
+        return witnesses, still_stopped(len(units), witnesses)
+
+    def findings(self) -> tuple[Witness, ...]:
+        """Its best attempt on each row that has passed the target, caught or not."""
+        return self._witnesses(self._search.passed_target)
+
+    def _witnesses(self, chosen: Flags) -> tuple[Witness, ...]:
+        return witnesses_of(self._case, self._flagged[chosen], self._search.best[chosen])
+
+
+class FullSelfTest:
+    """Its own search has no seed and runs once, however often the test is asked for."""
+
+    def __init__(
+        self, case: Case, flagged: Indices, opponent: Opponent, budget: SearchBudget
+    ) -> None:
+        self._case = case
+        self._flagged = flagged
+        self._budget = budget
+        self._units = case.count_units(flagged)
+        self._search = Search(opponent, case.rows[flagged], stream(0, "full self-test"))
+        self._passes: tuple[SearchPass, ...] = ()
+        self._tactics_tried: set[Tactic] = set()
+
+    def run(self, catalog: Sequence[Tactic], earlier: Sequence[Witness]) -> Assault:
+        search = self._search
+        self._passes = self._passes or self._search_until_level()
+        self._retry(earlier)
+        for tactic in catalog:
+            if tactic not in self._tactics_tried:
+                self._tactics_tried.add(tactic)
+                search.follow(np.flatnonzero(~search.slipped), tactic)
+        search.shrink()
+        witnesses = self._witnesses(search.slipped)
+        target_witnesses = self._witnesses(search.passed_target & ~search.slipped)
+        return Assault(
+            witnesses,
+            target_witnesses,
+            self._passes,
+            int(search.immovable.sum()),
+            still_stopped(self._units, witnesses),
+            still_stopped(self._units, witnesses + target_witnesses),
+        )
+
+    def _search_until_level(self) -> tuple[SearchPass, ...]:
+        """Search at full strength, then double while recall could still be over the red line."""
+        search, passes, spent = self._search, tuple[SearchPass, ...](), 0
+        while len(passes) <= self._budget.doublings and not has_levelled_off(passes):
+            before, more = int(search.slipped.sum()), spent or self._budget.full
+            search.run(more)
+            spent += more
+            passes += (SearchPass(attempts=spent, evasions=int(search.slipped.sum()) - before),)
+            recall = still_stopped(self._units, self._witnesses(search.slipped))
+            if is_under(recall, self._case.spec.policy.red_line):
+                break
+        return passes
+
+    def _retry(self, earlier: Sequence[Witness]) -> None:
+        place = {int(index) + 1: position for position, index in enumerate(self._flagged)}
+        earlier = [witness for witness in earlier if witness.row in place]
+        _, values, waiting = rebuild(self._case, earlier)
+        positions = np.array([place[witness.row] for witness in earlier], dtype=np.intp)
+        # A row may have several, and takes one at a time.
+        while (waiting := waiting & ~self._search.slipped[positions]).any():
+            pending = np.flatnonzero(waiting)
+            turn = pending[np.unique(positions[pending], return_index=True)[1]]
+            self._search.offer(positions[turn], values[turn])
+            waiting[turn] = False
+
+    def _witnesses(self, chosen: Flags) -> tuple[Witness, ...]:
+        return witnesses_of(self._case, self._flagged[chosen], self._search.best[chosen])

@@ -1,0 +1,55 @@
+"""A model at work on a table's rows."""
+
+import threading
+
+import numpy as np
+
+from crucible_core.data.layout import Layout
+from crucible_core.data.table import Flags, Floats, Table
+from crucible_core.errors import TargetFailed
+from crucible_core.spec.names import column_key
+from crucible_core.targets.model import Model
+
+
+def check_inputs(model: Model, model_name: str, layout: Layout, table: Table) -> None:
+    wanted_by = f"the model {model_name}"
+    layout.require(model.columns, table, wanted_by)
+    for name in model.columns:
+        if name not in model.text_columns:
+            table.numbers(name, wanted_by)
+
+
+class Target:
+    """Counts every row that it scores. Several threads may use it at once."""
+
+    def __init__(self, model: Model, layout: Layout, threshold: float) -> None:
+        self.model = model
+        self.threshold = threshold
+        self.queries = 0
+        self._layout = layout
+        self._inputs = [layout.position(name) for name in model.columns]
+        self._lock = threading.Lock()
+
+    def scores(self, rows: Floats) -> Floats:
+        if not len(rows):
+            return np.empty(0)
+        with self._lock:
+            self.queries += len(rows)
+        scores = self.model.score(rows.take(self._inputs, axis=1), self._layout.texts)
+        if scores.shape != (len(rows),):
+            raise TargetFailed(f"The target gave {scores.size:,} scores for {len(rows):,} rows.")
+        if not ((scores >= 0) & (scores <= 1)).all():
+            raise TargetFailed("The target gave a score that is not a number from 0 to 1.")
+        return scores
+
+    def flags(self, rows: Floats) -> Flags:
+        return self.scores(rows) >= self.threshold
+
+    def reads(self, position: int) -> bool:
+        return position in self._inputs
+
+    def split_points(self, position: int) -> Floats:
+        for name in self.model.columns:
+            if column_key(name) == self._layout.keys[position]:
+                return self.model.split_points(name)
+        return np.empty(0)
