@@ -1,0 +1,64 @@
+"""`crucible-desktop`. Qt is imported only once it is known to work."""
+
+import argparse
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from crucible_core.errors import CrucibleError
+from crucible_desktop.display import display_problem
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="crucible-desktop", description="Open Crucible's window.")
+    parser.add_argument("--workspace", type=Path, metavar="DIR", help="where runs are kept")
+    parser.add_argument("--demo", action="store_true", help="start the synthetic demo's review")
+    options = parser.parse_args(arguments)
+
+    problem = display_problem()
+    if problem is None:
+        return _open_window(options.workspace, demo=options.demo)
+    print(f"The window cannot open: {problem}.", file=sys.stderr)
+    if options.demo:
+        return _demo_in_terminal(options.workspace)
+    print("The `crucible` command does the same work in a terminal.", file=sys.stderr)
+    return CrucibleError.exit_status
+
+
+def _demo_in_terminal(workspace: Path | None) -> int:
+    print("Running the demo in the terminal instead.", file=sys.stderr, flush=True)
+    command = [sys.executable, "-m", "crucible_core.cli", "demo"]
+    if workspace:
+        command += ["--workspace", str(workspace)]
+    with subprocess.Popen(command) as demo:
+        try:
+            return demo.wait()
+        except KeyboardInterrupt:
+            # The child had the same Ctrl-C, and is recording its stop.
+            return demo.wait()
+
+
+def _open_window(workspace: Path | None, *, demo: bool) -> int:
+    from PySide6.QtWidgets import QApplication
+
+    from crucible_core.commands.workspace import Workspace
+    from crucible_desktop.theme import apply_theme
+    from crucible_desktop.window import MainWindow
+
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Crucible")
+    apply_theme(app)
+    window = MainWindow(Workspace(workspace))
+    # Ctrl-C in the terminal leaves without asking, but still lets the run record its stop.
+    signal.signal(signal.SIGINT, lambda *_: app.exit())
+    app.aboutToQuit.connect(window.runs.shut_down)
+    window.show()
+    if demo:
+        window.runs.start_demo()
+    return app.exec()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

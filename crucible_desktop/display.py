@@ -1,0 +1,45 @@
+"""Whether Qt can open a window here. A failed attempt aborts the process, so a child makes it."""
+
+import os
+import re
+import subprocess
+import sys
+
+PROBE = "from PySide6.QtWidgets import QApplication; QApplication([])"
+PATIENCE_SECONDS = 60
+
+# Qt's own advice names one library whichever is missing; the loader's message has the true one.
+_MISSING_LIBRARY = re.compile(r"([\w.+-]+\.so[\d.]*): cannot open shared object file")
+_UNKNOWN_PLUGIN = re.compile(r'Could not find the Qt platform plugin "([^"]+)"')
+_DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+
+
+def display_problem() -> str | None:
+    """What stands in the way, with its remedy."""
+    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
+        return "there is no display (neither DISPLAY nor WAYLAND_DISPLAY is set)"
+    try:
+        probe = subprocess.run(
+            [sys.executable, "-c", PROBE],
+            env=os.environ | {"QT_DEBUG_PLUGINS": "1", "QT_FORCE_STDERR_LOGGING": "1"},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=PATIENCE_SECONDS,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return f"the display did not answer within {PATIENCE_SECONDS} seconds"
+    return diagnose(probe.stderr) if probe.returncode else None
+
+
+def diagnose(complaints: str) -> str:
+    if libraries := sorted(set(_MISSING_LIBRARY.findall(complaints))):
+        return f"Qt cannot load {', '.join(libraries)}; install the system package that has it"
+    if "could not connect to display" in complaints:
+        return "the display refused the connection; check DISPLAY"
+    if unknown := _UNKNOWN_PLUGIN.search(complaints):
+        return f"Qt has no platform plugin named '{unknown[1]}'; check QT_QPA_PLATFORM"
+    if "No module named 'PySide6'" in complaints:
+        return "PySide6 is not installed; install PySide6-Essentials"
+    return "Qt's platform plugin did not start; check the display and Qt's system libraries"

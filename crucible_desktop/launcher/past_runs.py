@@ -1,0 +1,65 @@
+"""The workspace's runs, newest first."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from crucible_core.projections.live import Status
+from crucible_core.projections.runs import RunListing
+from crucible_desktop import formats
+from crucible_desktop.theme import colour, font
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Paragraph, plain_tooltip
+
+COLUMNS = ("Run", "Target", "Started", "Seed", "Outcome")
+RUN, TARGET, OUTCOME = 0, 1, 4
+
+
+class PastRuns(Panel):
+    """Shows no recall: a final recall is never shown without the other four figures."""
+
+    chosen = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__("Runs in this workspace")
+        self._shown: Sequence[tuple[RunListing, Status]] | None = None
+        self._empty = Paragraph("No runs yet. Each review that you start is kept here.")
+        self._table = QTreeWidget()
+        self._table.setAccessibleName("Runs in this workspace")
+        self._table.setHeaderLabels(COLUMNS)
+        self._table.setRootIsDecorated(False)
+        self._table.setUniformRowHeights(True)
+        self._table.setMinimumHeight(150)
+        self._table.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        header = self._table.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(TARGET, QHeaderView.ResizeMode.Stretch)
+        self._table.itemClicked.connect(self._choose)
+        self._table.itemActivated.connect(self._choose)
+        self.add((self._empty, 1), (self._table, 1))
+
+    def show_runs(self, runs: Sequence[tuple[RunListing, Status]]) -> None:
+        if runs == self._shown:
+            return
+        self._shown = runs
+        self._empty.setVisible(not runs)
+        self._table.setVisible(bool(runs))
+        self._table.clear()
+        self._table.addTopLevelItems([_item(*run) for run in reversed(runs)])
+
+    def _choose(self, item: QTreeWidgetItem) -> None:
+        self.chosen.emit(item.text(RUN))
+
+
+def _item(listing: RunListing, status: Status) -> QTreeWidgetItem:
+    word, tone = formats.STATUS_MARKS[status]
+    started = formats.day_and_time(listing.opened_at)
+    item = QTreeWidgetItem([listing.run, listing.target, started, str(listing.seed), word])
+    for place in range(len(COLUMNS)):
+        item.setFont(place, font("mark" if place == OUTCOME else "code"))
+    item.setForeground(RUN, colour("primary"))
+    item.setForeground(OUTCOME, colour(tone))
+    item.setToolTip(TARGET, plain_tooltip(listing.target))
+    return item

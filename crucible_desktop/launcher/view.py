@@ -1,0 +1,75 @@
+"""The launcher: a new review, the demo, and the runs so far."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.errors import BadInput
+from crucible_desktop.launcher.past_runs import PastRuns
+from crucible_desktop.launcher.review_form import ReviewForm
+from crucible_desktop.review_job import Request
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row, scrolling
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.steps import Steps
+from crucible_desktop.widgets.text import Paragraph, Text
+
+MOST_WIDTH = 1120
+
+QUESTION = (
+    "Does it still catch bad cases when an opponent who knows the defences changes what they can? "
+    "Everything runs on this machine."
+)
+DEMO = (
+    "A card-fraud model with a planted weakness. The model and its rows are synthetic; the review "
+    "is the same as any other."
+)
+COURSE = (
+    "A red agent attacks the model with the moves that the spec allows.",
+    "Four oracles check each of the model’s answers.",
+    "The policy certifies the model, or halts when recall falls under the red line.",
+)
+
+
+class Launcher(QWidget):
+    review_requested = Signal(Request)
+    demo_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.past_runs = PastRuns()
+        self.problem = Problem()
+        self._activity = Paragraph(face="small", tone="primary")
+        self._form = ReviewForm()
+        self._form.add(self._activity, self.problem, SPARE)
+        self._form.submitted.connect(self._submit)
+        self._demo_button = Button("Try the demo")
+        self._demo_button.clicked.connect(self.demo_requested)
+        course = Steps()
+        demo = Panel("No files at hand?")
+        demo.add(Paragraph(DEMO), course, SPARE, self._demo_button)
+        course.show_steps(COURSE)
+        page = holding(
+            column(
+                column(Text("Review a model", "title"), Paragraph(QUESTION), gap=2, margins=(0, 6)),
+                row((self._form, 2), (demo, 1), gap=GAP),
+                (self.past_runs, 1),
+                gap=GAP,
+            )
+        )
+        page.setMaximumWidth(MOST_WIDTH)
+        self.setLayout(column(scrolling(row((page, 1), margins=(24, 18)))))
+        self.show_activity("")
+
+    def show_activity(self, activity: str) -> None:
+        """One review runs at a time, so nothing else can start while there is any."""
+        self._activity.say(activity)
+        self._activity.setVisible(bool(activity))
+        self._form.start_button.setEnabled(not activity)
+        self._demo_button.setEnabled(not activity)
+
+    def _submit(self) -> None:
+        try:
+            self.review_requested.emit(self._form.request())
+        except BadInput as error:
+            self.problem.say("The review could not start", str(error))

@@ -1,0 +1,30 @@
+"""What identifies a finished run's record."""
+
+from crucible_core.projections.live import LiveRun
+from crucible_desktop import formats
+from crucible_desktop.widgets.facts import Fact, Facts
+from crucible_desktop.widgets.panel import Panel
+
+ABOUT = (
+    "Every decision is an event in a hash chain, and the head is the hash of the last. Equal "
+    "inputs and an equal seed give the same digest of decisions. “crucible verify” checks both."
+)
+
+
+class AuditPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Audit", ABOUT)
+        self._facts = Facts()
+        self.add(self._facts)
+
+    def show_run(self, run: LiveRun) -> None:
+        self.setVisible(run.seal is not None)
+        if run.seal:
+            rounds = formats.counted(run.completed_rounds, "round")
+            self._facts.show_facts(
+                Fact("Halt id", run.halt.halt) if run.halt else None,
+                Fact("Policy", run.policy.reference) if run.policy.reference else None,
+                Fact("Sealed", f"{rounds} · {formats.counted(run.verdicts, 'verdict')}"),
+                Fact("Decisions", run.seal.decisions),
+                Fact("Head", run.seal.head),
+            )

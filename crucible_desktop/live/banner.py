@@ -1,0 +1,62 @@
+"""How the run ended, and why."""
+
+from PySide6.QtWidgets import QFrame
+
+from crucible_core.projections.live import LiveRun, Status
+from crucible_core.projections.wording import explain
+from crucible_desktop import formats
+from crucible_desktop.theme import restyle
+from crucible_desktop.widgets.layout import column
+from crucible_desktop.widgets.text import Paragraph, Text
+
+HEADLINES: dict[Status, str] = {
+    "certified": "Certified: every condition is met",
+    "halted": "Halted: certification is suspended",
+    "inconclusive": "Inconclusive: neither certified nor halted",
+    "stopped": "Stopped: the review did not finish",
+    "interrupted": "Interrupted: the run has no outcome",
+}
+STOP_CAUSES = {
+    "cancelled": "It was cancelled.",
+    "ceiling": "It reached its spend ceiling.",
+    "failed": "It failed.",
+}
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self._headline = Text(face="heading")
+        self._why = Paragraph()
+        self.setLayout(column(self._headline, self._why, gap=3, margins=(16, 12)))
+
+    def show_run(self, run: LiveRun) -> None:
+        self.setVisible(not run.is_running)
+        if run.is_running:
+            return
+        restyle(self, "status", run.status)
+        halted = run.status == "halted"
+        _, tone = formats.STATUS_MARKS[run.status]
+        self._headline.say(HEADLINES[run.status], "halt_text" if halted else tone)
+        self._why.say("\n".join(_sentences(run)), "halt_text" if halted else "secondary")
+
+
+def _sentences(run: LiveRun) -> list[str]:
+    conclusion = run.conclusion
+    if conclusion is None:
+        return [
+            "The process that was writing this run ended before the run did. "
+            "All that it had committed is shown below, and nothing is certified."
+        ]
+    if conclusion.outcome == "certified":
+        return [
+            f"Recall’s lower bound, {formats.share(conclusion.figures.recall.low)}, clears the "
+            f"red line of {formats.limit(run.policy.red_line)}. This holds for this model with "
+            "this verifier, under the spec’s moves, against this search. A search can miss "
+            "evasions, so the measured recall is an upper bound."
+        ]
+    reasons = [explain(reason, conclusion, run.opened) for reason in conclusion.reasons]
+    if run.stop:
+        return [run.stop.detail or STOP_CAUSES[run.stop.cause], *reasons]
+    return reasons

@@ -1,0 +1,64 @@
+"""The tactics that slipped in this run, most wins first."""
+
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.events.values import ORACLE_TITLES, ORACLES
+from crucible_core.projections.live import LiveRun
+from crucible_core.projections.tactics import CapturedTactic
+from crucible_desktop import formats
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import SPARE, column, rule
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.repeater import Repeater
+from crucible_desktop.widgets.text import Paragraph
+
+FIRST_TACTICS = 3
+ROUNDS_NAMED = 3
+
+
+class _Entry(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.name = Paragraph(face="code", tone="text")
+        self.record = Paragraph(face="small", tone="muted")
+        self.setLayout(column(rule(), self.name, self.record, gap=4))
+
+
+class CatalogPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Catalog")
+        self._catalog: tuple[CapturedTactic, ...] = ()
+        self._empty = Paragraph("No tactic has slipped in this run.", "small", "muted")
+        self._entries = Repeater(_Entry)
+        self._all = Button("Show all", "link")
+        self._all.setCheckable(True)
+        self._all.toggled.connect(self._draw)
+        self.title_row.addWidget(self._all)
+        self.add(self._empty, self._entries, SPARE)
+
+    def show_run(self, run: LiveRun) -> None:
+        self._catalog = run.catalog
+        self._draw()
+
+    def _draw(self) -> None:
+        catalog, everything = self._catalog, self._all.isChecked()
+        self.title.say(f"Catalog · {formats.counted(len(catalog), 'tactic')}")
+        self._empty.setVisible(not catalog)
+        self._all.setVisible(len(catalog) > FIRST_TACTICS)
+        self._all.setText("Show fewer" if everything else "Show all")
+        shown = catalog if everything else catalog[:FIRST_TACTICS]
+        for entry, captured in self._entries.lines_for(shown):
+            entry.name.say(captured.tactic.name)
+            entry.record.say(_record(captured))
+
+
+def _record(captured: CapturedTactic) -> str:
+    rounds = ", ".join(f"r.{number}" for number in captured.rounds)
+    if len(captured.rounds) > ROUNDS_NAMED:
+        rounds = f"{len(captured.rounds)} rounds from r.{captured.rounds[0]}"
+    parts = [formats.counted(captured.wins, "win"), rounds]
+    if len(captured.evades) == len(ORACLES):
+        parts.append("evades every oracle")
+    elif captured.evades:
+        parts.append(f"evades {', '.join(ORACLE_TITLES[name] for name in captured.evades).lower()}")
+    return " · ".join(parts)

@@ -1,0 +1,86 @@
+"""The five final figures, which always stand together."""
+
+from PySide6.QtWidgets import QFrame
+
+from crucible_core.events.values import Figure, FigureName
+from crucible_core.projections.live import LiveRun
+from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES
+from crucible_core.spec.schema import Policy
+from crucible_desktop import formats
+from crucible_desktop.theme import Tone, font
+from crucible_desktop.widgets.layout import SPARE, column, row, rule
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Paragraph, Text
+
+ABOUT = (
+    "Each figure is measured on the gate fold, which nothing ever learns from. Counts are of "
+    "independent units: a group, or else a distinct row. Each end of an interval is a one-sided "
+    "95% Clopper–Pearson bound. The five stand together so that a defence that stops everything, "
+    "or a model that flags almost nothing, cannot look good."
+)
+STANDINGS: dict[str, tuple[str, Tone]] = {
+    "met": ("✓ met", "pass"),
+    "missed": ("× missed", "fail"),
+    "unsure": ("? unsure", "warning"),
+}
+
+
+class _Tile(QFrame):
+    def __init__(self, name: FigureName) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.setAccessibleName(FIGURE_TITLES[name])
+        self._name = name
+        self._standing = Text(face="mark")
+        self._value = Text(face="figure")
+        self._value.setMinimumHeight(30)
+        self._counts = Text(face="code", tone="secondary")
+        self._condition = Paragraph(face="small", tone="text")
+        self.setLayout(
+            column(
+                row(Text(FIGURE_TITLES[name], "strong"), SPARE, self._standing, gap=2),
+                self._value,
+                self._counts,
+                rule(),
+                self._condition,
+                (Paragraph(FIGURE_MEANINGS[name], "small"), 1),
+                gap=4,
+                margins=(11, 9),
+            )
+        )
+
+    def show_figure(self, figure: Figure, standing: str | None, policy: Policy) -> None:
+        measured = figure.value is not None
+        self._standing.say(*STANDINGS.get(standing or "", ("", "text")))
+        self._value.setFont(font("figure" if measured else "heading"))
+        self._value.say(formats.share(figure.value), "text" if measured else "secondary")
+        self._counts.say(
+            f"{formats.counts(figure)}\ninterval {formats.bounds(figure)}"
+            if measured
+            else "no count\nno interval"
+        )
+        self._condition.say(_condition(self._name, policy))
+
+
+class FiguresPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Final figures", ABOUT)
+        self._tiles = {name: _Tile(name) for name in FIGURE_TITLES}
+        self.add(row(*((tile, 1) for tile in self._tiles.values())))
+
+    def show_run(self, run: LiveRun) -> None:
+        self.setVisible(run.conclusion is not None)
+        if run.conclusion:
+            for name, tile in self._tiles.items():
+                figure = getattr(run.conclusion.figures, name)
+                tile.show_figure(figure, run.standing(name), run.policy)
+
+
+def _condition(name: FigureName, policy: Policy) -> str:
+    return {
+        "recall": f"Needs lower bound ≥ {formats.limit(policy.red_line)}",
+        "target_alone": "Not a condition",
+        "untouched": f"Needs at least {formats.limit(policy.min_untouched)}",
+        "false_alarms": f"Has a budget of {formats.limit(policy.false_alarm_budget)}",
+        "honest_stopped": f"Needs at most {formats.limit(policy.max_honest_stopped)}",
+    }[name]

@@ -1,0 +1,89 @@
+"""Which run this is, how far it has come, and what it has cost."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from crucible_core.projections.live import LiveRun
+from crucible_desktop import formats
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import SPARE, column, holding, row
+from crucible_desktop.widgets.meter import Meter
+from crucible_desktop.widgets.text import Badge, Elided, Text
+
+
+class _Gauge(QFrame):
+    def __init__(self, name: str, width: int) -> None:
+        super().__init__()
+        self.setMinimumWidth(width)
+        self.value = Text(face="strong")
+        self.percent = Text(face="code", tone="secondary")
+        self.meter = Meter(name)
+        self.note = Text(face="small", tone="muted")
+        self.setLayout(column(row(self.value, SPARE, self.percent), self.meter, self.note, gap=4))
+
+
+class Header(QFrame):
+    back_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("header")
+        self._status = Badge()
+        self._target = Elided(face="heading")
+        self._origin = Elided(face="small", tone="muted")
+        self._progress = _Gauge("Rounds completed", 250)
+        self._spend = _Gauge("Spend against the ceiling", 190)
+        self.cancel_button = Button("Cancel run")
+        self.cancel_button.hide()
+        back = Button("← All runs")
+        back.clicked.connect(self.back_requested)
+        name = holding(column(row(self._status, (self._target, 1), gap=10), self._origin, gap=5))
+        self.setLayout(
+            row(
+                back,
+                (name, 1),
+                self._progress,
+                self._spend,
+                self.cancel_button,
+                gap=20,
+                margins=(16, 10),
+            )
+        )
+
+    def show_run(self, run: LiveRun) -> None:
+        word, tone = formats.STATUS_MARKS[run.status]
+        self._status.say(word, tone)
+        self._target.say(run.opened.target)
+        origin = [run.run, formats.day_and_time(run.opened_at), f"seed {run.opened.options.seed}"]
+        if run.provenance:
+            origin.append(f"operator {run.provenance.operator}")
+        self._origin.say(" · ".join(origin))
+
+        self._progress.value.say(f"Round {run.current_round:,} of {run.planned_rounds:,}")
+        self._progress.percent.say(f"{run.progress:.0%}")
+        self._progress.meter.show_share(run.progress, tone)
+        self._progress.note.say(_next_up(run) if run.is_running else _how_it_ended(run))
+
+        ledger = run.ledger
+        spent, ceiling = formats.dollars(ledger.spend), formats.dollars(ledger.ceiling)
+        self._spend.value.say(f"{spent} of {ceiling}")
+        self._spend.percent.say(f"{ledger.share_spent:.0%}")
+        self._spend.meter.show_share(ledger.share_spent, formats.SPEND_TONES[ledger.level])
+        self._spend.note.say(f"{ledger.queries:,} target queries")
+
+
+def _next_up(run: LiveRun) -> str:
+    if not run.rounds:
+        return "Measuring the gate" if run.verifier else "Building the verifier"
+    if run.rounds[-1].is_full:
+        return "Running the full self-test"
+    if run.seconds_left is None:
+        return "Attacking"
+    return f"About {formats.duration(run.seconds_left)} to the last round"
+
+
+def _how_it_ended(run: LiveRun) -> str:
+    ended = f"{'Ended' if run.conclusion else 'Last event'} {formats.clock(run.flow.last_at)}"
+    if not run.rounds_not_started:
+        return ended
+    return f"{ended} · {formats.counted(run.rounds_not_started, 'round')} not run"

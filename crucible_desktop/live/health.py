@@ -1,0 +1,27 @@
+"""How the target, the oracles and the judge are answering."""
+
+from crucible_core.projections.health import Health
+from crucible_core.projections.live import LiveRun
+from crucible_desktop import formats
+from crucible_desktop.theme import Tone
+from crucible_desktop.widgets.facts import Fact, Facts
+from crucible_desktop.widgets.panel import Panel
+
+TONES: dict[str, Tone] = {"ok": "pass", "slow": "warning"}
+
+
+class HealthPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Health")
+        self._facts = Facts()
+        self.add(self._facts)
+
+    def show_run(self, run: LiveRun) -> None:
+        self.title.say("Health" if run.is_running else "Health · when last asked")
+        self._facts.show_facts(*map(_fact, run.health))
+
+
+def _fact(health: Health) -> Fact:
+    name = "Target" if health.component == "target" else formats.voter_title(health.component)
+    took = "" if health.latency_ms is None else f"{formats.latency(health.latency_ms)} · "
+    return Fact(name, f"{took}{health.status}", TONES.get(health.status, "muted"))

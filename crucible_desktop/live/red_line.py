@@ -1,0 +1,38 @@
+"""Why the run halted: the line, the observation, and when it was crossed."""
+
+from crucible_core.projections.live import LiveRun
+from crucible_desktop import formats
+from crucible_desktop.widgets.facts import Fact, Facts
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Paragraph
+
+
+class RedLinePanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Red line crossed")
+        self.title.say(self.title.text(), "fail")
+        self._facts = Facts()
+        self._account = Paragraph(face="small")
+        self.add(self._facts, self._account)
+
+    def show_run(self, run: LiveRun) -> None:
+        self.setVisible(run.status == "halted")
+        crossing = run.trend.crossing
+        if run.status != "halted" or run.conclusion is None or crossing is None:
+            return
+        recall = run.conclusion.figures.recall
+        self._facts.show_facts(
+            Fact("Red line", f"recall ≥ {formats.limit(run.policy.red_line)}"),
+            Fact(f"Observed, round {run.halted_at}", formats.share(recall.value), "fail"),
+            Fact("Crossed", f"r.{crossing.round} · {formats.clock(crossing.at)}"),
+        )
+        cause = (
+            f"{formats.counted(run.policy.debounce, 'self-test')} in a row under the line called "
+            "for the full one."
+            if run.rounds[-1].role == "halting"
+            else "The last round ran the full self-test."
+        )
+        self._account.say(
+            f"{cause} An opponent who knew the defences got {run.units_lost:,} of {recall.n:,} "
+            "flagged positives past both the target and the verifier."
+        )

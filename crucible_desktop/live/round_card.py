@@ -1,0 +1,155 @@
+"""One round in the verdict stream: a summary that opens into each vote."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QGridLayout
+
+from crucible_core.events.values import ORACLES, QUORUM
+from crucible_core.policy.figures import is_under
+from crucible_core.projections.live import LiveRun
+from crucible_core.projections.rounds import VOTERS, Round, Voter
+from crucible_core.projections.wording import describe
+from crucible_desktop import formats
+from crucible_desktop.theme import Tone
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import SPARE, column, holding, row, rule
+from crucible_desktop.widgets.text import Badge, Elided, Paragraph, Text
+
+Mark = tuple[str, Tone]
+
+VERDICTS: dict[str, Mark] = {
+    "pass": ("✓ PASS", "pass"),
+    "fail": ("× FAIL", "fail"),
+    "abstain": ("– ABSTAINS", "secondary"),
+}
+WAITING: Mark = ("… WAITING", "primary")
+NOT_RUN: Mark = ("– NOT RUN", "secondary")
+ROLES = {"ordinary": "", "halting": " · halting", "last": " · last"}
+
+
+class _Line:
+    """A voter or the self-test: its name, its mark and what it saw."""
+
+    def __init__(self, grid: QGridLayout, title: str) -> None:
+        self.mark = Text(face="mark")
+        self.mark.setMinimumWidth(76)
+        self.observation = Paragraph(face="small")
+        place = grid.rowCount()
+        grid.addWidget(Text(title, "small"), place, 0, Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(self.mark, place, 1, Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(self.observation, place, 2)
+
+
+class RoundCard(QFrame):
+    toggled = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._number = 0
+        self._title = Text(face="strong")
+        self._when = Elided(face="small", tone="secondary")
+        self._slipped = Badge(tone="warning")
+        self._aggregate = Badge()
+        self._toggle = Button("", "link")
+        self._toggle.clicked.connect(self._announce_toggle)
+        self._tactic = Paragraph(face="code", tone="text")
+        self._brief_votes = {voter: Elided(face="small") for voter in ORACLES}
+        self._brief = holding(row(*self._brief_votes.values(), SPARE, gap=14))
+        self._batch = Paragraph(face="small")
+        self._quorum = Paragraph(face="small")
+        grid = QGridLayout()
+        grid.setHorizontalSpacing(12)
+        grid.setVerticalSpacing(5)
+        grid.setColumnStretch(2, 1)
+        self._votes = {voter: _Line(grid, formats.voter_title(voter)) for voter in VOTERS}
+        self._self_test = _Line(grid, "Self-test")
+        self._detail = holding(column(self._batch, rule(), grid, rule(), self._quorum, gap=7))
+        top = row(self._title, (self._when, 1), self._slipped, self._aggregate, self._toggle, gap=6)
+        self.setLayout(column(top, self._tactic, self._brief, self._detail, gap=5, margins=(11, 8)))
+
+    def show_round(self, shown: Round, run: LiveRun, *, opened: bool) -> None:
+        self._number = shown.number
+        streaming = run.is_running and shown.closed is None
+        pending = WAITING if streaming else NOT_RUN
+        self._title.say(f"Round {shown.number}{ROLES[shown.role]}")
+        self._when.say(formats.clock(shown.started_at))
+        self._slipped.say(f"{shown.evasions:,} slipped")
+        self._slipped.setVisible(shown.evasions > 0)
+        self._aggregate.say(*(_mark(shown.tally.aggregate, shown) if shown.tally else pending))
+        self._toggle.setText("Less" if opened else "More")
+        self._toggle.setAccessibleName(f"{self._toggle.text()} of round {shown.number}")
+        self._tactic.say(_tactic(shown, streaming))
+        self._brief.setVisible(not opened and bool(shown.votes))
+        self._detail.setVisible(opened)
+        if opened:
+            self._show_detail(shown, run.policy.red_line, pending)
+        else:
+            for oracle, label in self._brief_votes.items():
+                word, tone = _verdict(shown, oracle, pending)
+                label.say(f"{word[0]} {formats.voter_title(oracle)}", tone)
+
+    def _show_detail(self, shown: Round, red_line: float, pending: Mark) -> None:
+        for voter, line in self._votes.items():
+            vote = shown.vote_of(voter)
+            line.mark.say(*_verdict(shown, voter, pending))
+            line.observation.say(vote.observation if vote else "")
+        kind = "Full" if shown.is_full else "Quick"
+        if shown.recall is None:
+            self._self_test.mark.say(*pending)
+            self._self_test.observation.say(f"{kind} attack on the gate’s rows.")
+        else:
+            self._self_test.mark.say(*_against_the_line(shown, red_line))
+            self._self_test.observation.say(f"{kind}: recall {describe(shown.recall)}.")
+        self._batch.say(_batch(shown))
+        self._batch.setVisible(shown.batch is not None)
+        self._quorum.say(_quorum(shown))
+
+    def _announce_toggle(self) -> None:
+        self.toggled.emit(self._number)
+
+
+def _verdict(shown: Round, voter: Voter, pending: Mark) -> Mark:
+    vote = shown.vote_of(voter)
+    return _mark(vote.verdict, shown) if vote else pending
+
+
+def _mark(verdict: str, shown: Round) -> Mark:
+    """To pass an attempt that slipped is no good news, so it is not green."""
+    word, tone = VERDICTS[verdict]
+    return word, "secondary" if shown.evasions and verdict == "pass" else tone
+
+
+def _against_the_line(shown: Round, red_line: float) -> Mark:
+    if shown.recall is None or shown.recall.value is None:
+        return "– NO ROWS", "secondary"
+    return ("↓ UNDER", "fail") if is_under(shown.recall, red_line) else ("↑ ABOVE", "pass")
+
+
+def _tactic(shown: Round, streaming: bool) -> str:
+    if shown.proposal:
+        return shown.proposal.tactic.name
+    if shown.closed:
+        return "The attack fold has nothing to attack."
+    return "The red agent is choosing a tactic." if streaming else "No tactic was tried."
+
+
+def _batch(shown: Round) -> str:
+    if shown.batch is None:
+        return ""
+    attempts, worst = formats.counted(len(shown.batch.rows), "attempt"), shown.batch.worst
+    if (tally := shown.tally) is None:
+        return f"{attempts}. The worst is row {worst.row:,}, scored {worst.score:.3f}."
+    return (
+        f"{attempts}: {tally.held:,} held, {tally.caught:,} caught, {shown.evasions:,} slipped. "
+        f"The worst, row {worst.row:,}, scored {worst.score:.3f} and "
+        f"{'was caught' if tally.worst_fate == 'caught' else tally.worst_fate}."
+    )
+
+
+def _quorum(shown: Round) -> str:
+    if shown.tally is None:
+        return f"{len(shown.votes)} of {len(VOTERS)} verdicts in."
+    return (
+        f"{shown.oracle_fails} of {len(ORACLES)} oracles voted FAIL on the worst attempt; "
+        f"the verifier fails it on {QUORUM}."
+    )

@@ -1,0 +1,53 @@
+"""What is under review, and what the opponent is assumed able to do."""
+
+from crucible_core.projections.live import LiveRun
+from crucible_core.spec.schema import Move
+from crucible_desktop import formats
+from crucible_desktop.widgets.facts import Fact, Facts
+from crucible_desktop.widgets.layout import SPARE, column, row
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Paragraph, Text
+
+
+class ScopePanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Under review")
+        self._purpose = Paragraph(face="small")
+        self._inputs = Facts()
+        self._reach = Text(face="small", tone="secondary")
+        self._moves = Paragraph(face="code", tone="text")
+        moves = column(self._reach, self._moves, SPARE, gap=5)
+        self.add(self._purpose, row((column(self._inputs, SPARE), 1), (moves, 1), gap=32))
+
+    def show_run(self, run: LiveRun) -> None:
+        spec, files = run.opened.spec, run.provenance.files if run.provenance else None
+        self._purpose.say(spec.purpose)
+        self._purpose.setVisible(bool(spec.purpose))
+        immovable = run.full_test.immovable if run.full_test else None
+        self._inputs.show_facts(
+            Fact("Spec", files.spec.name) if files else None,
+            Fact("Model", files.model.name) if files else None,
+            Fact("Table", files.table.name) if files else None,
+            Fact("Rows", formats.whole(run.opened.rows)),
+            Fact("Flags at a score of", formats.limit(spec.threshold)),
+            Fact("Flagged positives in the gate", formats.whole(run.folds.flagged_positives))
+            if run.folds
+            else None,
+            None if immovable is None else Fact("Rows with no legal move", f"{immovable:,}"),
+            Fact("Verifier", run.verifier.verifier) if run.verifier else None,
+        )
+        at_once = f", {spec.max_moves} at most in one attempt" if spec.max_moves else ""
+        self._reach.say(f"Moves allowed{at_once}")
+        self._moves.say("\n".join(f"{name} {_range(move)}" for name, move in spec.moves.items()))
+
+
+def _range(move: Move) -> str:
+    if move.add:
+        reach = f"{move.add[0]:+g} to {move.add[1]:+g}".replace("-", "−")
+    elif move.scale:
+        reach = f"× {move.scale[0]:g} to {move.scale[1]:g}"
+    else:
+        values = (each if isinstance(each, str) else f"{each:g}" for each in move.one_of or ())
+        reach = f"→ {' or '.join(values)}"
+    ends = (("min", move.min), ("max", move.max))
+    return ", ".join([reach, *(f"{name} {end:g}" for name, end in ends if end is not None)])

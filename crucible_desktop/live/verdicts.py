@@ -1,0 +1,101 @@
+"""The rounds' cards, newest first, with the older ones rolled up."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QButtonGroup
+
+from crucible_core.projections.live import LiveRun
+from crucible_core.projections.rounds import RollUp, RoundFilter, verdict_stream
+from crucible_desktop import formats
+from crucible_desktop.live.round_card import RoundCard
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import SPARE, row
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.repeater import Repeater
+from crucible_desktop.widgets.text import Paragraph
+
+FIRST_CARDS = 3
+MORE_CARDS = 10
+
+ABOUT = (
+    "Each verdict is a vote on the round’s worst attempt. FAIL means that an oracle doubts a "
+    "“clean” answer, so it is the defence at work; an attempt that the target and the verifier "
+    "both pass has slipped. The LLM judge is one vote in five on the round’s aggregate, and never "
+    "enters ASR, recall or the halt."
+)
+FILTERS: dict[RoundFilter, tuple[str, str]] = {
+    "all": ("All", "No round has started."),
+    "fails": ("Fails", "The verifier has failed no round’s worst attempt."),
+    "evasions": ("Evasions", "No attempt of the red agent has slipped."),
+}
+
+
+class VerdictsPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Verdict stream", ABOUT)
+        self._run: LiveRun | None = None
+        self._only: RoundFilter = "all"
+        self._card_count = FIRST_CARDS
+        self._chosen: dict[int, bool] = {}
+        self._opened: set[int] = set()
+        self._filters = QButtonGroup(self)
+        for only, (title, _) in FILTERS.items():
+            button = Button(title, "filter")
+            button.setChecked(only == self._only)
+            button.clicked.connect(partial(self._filter, only))
+            self._filters.addButton(button)
+            self.title_row.insertWidget(self.title_row.count() - 1, button)
+        self._cards = Repeater(self._make_card)
+        self._older = Paragraph(face="small", tone="muted")
+        self._older.setAlignment(Qt.AlignmentFlag.AlignVCenter)
+        self._more = Button("Show more", "link")
+        self._more.clicked.connect(self._unroll)
+        self.add(self._cards, row((self._older, 1), self._more), SPARE)
+
+    def show_run(self, run: LiveRun) -> None:
+        if self._run is None or self._run.run != run.run:
+            self._only, self._card_count, self._chosen = "all", FIRST_CARDS, {}
+            self._filters.buttons()[0].setChecked(True)
+        self._run = run
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._run is None:
+            return
+        stream = verdict_stream(self._run.rounds, self._only, self._card_count)
+        # The newest card is open and the rest are shut, unless the reviewer chose otherwise.
+        self._opened = {
+            shown.number
+            for shown in stream.cards
+            if self._chosen.get(shown.number, shown is stream.cards[0])
+        }
+        for card, shown in self._cards.lines_for(stream.cards):
+            card.show_round(shown, self._run, opened=shown.number in self._opened)
+        _, when_empty = FILTERS[self._only]
+        self._older.say(_summary(stream.rolled_up) if stream.rolled_up else when_empty)
+        self._older.setVisible(stream.rolled_up is not None or not stream.cards)
+        self._more.setVisible(stream.rolled_up is not None)
+
+    def _make_card(self) -> RoundCard:
+        card = RoundCard()
+        card.toggled.connect(self._toggle)
+        return card
+
+    def _toggle(self, number: int) -> None:
+        self._chosen[number] = number not in self._opened
+        self._draw()
+
+    def _filter(self, only: RoundFilter) -> None:
+        self._only, self._card_count = only, FIRST_CARDS
+        self._draw()
+
+    def _unroll(self) -> None:
+        self._card_count += MORE_CARDS
+        self._draw()
+
+
+def _summary(older: RollUp) -> str:
+    span = f"Rounds {older.first}–{older.last}" if older.rounds > 1 else f"Round {older.first}"
+    evasions = formats.counted(older.evasions, "evasion")
+    return f"{span} · {older.rounds:,} rolled up · {older.fails:,} FAIL · {evasions}"

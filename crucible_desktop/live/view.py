@@ -1,0 +1,85 @@
+"""The run view: the same screen for a run under way and for one that is over."""
+
+from typing import Protocol, TypeVar
+
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.projections.live import LiveRun
+from crucible_desktop.live.audit import AuditPanel
+from crucible_desktop.live.banner import Banner
+from crucible_desktop.live.catalog import CatalogPanel
+from crucible_desktop.live.chart import ChartPanel
+from crucible_desktop.live.figures import FiguresPanel
+from crucible_desktop.live.header import Header
+from crucible_desktop.live.health import HealthPanel
+from crucible_desktop.live.ledger import LedgerPanel
+from crucible_desktop.live.next_steps import NextStepsPanel
+from crucible_desktop.live.reasoning import ReasoningPanel
+from crucible_desktop.live.red_line import RedLinePanel
+from crucible_desktop.live.scope import ScopePanel
+from crucible_desktop.live.stream import StreamPanel
+from crucible_desktop.live.verdicts import VerdictsPanel
+from crucible_desktop.live.warnings import WarningsPanel
+from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row, scrolling
+from crucible_desktop.widgets.problem import Problem
+
+SIDE_WIDTH = 296
+
+
+class ShowsRun(Protocol):
+    def show_run(self, run: LiveRun) -> None: ...
+
+
+Shown = TypeVar("Shown", bound=ShowsRun)
+
+
+class RunView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.run: LiveRun | None = None
+        self._panels: list[ShowsRun] = []
+        fed = self._fed
+        self.header = fed(Header())
+        self.problem = Problem()
+        opponent = column(fed(ReasoningPanel()), (fed(CatalogPanel()), 1), gap=GAP)
+        main = column(
+            fed(ChartPanel()),
+            row((fed(VerdictsPanel()), 5), (opponent, 3), gap=GAP),
+            fed(ScopePanel()),
+            SPARE,
+            gap=GAP,
+        )
+        side = column(
+            fed(RedLinePanel()),
+            fed(NextStepsPanel()),
+            fed(AuditPanel()),
+            fed(LedgerPanel()),
+            fed(HealthPanel()),
+            fed(StreamPanel()),
+            SPARE,
+            gap=GAP,
+        )
+        side_column = holding(side)
+        side_column.setFixedWidth(SIDE_WIDTH)
+        self._page = scrolling(
+            column(
+                self.problem,
+                fed(FiguresPanel()),
+                fed(WarningsPanel()),
+                (row((main, 1), side_column, gap=GAP), 1),
+                gap=GAP,
+                margins=(16, GAP),
+            )
+        )
+        self.setLayout(column(self.header, fed(Banner()), (self._page, 1), gap=0))
+
+    def show_run(self, run: LiveRun) -> None:
+        if self.run is None or (self.run.run, self.run.status) != (run.run, run.status):
+            self._page.verticalScrollBar().setValue(0)
+        self.run = run
+        for panel in self._panels:
+            panel.show_run(run)
+
+    def _fed(self, panel: Shown) -> Shown:
+        self._panels.append(panel)
+        return panel

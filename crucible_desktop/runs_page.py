@@ -1,0 +1,145 @@
+"""The Runs page: it turns the launcher's requests into reviews, and follows them in the view."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from crucible_core.commands.runs import list_runs
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import CrucibleError
+from crucible_core.projections.live import LiveRun, Status
+from crucible_core.projections.runs import RunListing
+from crucible_desktop.follower import Follower
+from crucible_desktop.launcher.view import Launcher
+from crucible_desktop.live.view import RunView
+from crucible_desktop.review_job import Request, ReviewJob, demo_request
+
+LIST_MS = 2000
+
+
+class RunsPage(QStackedWidget):
+    idle = Signal()
+    """The review that this page started is over, however it ended."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._job: ReviewJob | None = None
+        self.launcher, self.view = Launcher(), RunView()
+        self.addWidget(self.launcher)
+        self.addWidget(self.view)
+        self._follower = Follower(workspace, self)
+        self._follower.changed.connect(self._show_run)
+        self._follower.trouble.connect(self._show_trouble)
+        self.launcher.review_requested.connect(self.start_review)
+        self.launcher.demo_requested.connect(self.start_demo)
+        self.launcher.past_runs.chosen.connect(self.open_run)
+        self.view.header.back_requested.connect(self.show_launcher)
+        self.view.header.cancel_button.clicked.connect(self.cancel_review)
+        # The command line may add runs to the same workspace.
+        self._list_timer = QTimer(self, interval=LIST_MS)
+        self._list_timer.timeout.connect(self._list_runs)
+        self.show_launcher()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None
+
+    def start_review(self, request: Request) -> None:
+        self._start(lambda: request, "Reading the three files…")
+
+    def start_demo(self) -> None:
+        self._start(lambda: demo_request(self._workspace), "Making the demo’s model and rows…")
+
+    def cancel_review(self) -> None:
+        if self._job:
+            self._job.cancel()
+            self._offer_cancel()
+
+    def open_run(self, run: str) -> None:
+        self._follower.follow(run)
+
+    def show_launcher(self) -> None:
+        self._follower.stop()
+        self._list_runs()
+        self._list_timer.start()
+        self._turn_to(self.launcher)
+
+    def shut_down(self) -> None:
+        """Blocks until a review under way has recorded its stop."""
+        if self._job:
+            self._job.cancel()
+            self._job.wait()
+        self._follower.stop()
+        self._list_timer.stop()
+
+    def _start(self, make_request: Callable[[], Request], activity: str) -> None:
+        if self._job:
+            return
+        self.launcher.problem.hide()
+        self.launcher.show_activity(activity)
+        self._job = ReviewJob(self._workspace, make_request, self)
+        self._job.opened.connect(self._on_opened)
+        self._job.failed.connect(self._on_failed)
+        self._job.finished.connect(self._on_finished)
+        self._job.start()
+
+    def _on_opened(self, run: str) -> None:
+        self.launcher.show_activity(f"Run {run} is under way. Another can start when it ends.")
+        self.open_run(run)
+
+    def _on_failed(self, message: str) -> None:
+        began = self._job is not None and self._job.run_id is not None
+        self.launcher.problem.say(f"The review could not {'go on' if began else 'start'}", message)
+        self.show_launcher()
+
+    def _on_finished(self) -> None:
+        if self._job:
+            self._job.wait()
+            self._job.deleteLater()
+        self._job = None
+        self.launcher.show_activity("")
+        self._offer_cancel()
+        self.idle.emit()
+
+    def _show_run(self, run: LiveRun) -> None:
+        self._list_timer.stop()
+        self.view.show_run(run)
+        self._offer_cancel()
+        self._turn_to(self.view)
+
+    def _turn_to(self, screen: QWidget) -> None:
+        if self.currentWidget() is not screen:
+            self.setCurrentWidget(screen)
+            # Qt would hand the focus to the first button, where a stray key would press it.
+            screen.setFocus()
+
+    def _show_trouble(self, message: str) -> None:
+        self.view.problem.say("This view may be out of date", message)
+        if message and self.currentWidget() is self.launcher:
+            self._follower.stop()
+            self.launcher.problem.say("The run could not be opened", message)
+
+    def _offer_cancel(self) -> None:
+        """Only the process that writes a run can cancel it."""
+        job, shown = self._job, self.view.run
+        button = self.view.header.cancel_button
+        button.setVisible(bool(job and shown and shown.is_running and shown.run == job.run_id))
+        cancelling = job is not None and job.is_cancelled
+        button.setEnabled(not cancelling)
+        button.setText("Cancelling…" if cancelling else "Cancel run")
+
+    def _list_runs(self) -> None:
+        try:
+            runs = [(listing, self._status(listing)) for listing in list_runs(self._workspace)]
+        except CrucibleError as error:
+            self.launcher.past_runs.show_runs([])
+            self.launcher.problem.say("The workspace could not be read", str(error))
+        else:
+            self.launcher.past_runs.show_runs(runs)
+
+    def _status(self, listing: RunListing) -> Status:
+        if listing.outcome:
+            return listing.outcome
+        return "running" if self._workspace.is_running(listing.run) else "interrupted"

@@ -1,0 +1,63 @@
+"""Rows and columns in one expression."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QWidget
+
+Part = QWidget | QLayout
+Item = Part | tuple[Part, int] | None
+"""A part, a part with its share of the spare room, or `SPARE` room with nothing in it."""
+
+SPARE = None
+GAP = 12
+
+
+def row(*items: Item, gap: int = 8, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, items, gap, margins)
+
+
+def column(*items: Item, gap: int = 8, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, items, gap, margins)
+
+
+def add(box: QBoxLayout, *items: Item) -> None:
+    for item in items:
+        part, share = item if isinstance(item, tuple) else (item, 0)
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QWidget):
+            box.addWidget(part, share)
+        else:
+            box.addLayout(part, share)
+
+
+def holding(layout: QLayout, name: str = "") -> QFrame:
+    """A widget around a layout; `name` is what the style sheet knows it by."""
+    frame = QFrame()
+    frame.setObjectName(name)
+    frame.setLayout(layout)
+    return frame
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(holding(layout))
+    return area
+
+
+def rule() -> QFrame:
+    line = QFrame()
+    line.setObjectName("rule")
+    line.setFixedHeight(1)
+    return line
+
+
+def _box(
+    direction: QBoxLayout.Direction, items: tuple[Item, ...], gap: int, margins: tuple[int, int]
+) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setSpacing(gap)
+    box.setContentsMargins(*margins, *margins)
+    add(box, *items)
+    return box

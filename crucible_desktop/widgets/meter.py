@@ -1,0 +1,18 @@
+"""A thin bar for a share. The number is always written beside it."""
+
+from PySide6.QtWidgets import QProgressBar
+
+from crucible_desktop.theme import Tone, restyle
+
+
+class Meter(QProgressBar):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setRange(0, 1000)
+        self.setTextVisible(False)
+        self.setFixedHeight(5)
+
+    def show_share(self, share: float, tone: Tone) -> None:
+        self.setValue(round(min(share, 1) * self.maximum()))
+        restyle(self, "tone", tone)

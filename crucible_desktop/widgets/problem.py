@@ -1,0 +1,25 @@
+"""A failure, said in the place where it happened."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame
+
+from crucible_desktop.widgets.layout import column
+from crucible_desktop.widgets.text import Paragraph, Text
+
+
+class Problem(QFrame):
+    """Takes no room until there is something to say."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("problem")
+        self._message = Paragraph(tone="halt_text")
+        self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._heading = Text(face="strong", tone="halt_text")
+        self.setLayout(column(self._heading, self._message, gap=2, margins=(12, 9)))
+        self.hide()
+
+    def say(self, heading: str, message: str) -> None:
+        self._heading.say(heading)
+        self._message.say(message)
+        self.setVisible(bool(message))

@@ -1,0 +1,85 @@
+"""Labels. Names and sentences come from strangers' files, so none is ever read as markup."""
+
+import html
+import re
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette
+from PySide6.QtWidgets import QLabel, QSizePolicy
+
+from crucible_desktop.theme import Face, Tone, colour, font
+
+_UNBROKEN = re.compile(r"[^\s/]{24}(?=[^\s/])")
+_ZERO_WIDTH_SPACE = "\u200b"
+
+
+def plain_tooltip(text: str) -> str:
+    """A tooltip has no plain mode, so the text is escaped."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+class Text(QLabel):
+    """One line, as wide as its text."""
+
+    def __init__(self, text: str = "", face: Face = "body", tone: Tone = "text") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setFont(font(face))
+        self._tone: Tone | None = None
+        self.say(text, tone)
+
+    def say(self, text: str, tone: Tone | None = None) -> None:
+        self.setText(text)
+        if tone and tone != self._tone:
+            self._tone = tone
+            palette = self.palette()
+            palette.setColor(QPalette.ColorRole.WindowText, colour(tone))
+            self.setPalette(palette)
+
+
+class Paragraph(Text):
+    """Wraps to the width that it is given."""
+
+    def __init__(self, text: str = "", face: Face = "body", tone: Tone = "secondary") -> None:
+        super().__init__(text, face, tone)
+        self.setWordWrap(True)
+        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+        self.setMinimumWidth(1)
+
+    def say(self, text: str, tone: Tone | None = None) -> None:
+        # A label breaks only between words, and would cut a long one off.
+        super().say(_UNBROKEN.sub(lambda letters: letters[0] + _ZERO_WIDTH_SPACE, text), tone)
+
+
+class Elided(Text):
+    """One line that gives way with an ellipsis. Its tooltip has the whole text."""
+
+    def say(self, text: str, tone: Tone | None = None) -> None:
+        super().say(" ".join(text.splitlines()), tone)
+        self.setToolTip(plain_tooltip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.text()
+        if self.sizeHint().width() > self.width():
+            shown = self.fontMetrics().elidedText(shown, Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment().value, shown)
+
+
+class Badge(Text):
+    """A word or two in an outline of their own colour."""
+
+    def __init__(self, text: str = "", tone: Tone = "secondary") -> None:
+        super().__init__(text, "mark", tone)
+        self.setContentsMargins(7, 2, 7, 2)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(colour(self._tone or "secondary", 0.55))
+            painter.drawRoundedRect(self.rect().toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+        super().paintEvent(event)
