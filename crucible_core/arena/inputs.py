@@ -30,6 +30,17 @@ class Source:
 class Inputs:
     case: Case
     model: Model
+    model_sha256: str
+
+    @property
+    def description(self) -> dict[str, object]:
+        """What a run's opening event says of them."""
+        return {
+            "model": self.model_sha256,
+            "model_format": self.model.format,
+            "table": self.case.digest,
+            "rows": len(self.case.rows),
+        }
 
     def new_target(self) -> Target:
         """With no queries counted yet."""
@@ -41,7 +52,7 @@ def load_inputs(spec: Spec, model_file: Source, table_file: Source) -> Inputs:
     table = read_table(table_file.content, table_file.name)
     seen = _as_model_reads_it(table, table_file, model)
     check_inputs(model, model_file.name, Layout.of(spec, seen), seen)
-    return Inputs(bind(spec, table, seen), model)
+    return Inputs(bind(spec, table, seen), model, model_file.sha256)
 
 
 def _as_model_reads_it(table: Table, table_file: Source, model: Model) -> Table:

@@ -1,6 +1,6 @@
 """A run, from its opening to its conclusion. The arena decides, and its caller records."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -48,7 +48,7 @@ Commit = list[Entry]
 
 def play(
     inputs: Inputs, opening: RunOpened, checkpoint: Callable[[], None] = lambda: None
-) -> Iterator[Commit]:
+) -> Generator[Commit, None, None]:
     """Everything after the opening event. `checkpoint` raises Cancelled to stop the run."""
     course, target = Course(opening), inputs.new_target()
     arena = _Arena(inputs, target, opening, course, checkpoint)

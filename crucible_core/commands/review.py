@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from crucible_core.arena.inputs import Inputs, Source, load_inputs
 from crucible_core.arena.rounds import play
 from crucible_core.arena.versions import current_versions
@@ -33,6 +35,19 @@ class Review:
     model_file: Source
     table_file: Source
 
+    @property
+    def warnings(self) -> list[str]:
+        """Doubts about how the table was read. They quote cells, so they never enter an event."""
+        return [column.warning for column in self.inputs.case.layout.columns if column.warning]
+
+
+def read_options(rounds: int, seed: int, ceiling: float | None) -> Options:
+    try:
+        return Options(rounds=rounds, seed=seed, ceiling=ceiling)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput(f"--{first['loc'][0]} {first['input']}: {first['msg']}.") from None
+
 
 def prepare(spec: Path, model: Path, data: Path, options: Options) -> Review:
     """Raises BadInput, and touches no workspace."""
@@ -54,7 +69,7 @@ def run_review(
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
 ) -> str:
-    """Run to an outcome, and give the run's id. `on_event` hears of each event once it is stored."""
+    """Run to an outcome, and give the run's id. `on_event` gets each event once it is stored."""
 
     def announce(events: list[Event]) -> None:
         if on_event:
@@ -82,16 +97,10 @@ def checkpoint_of(cancel: threading.Event | None) -> Callable[[], None]:
 
 
 def _opening(store: Store, review: Review) -> RunOpened:
-    case = review.inputs.case
-    return RunOpened(
-        spec=case.spec,
-        options=review.options,
-        model=review.model_file.sha256,
-        model_format=review.inputs.model.format,
-        table=case.digest,
-        rows=len(case.rows),
-        inherited=inherit(store, case, review.model_file.sha256),
-    )
+    inputs = review.inputs
+    inherited = inherit(store, inputs.case, inputs.model_sha256)
+    chosen = {"spec": inputs.case.spec, "options": review.options, "inherited": inherited}
+    return RunOpened.model_validate(inputs.description | chosen)
 
 
 def _provenance(store: Store, review: Review) -> Provenance:

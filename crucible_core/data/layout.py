@@ -1,6 +1,90 @@
-raise ImportError(
-    "Lead: the readers helper overwrote your uncommitted data/layout.py by mistake (same file "
-    "name), and git has no copy. Please write yours here again. Mine is now data/grid.py, and "
-    "no other file of yours was touched. Names I hold in data/: columns, dates, flaws, grid, "
-    "labels, numbers, reading, records, scanning, written."
-)
+"""Which columns make a row, and in what order."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from crucible_core.data.table import Column, Floats, Table
+from crucible_core.errors import BadInput
+from crucible_core.spec.names import column_key
+from crucible_core.spec.schema import Spec, Value
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Columns stand in the order of their keys, so the file's own order changes nothing."""
+
+    columns: tuple[Column, ...]
+    """Without their cells."""
+    group: int | None
+    """Where the group column stands, if it does. The target may read it, and oracles do not."""
+    texts: dict[float, str] = field(default_factory=dict)
+    """The category behind every code met so far. A code is a hash, so this only ever grows."""
+
+    @classmethod
+    def of(cls, spec: Spec, table: Table) -> "Layout":
+        hidden = {column_key(name) for name in (spec.label.column, *spec.ignore)}
+        by_key = {column_key(column.name): column for column in table.columns}
+        keys = sorted(by_key.keys() - hidden)
+        group = column_key(spec.group or "")
+        return cls(
+            tuple(replace(by_key[key], cells=np.empty(0)) for key in keys),
+            keys.index(group) if group in keys else None,
+        )
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(column_key(column.name) for column in self.columns)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {key: position for position, key in enumerate(self.keys)}
+
+    @cached_property
+    def features(self) -> list[int]:
+        return [position for position in range(len(self.keys)) if position != self.group]
+
+    @property
+    def text_names(self) -> list[str]:
+        return [column.name for column in self.columns if column.texts]
+
+    def is_text(self, position: int) -> bool:
+        return bool(self.columns[position].texts)
+
+    def position(self, name: str) -> int:
+        return self.positions[column_key(name)]
+
+    def cell(self, position: int, value: Value) -> float:
+        """ValueError if the column cannot hold the value."""
+        cell = self.columns[position].cell(value)
+        if self.is_text(position):
+            self.texts.setdefault(cell, value if isinstance(value, str) else f"{value:.15g}")
+        return cell
+
+    def value(self, position: int, cell: float) -> Value:
+        return self.texts[cell] if self.is_text(position) else float(cell)
+
+    def rows_of(self, table: Table, optional: Collection[str] = ()) -> Floats:
+        """The table's cells in this layout. An `optional` column that is absent is missing."""
+        rows = np.full((len(table), len(self.keys)), np.nan)
+        for position, key in enumerate(self.keys):
+            if key in optional and key not in table:
+                continue
+            find = table.column if self.is_text(position) else table.numbers
+            column = find(self.columns[position].name, "the review")
+            if column.problem and position != self.group:
+                raise BadInput(column.problem)
+            rows[:, position] = column.cells
+            self.texts.update(column.texts)
+        return rows
+
+    def require(self, names: Iterable[str], table: Table, wanted_by: str) -> None:
+        for name in names:
+            column = table.column(name, wanted_by)
+            if column_key(name) not in self.positions:
+                raise BadInput(
+                    f"{table.name}, column '{column.name}': {wanted_by} needs it, but the spec "
+                    "makes it the label or ignores it. Change the spec."
+                )

@@ -186,11 +186,8 @@ def _movable(
         return Movable(name, move, position, bool(whole[position]), least, most, None)
     try:
         choices = np.unique([layout.cell(position, value) for value in move.one_of])
-    except ValueError:
-        raise BadInput(
-            f"The spec's moves.{name}.one_of lists text, but that column holds numbers. "
-            "List numbers instead."
-        ) from None
+    except ValueError as error:
+        raise BadInput(f"The spec's moves.{name}.one_of: {error}. Correct the list.") from None
     least = -np.inf if move.min is None or layout.is_text(position) else move.min
     most = np.inf if move.max is None or layout.is_text(position) else move.max
     choices = choices[(least <= choices) & (choices <= most)]

@@ -31,11 +31,8 @@ def check_columns(spec: Spec, table: Table) -> None:
         for name, text in expression.categories:
             try:
                 table.column(name, wanted_by).cell(text)
-            except ValueError:
-                raise BadInput(
-                    f"{table.name}, column '{name}': {wanted_by} compares it with text, "
-                    "but it holds numbers. Compare it with a number."
-                ) from None
+            except ValueError as error:
+                raise BadInput(f"{table.name}, {wanted_by}: {error}. Correct it.") from None
 
 
 @dataclass(frozen=True)
@@ -108,4 +105,4 @@ class Rules:
 
 def differs(before: Floats, after: Floats) -> Flags:
     """Cell by cell; two missing cells are the same."""
-    return (before != after) & ~(np.isnan(before) & np.isnan(after))  # type: ignore[no-any-return]
+    return (before != after) & ~(np.isnan(before) & np.isnan(after))

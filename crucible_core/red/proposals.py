@@ -62,7 +62,7 @@ class Proposals:
         # Fresh draws mostly use every move allowed, where a flat score hides its corners.
         fewer = chance.integers(self.space.max_moves, size=(count, FRESH))
         changes[:, -FRESH:] = self.space.max_moves - fewer * (chance.random(fewer.shape) < 0.3)
-        urge = chance.random(values.shape) + wide.free
+        urge = chance.random(values.shape) + 1.0 * wide.free
         redrawn = _ranks(urge) < changes.reshape(-1, 1)
 
         values, redrawn = values.reshape(shape), redrawn.reshape(shape)

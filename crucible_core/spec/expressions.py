@@ -173,7 +173,7 @@ class Formula(_Expression):
     """How a derived column follows from others."""
 
     def cells(self, scope: Scope) -> "NDArray[Any]":
-        return self._term.evaluate(scope) * 1.0  # type: ignore[no-any-return]
+        return self._term.evaluate(scope) * 1.0
 
 
 class Condition(_Expression):
@@ -185,7 +185,7 @@ class Condition(_Expression):
             raise self._refusal("is not a comparison")
 
     def holds(self, scope: Scope) -> "NDArray[Any]":
-        return self._term.evaluate(scope)  # type: ignore[no-any-return]
+        return self._term.evaluate(scope)
 
 
 def _combine(apply: Callable[..., Any], terms: list[Term], is_truth: bool = False) -> Term:

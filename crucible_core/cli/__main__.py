@@ -1,0 +1,3 @@
+from crucible_core.cli import main
+
+main()

@@ -1,0 +1,61 @@
+"""The list of commands, and the one place where an error becomes a message and an exit status."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+import crucible_core
+from crucible_core.cli import reviewing, rows, runs, verifying
+from crucible_core.cli.terminal import tell
+from crucible_core.errors import CrucibleError
+
+_COMMANDS = (
+    reviewing.demo,
+    reviewing.run,
+    runs.runs,
+    runs.show,
+    runs.events,
+    rows.folds,
+    rows.screen,
+    verifying.verify,
+)
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in _COMMANDS:
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(crucible_core.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Attack a fraud, abuse or credit model, then certify it or halt.
+
+    Exit status: 0 certified or done, 1 a check drifted, 2 bad input, 3 halted or blocked,
+    4 inconclusive, stopped or unverifiable.
+    """
+
+
+def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="crucible")
+    except CrucibleError as error:
+        tell(f"Error: {error}")
+        sys.exit(error.exit_status)

@@ -1,0 +1,18 @@
+"""Arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+WorkspaceDir = Annotated[
+    Path | None,
+    Option("--workspace", metavar="DIR", help="Where runs are kept; by default, your data folder."),
+]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+RunName = Annotated[str, Argument(metavar="RUN", help="A run's id, a unique prefix, or 'last'.")]
+SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The spec, in YAML or JSON.")]
+ModelFile = Annotated[Path, Option("--model", metavar="FILE", help="The model under review.")]
+DataFile = Annotated[
+    Path, Option("--data", metavar="FILE", help="Labelled rows that the model never saw.")
+]

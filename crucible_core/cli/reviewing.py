@@ -1,0 +1,59 @@
+"""Commands that start a review."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crucible_core.cli.options import AsJson, DataFile, ModelFile, SpecFile, WorkspaceDir
+from crucible_core.cli.terminal import tell
+
+Rounds = Annotated[int, typer.Option(metavar="N", help="Rounds to play.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Fixes every draw of the red agent.")]
+Ceiling = Annotated[
+    float | None, typer.Option(metavar="USD", help="The most to spend; by default, the spec's.")
+]
+
+
+def demo(
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write the demo's three files.")
+    ] = None,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Review a synthetic card-fraud model with a planted weakness."""
+    from crucible_core.commands.demo import write_demo
+    from crucible_core.commands.workspace import Workspace
+
+    files = write_demo(Workspace(workspace), out)
+    tell(f"The demo's model, rows and spec are synthetic. They are in {files.spec.parent}.")
+    run(files.spec, files.model, files.data, workspace=workspace, as_json=as_json)
+
+
+def run(
+    spec: SpecFile,
+    model: ModelFile,
+    data: DataFile,
+    rounds: Rounds = 48,
+    seed: Seed = 0,
+    ceiling: Ceiling = None,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Attack a model, and certify it or halt."""
+    from crucible_core.cli.run_progress import RunProgress
+    from crucible_core.cli.summaries import EXIT_STATUS, print_summary
+    from crucible_core.cli.terminal import Bar, interruptible
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    with Bar("Reading the model and the rows") as bar:
+        from crucible_core.commands.review import prepare, read_options, run_review
+
+        review = prepare(spec, model, data, read_options(rounds, seed, ceiling))
+        for warning in review.warnings:
+            tell(f"Note: {warning}")
+        with interruptible() as cancel:
+            finished = run_review(place, review, RunProgress(bar, rounds).see, cancel)
+    raise typer.Exit(EXIT_STATUS[print_summary(place, finished, as_json).outcome])

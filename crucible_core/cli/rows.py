@@ -1,0 +1,43 @@
+"""Commands that answer row by row."""
+
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from crucible_core.cli.options import AsJson, DataFile, RunName, SpecFile, WorkspaceDir
+from crucible_core.cli.terminal import Bar, say_records
+
+
+def folds(
+    spec: SpecFile, data: DataFile, workspace: WorkspaceDir = None, as_json: AsJson = False
+) -> None:
+    """Print each row's fold as CSV."""
+    from crucible_core.commands.rows import folds_of
+
+    say_records(("row", "fold"), enumerate(folds_of(spec, data), start=1), as_json)
+
+
+def screen(
+    run: RunName,
+    rows: Annotated[Path, Argument(metavar="ROWS", help="A table; it needs no labels.")],
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Apply a run's target and verifier to any rows, as CSV."""
+    from crucible_core.commands import rows as commands
+    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    with Bar("Screening"):
+        found = commands.screen(place, find_run(place, run), rows)
+    answers = zip(
+        count(1),
+        found.scores.tolist(),
+        found.flagged.astype(int).tolist(),
+        found.votes.tolist(),
+        found.stopped.astype(int).tolist(),
+    )
+    say_records(("row", "score", "flagged", "votes", "stopped"), answers, as_json)

@@ -1,0 +1,37 @@
+"""A live run, told on stderr."""
+
+from crucible_core.cli.terminal import Bar, tell
+from crucible_core.events.base import Event
+from crucible_core.events.run import FoldsDealt, RoundStarted, RoundTallied, RunOpened, SelfTested
+from crucible_core.projections.wording import notes_on
+
+
+class RunProgress:
+    def __init__(self, bar: Bar, rounds: int) -> None:
+        self._bar = bar
+        self._rounds = rounds
+        self._latest: dict[str, float | None] = {}
+
+    def see(self, event: Event) -> None:
+        match decision := event.decision:
+            case RunOpened():
+                tell(f"Run {event.stream} of {decision.target}, on {decision.rows:,} rows.")
+            case FoldsDealt():
+                tell(f"The gate has {decision.flagged_positives:,} flagged positives.")
+                for note in notes_on(decision):
+                    tell(f"Note: {note}")
+                self._bar.show("Building the verifier", 0)
+            case RoundTallied():
+                self._latest["ASR"] = decision.asr.value
+            case SelfTested():
+                self._latest["detection"] = decision.recall.value
+            case RoundStarted():
+                parts = [f"Round {decision.round} of {self._rounds}"]
+                parts += [
+                    f"{name} {value:.2f}"
+                    for name, value in self._latest.items()
+                    if value is not None
+                ]
+                if decision.role != "ordinary":
+                    parts.append("full self-test")
+                self._bar.show(" · ".join(parts), (decision.round - 1) / self._rounds)

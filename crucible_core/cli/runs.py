@@ -1,0 +1,64 @@
+"""Commands that read past runs."""
+
+import sys
+
+from crucible_core.cli.options import AsJson, RunName, WorkspaceDir
+from crucible_core.cli.terminal import say, say_columns, say_json
+
+
+def runs(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """List the workspace's runs, oldest first."""
+    from crucible_core.cli.summaries import state_of
+    from crucible_core.commands.runs import list_runs
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    listings = [(each, state_of(place, each.run, each.outcome)) for each in list_runs(place)]
+    if as_json:
+        say_json(
+            [
+                {
+                    "run": each.run,
+                    "outcome": state,
+                    "target": each.target,
+                    "table": each.table,
+                    "seed": each.seed,
+                    "opened": each.opened_at.isoformat(),
+                }
+                for each, state in listings
+            ]
+        )
+    elif listings:
+        rows = [
+            (
+                each.run,
+                state,
+                each.target,
+                each.table[:8],
+                str(each.seed),
+                f"{each.opened_at:%Y-%m-%d %H:%M}Z",
+            )
+            for each, state in listings
+        ]
+        say_columns([("Run", "Outcome", "Target", "Table", "Seed", "Opened"), *rows])
+    else:
+        say("No runs yet. `crucible demo` makes one.")
+
+
+def show(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """Print a run's summary."""
+    from crucible_core.cli.summaries import print_summary
+    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    print_summary(place, find_run(place, run), as_json)
+
+
+def events(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """Print a run's events as JSON Lines."""
+    from crucible_core.commands.runs import event_lines, find_run
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    sys.stdout.buffer.writelines(line + b"\n" for line in event_lines(place, find_run(place, run)))

@@ -1,0 +1,85 @@
+"""A run's summary, for people and as JSON."""
+
+from crucible_core.cli.terminal import say, say_columns, say_json
+from crucible_core.commands.runs import summary_of
+from crucible_core.commands.workspace import Workspace
+from crucible_core.events.values import Figure, Figures, Outcome
+from crucible_core.projections.summary import Summary
+from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES, describe
+
+EXIT_STATUS: dict[Outcome | None, int] = {
+    "certified": 0,
+    "halted": 3,
+    "inconclusive": 4,
+    "stopped": 4,
+    None: 4,
+}
+
+
+def state_of(workspace: Workspace, run: str, outcome: Outcome | None) -> str:
+    return outcome or ("running" if workspace.is_running(run) else "interrupted")
+
+
+def figure_json(figure: Figure) -> dict[str, object]:
+    return figure.model_dump(include={"value", "low", "high", "n"})
+
+
+def figures_json(figures: Figures) -> dict[str, object]:
+    return {name: figure_json(getattr(figures, name)) for name in FIGURE_TITLES}
+
+
+def print_summary(workspace: Workspace, run: str, as_json: bool) -> Summary:
+    summary = summary_of(workspace, run)
+    state = state_of(workspace, run, summary.outcome)
+    if as_json:
+        say_json(_as_json(summary, state))
+    else:
+        _print_for_people(summary, state)
+    return summary
+
+
+def _as_json(summary: Summary, state: str) -> dict[str, object]:
+    return {
+        "run": summary.run,
+        "outcome": state,
+        "rounds": summary.rounds,
+        "target": summary.opening.target,
+        "decisions": summary.decisions,
+        "head": summary.head,
+        "queries": summary.queries,
+        "spend": summary.spend_micros / 1e6,
+        **figures_json(summary.figures),
+        "immovable": summary.immovable,
+        "reasons": summary.reasons,
+        "warnings": summary.warnings,
+    }
+
+
+def _print_for_people(summary: Summary, state: str) -> None:
+    opening = summary.opening
+    say(
+        f"{state.upper()}  {opening.target}  run {summary.run}",
+        f"{summary.rounds} of {opening.options.rounds} rounds, seed {opening.options.seed}, "
+        f"red line {opening.spec.policy.red_line:g}",
+        *summary.reasons,
+        "",
+    )
+    say_columns(
+        [
+            (title, describe(getattr(summary.figures, name)), FIGURE_MEANINGS[name])
+            for name, title in FIGURE_TITLES.items()
+        ],
+        indent="  ",
+    )
+    say("", "Bounds are one-sided at 95%. A search can miss evasions: true recall may be lower.")
+    if summary.immovable is not None:
+        say(f"Attacked rows with no legal move, counted as stopped: {summary.immovable:,}.")
+    say(*(f"Note: {warning}" for warning in summary.warnings), "")
+    say_columns(
+        [
+            ("Moves", ", ".join(opening.spec.moves)),
+            ("Ledger", f"{summary.queries:,} target queries, ${summary.spend_micros / 1e6:.2f}"),
+            ("Decisions", summary.decisions),
+            ("Head", summary.head),
+        ]
+    )

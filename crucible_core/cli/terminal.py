@@ -1,0 +1,98 @@
+"""Results go to stdout and all else to stderr. Users' text never steers the terminal."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from threading import Event
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def plain(text: str) -> str:
+    return _CONTROL.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(plain(line))
+
+
+def tell(line: str) -> None:
+    print(plain(line), file=sys.stderr)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def say_columns(rows: Sequence[Sequence[str]], indent: str = "") -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def say_records(names: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool) -> None:
+    """As CSV, or as a JSON list."""
+    if as_json:
+        say_json([dict(zip(names, row, strict=True)) for row in rows])
+        return
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(names)
+    writer.writerows(rows)
+
+
+class Bar:
+    """A progress bar, drawn only where stderr is a terminal."""
+
+    def __init__(self, label: str) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+        console = Console(stderr=True)
+        self._progress = Progress(
+            SpinnerColumn(),
+            BarColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+            disable=not console.is_terminal,
+        )
+        self._task = self._progress.add_task(label, total=1)
+
+    def __enter__(self) -> "Bar":
+        self._progress.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._progress.disable:
+            self._progress.stop()
+
+    def show(self, label: str, share: float) -> None:
+        self._progress.update(self._task, description=plain(label), completed=min(share, 0.999))
+
+
+@contextmanager
+def interruptible() -> Iterator["Event"]:
+    """Ctrl-C sets the event, so that the work can end in good order. A second one ends it at once."""
+    import signal
+    import threading
+
+    cancel = threading.Event()
+
+    def on_interrupt(*_: object) -> None:
+        cancel.set()
+        signal.signal(signal.SIGINT, before)
+
+    before = signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield cancel
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -1,0 +1,202 @@
+"""The `decisions` check: every figure, vote count, halt and outcome follows from earlier events.
+
+It reads a run as the arena writes one, and asks the same policy what is due at each step.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from crucible_core.events.base import Event
+from crucible_core.events.run import (
+    BatchTried,
+    FoldsDealt,
+    FullyTested,
+    GateMeasured,
+    JudgeVoted,
+    OracleVoted,
+    RoundClosed,
+    RoundStarted,
+    RoundTallied,
+    RunOpened,
+    RunStopped,
+    SelfTested,
+    TacticProposed,
+    VerifierBuilt,
+)
+from crucible_core.events.values import ORACLES, Figure, Witness
+from crucible_core.policy.course import FULL_TEST_UNITS, Course
+from crucible_core.policy.figures import figure, still_stopped
+from crucible_core.policy.tally import catalog_entry, fates, tally
+from crucible_core.verify.reading import Cursor, OutOfEvents
+
+_SCORE_SLACK = 1e-6
+"""Scores are recorded to six digits."""
+
+
+@dataclass(frozen=True)
+class CheckedRun:
+    opening: RunOpened
+    first: Event
+    conclusion: Event | None
+    """None if the run is unfinished."""
+
+
+class _Stopped(Exception):
+    """The run was stopped at this point."""
+
+
+def check_decisions(events: Iterable[Event]) -> CheckedRun:
+    """Raises Drift, or OutOfEvents if there are none."""
+    cursor = Cursor(events)
+    opening = cursor.take(RunOpened)
+    first = cursor.last
+    assert first is not None
+    cursor.require(first.observed.provenance is not None, "does not say what it was made from")
+    course = Course(opening)
+    try:
+        try:
+            _RunReader(cursor, opening, course).read()
+        except _Stopped:
+            course.see(cursor.take(RunStopped))
+        cursor.expect(course.conclusion())
+    except OutOfEvents:
+        return CheckedRun(opening, first, None)
+    cursor.require_end("comes after the run's conclusion")
+    return CheckedRun(opening, first, cursor.last)
+
+
+class _RunReader:
+    def __init__(self, cursor: Cursor, opening: RunOpened, course: Course) -> None:
+        self._cursor = cursor
+        self._opening = opening
+        self._course = course
+        self._slipped: set[int] = set()
+        """The gate's units that have an evasion so far."""
+
+    def read(self) -> None:
+        cursor = self._cursor
+        self._may_stop()
+        self._attacked = min(cursor.take(FoldsDealt).flagged_positives, FULL_TEST_UNITS)
+        self._may_stop()
+        self._verifier = cursor.take(VerifierBuilt)
+        cursor.require(self._verifier.thresholds.keys() == set(ORACLES), "lacks a threshold")
+        self._check_figures(self._verifier.calibration)
+        self._may_stop()
+        gate = cursor.take(GateMeasured)
+        self._check_figures(gate.untouched, gate.false_alarms, gate.honest_stopped)
+        self._course.see(gate)
+        while started := self._course.next_round():
+            self._may_stop()
+            cursor.expect(started)
+            if cursor.at(TacticProposed):
+                self._red_turn(started.round)
+            self._may_stop()
+            self._self_test(started)
+            closed = cursor.take(RoundClosed)
+            self._require_round(closed.round, started.round)
+            self._course.see(closed)
+
+    def _red_turn(self, number: int) -> None:
+        cursor = self._cursor
+        proposal = cursor.take(TacticProposed)
+        self._require_round(proposal.round, number)
+        batch = cursor.take(BatchTried)
+        self._require_round(batch.round, number)
+        rows, passed = set(batch.rows), set(batch.passed)
+        cursor.require(
+            len(rows) == len(batch.rows) and passed <= rows and batch.worst.row in rows,
+            "repeats a row, or names one that is not in its batch",
+        )
+        self._require_side(
+            batch.worst.score - self._opening.spec.threshold, batch.worst.row not in passed
+        )
+        votes = [self._vote(oracle, batch) for oracle in ORACLES]
+        judge = cursor.take(JudgeVoted)
+        self._require_round(judge.round, number)
+        tallied = cursor.take(RoundTallied)
+        cursor.compare(tallied, tally(batch, votes, judge, tallied.witnesses))
+        slipped = sorted(row for row, fate in fates(batch, votes).items() if fate == "slipped")
+        cursor.require(
+            [witness.row for witness in tallied.witnesses] == slipped,
+            "does not give one witness for each attempt that slipped",
+        )
+        if catalogued := catalog_entry(proposal, votes, tallied):
+            cursor.expect(catalogued)
+
+    def _vote(self, oracle: str, batch: BatchTried) -> OracleVoted:
+        cursor = self._cursor
+        vote = cursor.take(OracleVoted)
+        self._require_round(vote.round, batch.round)
+        cursor.require(vote.oracle == oracle, f"stands where the vote of {oracle} is due")
+        cursor.require(set(vote.failed) <= set(batch.passed), "fails a row that the target flags")
+        fails = vote.verdict == "fail"
+        cursor.require(
+            fails == (batch.worst.row in vote.failed), "gives two votes on the worst attempt"
+        )
+        self._require_side(vote.score - self._verifier.thresholds[vote.oracle], fails)
+        return vote
+
+    def _self_test(self, started: RoundStarted) -> None:
+        cursor = self._cursor
+        test: SelfTested | FullyTested
+        if started.role == "ordinary":
+            test = cursor.take(SelfTested)
+            drawn = min(self._attacked, self._opening.spec.policy.self_test_size)
+            cursor.compare(
+                test, test.model_copy(update={"recall": self._left(drawn, test.witnesses)})
+            )
+        else:
+            test = cursor.take(FullyTested)
+            self._full_test(test)
+        self._require_round(test.round, started.round)
+        self._slipped |= {witness.unit for witness in test.witnesses}
+        self._course.see(test)
+
+    def _full_test(self, test: FullyTested) -> None:
+        cursor, budget = self._cursor, self._opening.options.search
+        due = {
+            "recall": self._left(self._attacked, test.witnesses),
+            "target_alone": self._left(self._attacked, test.witnesses + test.target_witnesses),
+        }
+        cursor.compare(test, test.model_copy(update=due))
+        cursor.require(
+            self._slipped <= {witness.unit for witness in test.witnesses},
+            "leaves out an evasion that an earlier self-test found",
+        )
+        cursor.require(
+            0 < len(test.passes) <= budget.doublings + 1
+            and all(each.attempts == budget.full << at for at, each in enumerate(test.passes)),
+            "does not keep to the run's search budget",
+        )
+        cursor.require(
+            sum(each.evasions for each in test.passes) <= len(test.witnesses),
+            "has fewer witnesses than its search found evasions",
+        )
+
+    def _left(self, attacked: int, witnesses: Sequence[Witness]) -> Figure:
+        rows, units = {each.row for each in witnesses}, {each.unit for each in witnesses}
+        self._cursor.require(
+            len(rows) == len(witnesses) and len(units) <= attacked,
+            "repeats a witness, or has more than there are rows to attack",
+        )
+        return still_stopped(attacked, witnesses)
+
+    def _check_figures(self, *figures: Figure) -> None:
+        for each in figures:
+            self._cursor.require(
+                each.count <= each.n and each == figure(each.count, each.n),
+                f"gives a share or a bound that does not follow from {each.count} of {each.n}",
+            )
+
+    def _require_round(self, found: int, due: int) -> None:
+        self._cursor.require(found == due, f"is marked as round {found}, but stands in round {due}")
+
+    def _require_side(self, over_threshold: float, is_over: bool) -> None:
+        self._cursor.require(
+            abs(over_threshold) <= _SCORE_SLACK or (over_threshold > 0) == is_over,
+            "gives an answer that its own score and the threshold contradict",
+        )
+
+    def _may_stop(self) -> None:
+        if self._cursor.at(RunStopped):
+            raise _Stopped

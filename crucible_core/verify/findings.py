@@ -1,0 +1,46 @@
+"""What a check answers."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+CheckName = Literal["integrity", "decisions", "witnesses", "rerun"]
+CHECKS: tuple[CheckName, ...] = ("integrity", "decisions", "witnesses", "rerun")
+CheckVerdict = Literal["MATCH", "DRIFT", "UNVERIFIABLE"]
+_WORST_FIRST: tuple[CheckVerdict, ...] = ("DRIFT", "UNVERIFIABLE", "MATCH")
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: CheckVerdict
+    reason: str
+
+
+class Drift(Exception):
+    """Ends a check at the first thing that is wrong."""
+
+    @classmethod
+    def at(cls, stream: str, seq: int, problem: str) -> "Drift":
+        return cls(f"In {stream}, event {seq} {problem}.")
+
+    @property
+    def finding(self) -> Finding:
+        return Finding("DRIFT", str(self))
+
+
+def worst(findings: Iterable[Finding]) -> Finding:
+    return min(findings, key=lambda finding: _WORST_FIRST.index(finding.verdict))
+
+
+def headline(checks: Mapping[CheckName, Finding]) -> str:
+    return {
+        "MATCH": "reproduced",
+        "UNVERIFIABLE": "intact, not reproduced",
+        "DRIFT": "does not match",
+    }[worst(checks[name] for name in CHECKS).verdict]
+
+
+def exit_status(checks: Mapping[CheckName, Finding]) -> int:
+    return {"MATCH": 0, "DRIFT": 1, "UNVERIFIABLE": 4}[
+        worst(checks[name] for name in CHECKS).verdict
+    ]

@@ -1,0 +1,18 @@
+"""How a verification tells of its progress, and is cancelled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from crucible_core.verify.findings import CheckName
+
+
+@dataclass(frozen=True)
+class Progress:
+    on_step: Callable[[CheckName, float], None] = lambda check, share: None
+    """Gets the check under way, and the share of it that is done."""
+    checkpoint: Callable[[], None] = lambda: None
+    """Raises Cancelled to end the work."""
+
+    def report(self, check: CheckName, share: float) -> None:
+        self.checkpoint()
+        self.on_step(check, share)

@@ -1,0 +1,84 @@
+"""Reading events that nobody has vouched for."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from crucible_core.events.base import Decision, Event
+from crucible_core.projections.typed import as_event
+from crucible_core.store.canonical import parse_strict
+from crucible_core.store.chain import StoredEvent
+from crucible_core.verify.findings import Drift
+
+Kind = TypeVar("Kind", bound=Decision)
+
+
+def strictly(events: Iterable[StoredEvent]) -> Iterator[Event]:
+    for stored in events:
+        try:
+            parse_strict(stored.decision)
+            parse_strict(stored.observed)
+            event = as_event(stored)
+        except ValueError as error:
+            raise Drift.at(stored.stream, stored.seq, f"cannot be read: {error}") from None
+        yield event
+
+
+class OutOfEvents(Exception):
+    """The stream ends where more were due."""
+
+
+class Cursor:
+    """Steps through a stream, saying which event is wrong when one is."""
+
+    def __init__(self, events: Iterable[Event]) -> None:
+        self._events = iter(events)
+        self._next = next(self._events, None)
+        self.last: Event | None = None
+
+    def at(self, kind: type[Decision]) -> bool:
+        return self._next is not None and isinstance(self._next.decision, kind)
+
+    def take(self, kind: type[Kind]) -> Kind:
+        if self._next is None:
+            raise OutOfEvents
+        self.last = event = self._next
+        if not isinstance(event.decision, kind):
+            raise self.drift(f"stands where {kind.kind} is due")
+        self._next = next(self._events, None)
+        return event.decision
+
+    def expect(self, due: Decision) -> None:
+        self.compare(self.take(type(due)), due)
+
+    def compare(self, found: Decision, due: Decision) -> None:
+        if found != due:
+            place, recorded, computed = first_difference(found.model_dump(), due.model_dump())
+            raise self.drift(f"gives {place} as {recorded}, but the earlier events give {computed}")
+
+    def require(self, holds: bool, problem: str) -> None:
+        if not holds:
+            raise self.drift(problem)
+
+    def require_end(self, problem: str) -> None:
+        if self._next is not None:
+            self.last = self._next
+            raise self.drift(problem)
+
+    def drift(self, problem: str) -> Drift:
+        assert self.last is not None
+        return Drift.at(self.last.stream, self.last.seq, f"({self.last.decision.kind}) {problem}")
+
+
+def first_difference(found: Any, due: Any, place: str = "") -> tuple[str, str, str]:
+    """Where two dumps first differ, and what each holds there, in brief."""
+    if isinstance(found, dict) and isinstance(due, dict) and found.keys() == due.keys():
+        for key in found:
+            if found[key] != due[key]:
+                return first_difference(found[key], due[key], f"{place}.{key}" if place else key)
+    if isinstance(found, list | tuple) and isinstance(due, list | tuple):
+        if len(found) != len(due):
+            return f"the number of {place}", str(len(found)), str(len(due))
+        for index, (one, other) in enumerate(zip(found, due, strict=True)):
+            if one != other:
+                return first_difference(one, other, f"{place}[{index}]")
+    return place[:80] or "its content", f"{found!r:.60}", f"{due!r:.60}"

@@ -1,0 +1,55 @@
+"""The `rerun` check: the inputs and the seed give the same decisions, byte for byte."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+
+from crucible_core.arena.inputs import Inputs
+from crucible_core.arena.rounds import play
+from crucible_core.errors import Cancelled
+from crucible_core.events.base import Decision
+from crucible_core.events.run import RunConcluded, RunOpened, RunStopped
+from crucible_core.projections.typed import decision_bytes
+from crucible_core.store.canonical import parse_strict
+from crucible_core.store.chain import StoredEvent
+from crucible_core.verify.findings import Drift, Finding
+from crucible_core.verify.reading import first_difference
+
+
+def check_rerun(
+    events: Iterable[StoredEvent],
+    opening: RunOpened,
+    inputs: Inputs,
+    checkpoint: Callable[[], None],
+    on_event: Callable[[int], None],
+) -> Finding:
+    """Raises Drift at the first difference, so a record gets no more work than it has shown."""
+    recorded = iter(events)
+    last = next(recorded)
+    _compare(last, opening.model_copy(update=inputs.description))
+    with closing(play(inputs, opening, checkpoint)) as commits:
+        due = (entry.decision for commit in commits for entry in commit)
+        for last in recorded:
+            if last.kind == RunStopped.kind:
+                break
+            decision = next(due, None)
+            if isinstance(decision, RunStopped) and decision.cause == "cancelled":
+                raise Cancelled(decision.detail)
+            _compare(last, decision)
+            on_event(last.seq)
+    if last.kind == RunConcluded.kind:
+        return Finding("MATCH", f"The seed gives the same {last.seq:,} decisions, byte for byte.")
+    return Finding(
+        "MATCH", "The seed gives the same decisions, byte for byte, as far as the run went."
+    )
+
+
+def _compare(stored: StoredEvent, due: Decision | None) -> None:
+    if due is None or stored.kind != due.kind:
+        instead = f"gives {due.kind}" if due else "has ended"
+        raise Drift.at(stored.stream, stored.seq, f"is {stored.kind}, where the rerun {instead}")
+    if stored.decision != (expected := decision_bytes(due)):
+        place, recorded, rerun = first_difference(
+            parse_strict(stored.decision), parse_strict(expected)
+        )
+        problem = f"({stored.kind}) gives {place} as {recorded}, but the rerun gives {rerun}"
+        raise Drift.at(stored.stream, stored.seq, problem)

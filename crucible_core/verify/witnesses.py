@@ -1,0 +1,91 @@
+"""The `witnesses` check: each recorded evasion keeps to the spec and really gets through."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crucible_core.arena.inputs import Inputs
+from crucible_core.data.case import Case
+from crucible_core.data.table import Flags, Floats
+from crucible_core.events.base import Event
+from crucible_core.events.run import FullyTested, RoundTallied, SelfTested, VerifierBuilt
+from crucible_core.events.values import FoldName, Witness
+from crucible_core.oracles.building import build_verifier
+from crucible_core.oracles.verifier import Verifier
+from crucible_core.red.witnesses import rebuild
+from crucible_core.targets.target import Target
+from crucible_core.verify.findings import Drift, Finding
+
+
+@dataclass(frozen=True)
+class _Claim:
+    event: Event
+    witnesses: Sequence[Witness]
+    fold: FoldName
+    slips: bool
+    """False for attempts that are said to pass the target and be caught."""
+
+    def require(self, holds: Flags, problem: str) -> None:
+        if not holds.all():
+            row = self.witnesses[int(holds.argmin())].row
+            where = f"({self.event.decision.kind}) has a witness for row {row} that {problem}"
+            raise Drift.at(self.event.stream, self.event.seq, where)
+
+
+def check_witnesses(events: Iterable[Event], inputs: Inputs, same_versions: bool) -> Finding:
+    """Raises Drift."""
+    case, target = inputs.case, inputs.new_target()
+    verifier: Verifier | None = None
+    rebuilt, count = True, 0
+    for event in events:
+        if isinstance(event.decision, VerifierBuilt) and verifier is None:
+            verifier = build_verifier(case, target)
+            rebuilt = verifier.record() == event.decision
+            if same_versions and not rebuilt:
+                problem = "(verifier.built) is not the verifier that these rows give"
+                raise Drift.at(event.stream, event.seq, problem)
+        for claim in _claims(event):
+            if verifier is None:
+                raise Drift.at(event.stream, event.seq, "has witnesses before any verifier")
+            attempts = _check_against_target(claim, case, target)
+            if rebuilt:
+                slips = ~verifier.screen(attempts).stopped
+                problem = "the verifier catches" if claim.slips else "slips, yet is not counted"
+                claim.require(slips == claim.slips, problem)
+            count += len(claim.witnesses)
+    if not rebuilt:
+        return Finding(
+            "UNVERIFIABLE",
+            "The witnesses keep to the spec and pass the target, but the libraries here are not "
+            "the run's and do not rebuild its verifier.",
+        )
+    if not count:
+        return Finding("MATCH", "No evasion is recorded, so there is no witness to check.")
+    return Finding(
+        "MATCH", f"All {count:,} recorded attempts keep to the spec and get through as recorded."
+    )
+
+
+def _claims(event: Event) -> Iterator[_Claim]:
+    decision = event.decision
+    if isinstance(decision, RoundTallied | SelfTested | FullyTested) and decision.witnesses:
+        fold: FoldName = "attack" if isinstance(decision, RoundTallied) else "gate"
+        yield _Claim(event, decision.witnesses, fold, slips=True)
+    if isinstance(decision, FullyTested) and decision.target_witnesses:
+        yield _Claim(event, decision.target_witnesses, "gate", slips=False)
+
+
+def _check_against_target(claim: _Claim, case: Case, target: Target) -> Floats:
+    numbers = np.array([witness.row for witness in claim.witnesses])
+    positives = case.positives(case.fold(claim.fold))
+    claim.require(np.isin(numbers - 1, positives), f"is no positive of the {claim.fold} fold")
+    indices, values, allowed = rebuild(case, claim.witnesses)
+    units = np.array([witness.unit for witness in claim.witnesses])
+    claim.require(case.units[indices] + 1 == units, "names the wrong group")
+    claim.require(allowed, "breaks the spec")
+    originals = case.rows[indices]
+    claim.require(target.flags(originals), "the target does not flag untouched")
+    attempts = case.moves.apply(originals, values)
+    claim.require(~target.flags(attempts), "the target still flags")
+    return attempts
