@@ -19,11 +19,12 @@ _FULL_WIDTH = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 _TO_ASCII = _FULL_WIDTH | {ord("−"): ord("-"), ord("’"): ord("'")}
 _SHAPES = {
     mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}([{other} '])(?:\d{{2,3}}\1)*\d{{3}})(?:[{mark}]\d*)?"
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}([{other} '])(?:\d{{{group}}}\1)*\d{{3}})(?:[{mark}]\d*)?"
         rf"|[{mark}]\d+)(?:[eE][-+]?\d+)?",
         re.ASCII,
     )
-    for mark, other in (".,", ",.")
+    # India groups digits in twos, as in 12,34,567.
+    for mark, other, group in ((".", ",", "2,3"), (",", ".", "3"))
 }
 
 

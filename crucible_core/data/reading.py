@@ -58,7 +58,9 @@ def _cells(
         again = scan(grid, doubtful).written
         proven |= _proven_marks(again.values())
         numbers, written = {at: numbers[at] for at in numbers.keys() - again}, written | again
-    return numbers, written, proven.pop() if len(proven) == 1 else None
+    # Where commas also separate the cells, a quoted 1,2 may be a list, and proves nothing.
+    is_settled = len(proven) == 1 and grid.separator not in proven
+    return numbers, written, proven.pop() if is_settled else None
 
 
 def _proven_marks(columns: Iterable[WrittenColumn]) -> set[DecimalMark]:

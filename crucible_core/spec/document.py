@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import yaml
 
 from crucible_core.errors import BadInput
-from crucible_core.spec.names import column_key, quoted
+from crucible_core.spec.names import column_key, quoted, tidy
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16
@@ -150,7 +150,7 @@ class _Expansion:
         for key_node, value_node in node.value:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise self._document.refusal(path, "a key must be one name. Put it in quotes.")
-            key = self._characters(key_node, path).strip()
+            key = tidy(self._characters(key_node, path))
             self._size += len(key)
             here, line = (*path, key), key_node.start_mark.line + 1
             self._document.lines[here] = line

@@ -30,12 +30,14 @@ def parse_spec(content: bytes, name: str) -> Spec:
 
 
 def _for_schema(item: object, path: KeyPath, document: Document) -> object:
-    """Settles what the schema cannot: which values are numbers, and what a blank means."""
+    """Settles what the schema cannot: which values are numbers, and what blanks mean."""
     match path, item:
         case ("label", "positive") | ("moves", _, "one_of", int()), _:
             return _value(item, path, document)
         case (key,), str() if key in _LISTS:
-            return [item]
+            return [_for_schema(item, (*path, 0), document)]
+        case _, str() as text:
+            return tidy(text)
         case _, list() as items:
             return [_for_schema(each, (*path, at), document) for at, each in enumerate(items)]
         case _, dict() as entries:

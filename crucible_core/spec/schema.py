@@ -1,5 +1,6 @@
 """The spec: what is reviewed, what an opponent may change, and where the red line is."""
 
+import unicodedata
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -70,6 +71,13 @@ class Spec(Section):
     constraints: tuple[str, ...] = ()
     obligations: tuple[str, ...] = ()
     policy: Policy = Policy()
+
+    @field_validator("name")
+    @classmethod
+    def _is_safe_to_print(cls, name: str) -> str:
+        if any(unicodedata.category(character) == "Cc" for character in name):
+            raise ValueError("remove the control character")
+        return name
 
     @field_validator("moves", "derived")
     @classmethod

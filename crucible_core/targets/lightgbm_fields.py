@@ -1,6 +1,7 @@
 """The `key=value` lines that a LightGBM text model is made of."""
 
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -65,6 +66,8 @@ class Fields:
     def reals(self, key: str, count: int, largest: float) -> list[float]:
         words = self.words(key, count)
         for word in words:
-            if not (_REAL.fullmatch(word) and abs(float(word)) <= largest):
+            size = abs(float(word)) if _REAL.fullmatch(word) else None
+            # LightGBM's parser for linear leaves fails on a subnormal number.
+            if size is None or size > largest or 0 < size <= sys.float_info.min:
                 raise self.damaged(key, f"holds {quoted(word)}, which is no usable number")
         return list(map(float, words))
