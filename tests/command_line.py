@@ -1,0 +1,72 @@
+"""The `crucible` command, as a user runs it."""
+
+import contextlib
+import io
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from unittest import mock
+
+import pandas as pd
+
+from crucible_core.cli import main
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def table(self):
+        return pd.read_csv(io.StringIO(self.out), float_precision="round_trip")
+
+
+def crucible(*arguments):
+    """In this process, which spares each test the imports."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    status = 0
+    with (
+        mock.patch.object(sys, "argv", ["crucible", *map(str, arguments)]),
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+    ):
+        try:
+            main()
+        except SystemExit as ending:
+            status = ending.code or 0
+    return Result(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
+def crucible_process(*arguments, **environment):
+    done = subprocess.run(
+        [sys.executable, "-m", "crucible_core.cli", *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | environment,
+        stdin=subprocess.DEVNULL,
+        check=False,
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def review(files, workspace, *options, rounds=5):
+    return crucible(
+        "run", *files.arguments, "--rounds", rounds, "--workspace", workspace, "--json", *options
+    )
+
+
+def decisions_of(workspace, kind, run="last"):
+    events = crucible("events", run, "--workspace", workspace).lines
+    return [event["decision"] for event in events if event["kind"] == kind]
