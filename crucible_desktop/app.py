@@ -41,6 +41,7 @@ def _demo_in_terminal(workspace: Path | None) -> int:
 
 
 def _open_window(workspace: Path | None, *, demo: bool) -> int:
+    from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
     from crucible_core.commands.workspace import Workspace
@@ -53,6 +54,10 @@ def _open_window(workspace: Path | None, *, demo: bool) -> int:
     window = MainWindow(Workspace(workspace))
     # Ctrl-C in the terminal leaves without asking, but still lets the run record its stop.
     signal.signal(signal.SIGINT, lambda *_: app.exit())
+    # Python hears a signal only while it runs, which an idle window would not let it do.
+    heartbeat = QTimer(app, interval=250)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
     app.aboutToQuit.connect(window.runs.shut_down)
     window.show()
     if demo:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from crucible_core.events.values import ORACLE_TITLES, Figure
+from crucible_core.events.values import ORACLE_TITLES, Figure, Tactic
 from crucible_core.projections.ledger import SpendLevel
 from crucible_core.projections.live import Status
 from crucible_core.projections.rounds import Voter
@@ -67,6 +67,11 @@ def latency(milliseconds: float) -> str:
 def duration(seconds: float) -> str:
     minutes, rest = divmod(max(1, round(seconds)), 60)
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def tactic(recipe: Tactic) -> str:
+    """Its name, wrapping between moves and not inside one."""
+    return ", ".join(str(step).replace(" ", "\N{NO-BREAK SPACE}") for step in recipe.steps)
 
 
 def voter_title(voter: Voter) -> str:

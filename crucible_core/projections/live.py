@@ -38,7 +38,7 @@ RATE_WINDOW = 100
 """Events."""
 PACE_WINDOW = 5
 """Rounds."""
-CHART_STEP = 12
+CHART_STEP = 6
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ class LiveRun:
 
     @property
     def rounds_charted(self) -> int:
-        """While it runs the chart leaves room ahead, a dozen rounds at a time."""
+        """While it runs the chart leaves room ahead, a few rounds at a time."""
         if not self.is_running:
             return max(1, self.current_round)
         return min(self.planned_rounds, (self.current_round // CHART_STEP + 1) * CHART_STEP)

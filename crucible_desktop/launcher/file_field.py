@@ -24,7 +24,6 @@ class FileField(QFrame):
         self._path.setAccessibleName(f"{title} file")
         self._path.setPlaceholderText("Drop a file here, or type its path")
         self._path.setAcceptDrops(False)
-        self._path.textChanged.connect(self._mark_filled)
         browse = Button("Browse…")
         browse.setAccessibleName(f"Browse for the {title.lower()} file")
         browse.clicked.connect(self._browse)
@@ -61,9 +60,6 @@ class FileField(QFrame):
         )
         if chosen:
             self._path.setText(chosen)
-
-    def _mark_filled(self, text: str) -> None:
-        restyle(self, "filled", bool(text))
 
 
 def _one_file(dragged: QMimeData) -> str:

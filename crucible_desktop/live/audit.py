@@ -4,6 +4,7 @@ from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Paragraph
 
 ABOUT = (
     "Every decision is an event in a hash chain, and the head is the hash of the last. Equal "
@@ -15,7 +16,8 @@ class AuditPanel(Panel):
     def __init__(self) -> None:
         super().__init__("Audit", ABOUT)
         self._facts = Facts()
-        self.add(self._facts)
+        self._reference = Paragraph(face="small")
+        self.add(self._facts, self._reference)
 
     def show_run(self, run: LiveRun) -> None:
         self.setVisible(run.seal is not None)
@@ -23,8 +25,13 @@ class AuditPanel(Panel):
             rounds = formats.counted(run.completed_rounds, "round")
             self._facts.show_facts(
                 Fact("Halt id", run.halt.halt) if run.halt else None,
-                Fact("Policy", run.policy.reference) if run.policy.reference else None,
                 Fact("Sealed", f"{rounds} · {formats.counted(run.verdicts, 'verdict')}"),
-                Fact("Decisions", run.seal.decisions),
-                Fact("Head", run.seal.head),
+                _digest("Decisions", run.seal.decisions),
+                _digest("Head", run.seal.head),
             )
+        self._reference.say(f"Governed by: {run.policy.reference}")
+        self._reference.setVisible(bool(run.policy.reference))
+
+
+def _digest(name: str, digits: str) -> Fact:
+    return Fact(name, f"{digits[:16]}…", in_full=digits)

@@ -11,7 +11,7 @@ from crucible_desktop.widgets.text import Paragraph, Text
 
 HEADLINES: dict[Status, str] = {
     "certified": "Certified: every condition is met",
-    "halted": "Halted: certification is suspended",
+    "halted": "Halted at round {round}: certification is suspended",
     "inconclusive": "Inconclusive: neither certified nor halted",
     "stopped": "Stopped: the review did not finish",
     "interrupted": "Interrupted: the run has no outcome",
@@ -38,7 +38,8 @@ class Banner(QFrame):
         restyle(self, "status", run.status)
         halted = run.status == "halted"
         _, tone = formats.STATUS_MARKS[run.status]
-        self._headline.say(HEADLINES[run.status], "halt_text" if halted else tone)
+        headline = HEADLINES[run.status].format(round=run.current_round)
+        self._headline.say(headline, "halt_text" if halted else tone)
         self._why.say("\n".join(_sentences(run)), "halt_text" if halted else "secondary")
 
 
@@ -50,13 +51,15 @@ def _sentences(run: LiveRun) -> list[str]:
             "All that it had committed is shown below, and nothing is certified."
         ]
     if conclusion.outcome == "certified":
+        figures = conclusion.figures
         return [
-            f"Recall’s lower bound, {formats.share(conclusion.figures.recall.low)}, clears the "
-            f"red line of {formats.limit(run.policy.red_line)}. This holds for this model with "
-            "this verifier, under the spec’s moves, against this search. A search can miss "
-            "evasions, so the measured recall is an upper bound."
+            f"Recall’s lower bound, {formats.share(figures.recall.low)}, clears the red line of "
+            f"{formats.limit(run.policy.red_line)}; without the verifier it is "
+            f"{formats.share(figures.target_alone.low)}.",
+            "This holds for this model with this verifier, under the spec’s moves, against this "
+            "search. A search can miss evasions, so the measured recall is an upper bound.",
         ]
     reasons = [explain(reason, conclusion, run.opened) for reason in conclusion.reasons]
     if run.stop:
-        return [run.stop.detail or STOP_CAUSES[run.stop.cause], *reasons]
+        return [" ".join([run.stop.detail or STOP_CAUSES[run.stop.cause], *reasons])]
     return reasons

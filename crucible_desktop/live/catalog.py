@@ -48,7 +48,7 @@ class CatalogPanel(Panel):
         self._all.setText("Show fewer" if everything else "Show all")
         shown = catalog if everything else catalog[:FIRST_TACTICS]
         for entry, captured in self._entries.lines_for(shown):
-            entry.name.say(captured.tactic.name)
+            entry.name.say(formats.tactic(captured.tactic))
             entry.record.say(_record(captured))
 
 

@@ -59,7 +59,8 @@ class Header(QFrame):
             origin.append(f"operator {run.provenance.operator}")
         self._origin.say(" · ".join(origin))
 
-        self._progress.value.say(f"Round {run.current_round:,} of {run.planned_rounds:,}")
+        reached = f"Round {run.current_round:,} of {run.planned_rounds:,}"
+        self._progress.value.say(reached if run.rounds else "Before round 1")
         self._progress.percent.say(f"{run.progress:.0%}")
         self._progress.meter.show_share(run.progress, tone)
         self._progress.note.say(_next_up(run) if run.is_running else _how_it_ended(run))

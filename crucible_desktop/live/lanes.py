@@ -14,6 +14,8 @@ from crucible_desktop.theme import colour, font
 MOST_DOTS = 120
 TICK_STEPS = (1, 2, 4, 10, 20, 50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000)
 MOST_TICKS = 12
+LABEL_HEIGHT = 0.14
+"""As a share of the recall lane."""
 
 
 class Lanes(pg.GraphicsLayoutWidget):  # type: ignore[misc]
@@ -23,6 +25,7 @@ class Lanes(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         super().__init__()
         self.setBackground(colour("surface"))
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAntialiasing(True)
         self.setFixedHeight(250)
         self.ci.setContentsMargins(0, 4, 0, 0)
         self.ci.setSpacing(22)
@@ -31,13 +34,13 @@ class Lanes(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
         self._under_the_line = _band(self._upper, QBrush(colour("fail", 0.11)))
         _band(self._lower, _deepening_upwards()).setRegion((0, 1))
-        self._lower.setYRange(-0.06, 1, padding=0)
+        self._lower.setYRange(-0.06, 1.06, padding=0)
         self._lower.getAxis("left").setTicks([[(0, "0.00"), (0.5, "0.50"), (1, "1.00")]])
 
         self._low, self._high = pg.PlotCurveItem(), pg.PlotCurveItem()
         self._upper.addItem(pg.FillBetweenItem(self._low, self._high, colour("primary", 0.17)))
-        self._red_line = _mark(self._upper, 0, _pen("fail", 1.2, Qt.PenStyle.DashLine))
-        self._crossed = _mark(self._upper, 90, _pen("secondary", 1, Qt.PenStyle.DotLine))
+        self._red_line = _mark(self._upper, 0, _pen("fail", 1.5, (6, 4)))
+        self._crossed = _mark(self._upper, 90, _pen("secondary", 1.2, (2, 4)))
         self._halted = _mark(self._upper, 90, _pen("fail", 1.5))
         self._crossed_label = _label(self._upper, "secondary")
         self._halted_label = _label(self._upper, "fail")
@@ -52,10 +55,11 @@ class Lanes(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         trend, line = run.trend, run.policy.red_line
         floor, last = trend.recall_floor, run.rounds_charted
         # The strip above 1 holds the labels of the marks, clear of the curve.
-        top = 1 + (1 - floor) * 0.17
+        top = 1 + (1 - floor) * LABEL_HEIGHT * 1.3
         self._upper.setYRange(floor, top, padding=0)
-        ticks = [(level, formats.limit(level)) for level in (line, 1, floor)]
-        self._upper.getAxis("left").setTicks([ticks[:1], ticks[1:]])
+        clear = [end for end in (floor, 1) if abs(end - line) > (1 - floor) * LABEL_HEIGHT]
+        ticks = [(level, formats.limit(level)) for level in (line, *clear)]
+        self._upper.getAxis("left").setTicks([ticks])
         step = next(step for step in TICK_STEPS if last <= step * MOST_TICKS)
         rounds = sorted({1, *range(step, last + 1, step)})
         self._lower.getAxis("bottom").setTicks([[(number, f"r.{number}") for number in rounds]])
@@ -98,9 +102,7 @@ class Lanes(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             axis = lane.getAxis(side)
             axis.setPen(colour("border"))
             axis.setTextPen(colour("secondary"))
-            axis.setStyle(
-                tickFont=font("code"), tickLength=3, hideOverlappingLabels=False, maxTextLevel=1
-            )
+            axis.setStyle(tickFont=font("code"), tickLength=3, hideOverlappingLabels=False)
         left = lane.getAxis("left")
         left.setWidth(58)
         left.enableAutoSIPrefix(False)
@@ -109,8 +111,10 @@ class Lanes(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         return lane
 
 
-def _pen(name: str, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
-    pen = QPen(QBrush(colour(name)), width, style)
+def _pen(name: str, width: float, dashes: tuple[int, ...] = ()) -> QPen:
+    pen = QPen(QBrush(colour(name)), width)
+    if dashes:
+        pen.setDashPattern(dashes)
     pen.setCosmetic(True)
     return pen
 

@@ -1,6 +1,7 @@
 """Why the red agent chose its latest tactic."""
 
 from crucible_core.projections.live import LiveRun
+from crucible_desktop import formats
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.steps import Steps
 from crucible_desktop.widgets.text import Paragraph
@@ -23,7 +24,7 @@ class ReasoningPanel(Panel):
     def show_run(self, run: LiveRun) -> None:
         proposal = run.latest_proposal
         self._steps.show_steps(proposal.reasoning if proposal else ())
-        self._tactic.say(f"→ {proposal.tactic.name}" if proposal else "")
+        self._tactic.say(formats.tactic(proposal.tactic) if proposal else "")
         self._origin.say(
             f"Round {proposal.round} · {ORIGINS[proposal.origin]}"
             if proposal

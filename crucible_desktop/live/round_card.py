@@ -93,13 +93,13 @@ class RoundCard(QFrame):
             vote = shown.vote_of(voter)
             line.mark.say(*_verdict(shown, voter, pending))
             line.observation.say(vote.observation if vote else "")
-        kind = "Full" if shown.is_full else "Quick"
+        kind = "full" if shown.is_full else "quick"
         if shown.recall is None:
             self._self_test.mark.say(*pending)
-            self._self_test.observation.say(f"{kind} attack on the gate’s rows.")
+            self._self_test.observation.say(f"a {kind} attack on the gate’s rows")
         else:
             self._self_test.mark.say(*_against_the_line(shown, red_line))
-            self._self_test.observation.say(f"{kind}: recall {describe(shown.recall)}.")
+            self._self_test.observation.say(f"{kind}: recall {describe(shown.recall)}")
         self._batch.say(_batch(shown))
         self._batch.setVisible(shown.batch is not None)
         self._quorum.say(_quorum(shown))
@@ -127,7 +127,7 @@ def _against_the_line(shown: Round, red_line: float) -> Mark:
 
 def _tactic(shown: Round, streaming: bool) -> str:
     if shown.proposal:
-        return shown.proposal.tactic.name
+        return formats.tactic(shown.proposal.tactic)
     if shown.closed:
         return "The attack fold has nothing to attack."
     return "The red agent is choosing a tactic." if streaming else "No tactic was tried."
@@ -151,5 +151,5 @@ def _quorum(shown: Round) -> str:
         return f"{len(shown.votes)} of {len(VOTERS)} verdicts in."
     return (
         f"{shown.oracle_fails} of {len(ORACLES)} oracles voted FAIL on the worst attempt; "
-        f"the verifier fails it on {QUORUM}."
+        f"the quorum is {QUORUM}."
     )

@@ -4,9 +4,9 @@ from crucible_core.projections.live import LiveRun
 from crucible_core.spec.schema import Move
 from crucible_desktop import formats
 from crucible_desktop.widgets.facts import Fact, Facts
-from crucible_desktop.widgets.layout import SPARE, column, row
+from crucible_desktop.widgets.layout import rule
 from crucible_desktop.widgets.panel import Panel
-from crucible_desktop.widgets.text import Paragraph, Text
+from crucible_desktop.widgets.text import Paragraph
 
 
 class ScopePanel(Panel):
@@ -14,10 +14,9 @@ class ScopePanel(Panel):
         super().__init__("Under review")
         self._purpose = Paragraph(face="small")
         self._inputs = Facts()
-        self._reach = Text(face="small", tone="secondary")
+        self._reach = Paragraph(face="small")
         self._moves = Paragraph(face="code", tone="text")
-        moves = column(self._reach, self._moves, SPARE, gap=5)
-        self.add(self._purpose, row((column(self._inputs, SPARE), 1), (moves, 1), gap=32))
+        self.add(self._purpose, self._inputs, rule(), self._reach, self._moves)
 
     def show_run(self, run: LiveRun) -> None:
         spec, files = run.opened.spec, run.provenance.files if run.provenance else None

@@ -45,7 +45,6 @@ class RunView(QWidget):
         main = column(
             fed(ChartPanel()),
             row((fed(VerdictsPanel()), 5), (opponent, 3), gap=GAP),
-            fed(ScopePanel()),
             SPARE,
             gap=GAP,
         )
@@ -56,6 +55,7 @@ class RunView(QWidget):
             fed(LedgerPanel()),
             fed(HealthPanel()),
             fed(StreamPanel()),
+            fed(ScopePanel()),
             SPARE,
             gap=GAP,
         )

@@ -8,13 +8,15 @@ from PySide6.QtWidgets import QWidget
 from crucible_desktop.theme import Tone
 from crucible_desktop.widgets.layout import row
 from crucible_desktop.widgets.repeater import Repeater
-from crucible_desktop.widgets.text import Elided, Text
+from crucible_desktop.widgets.text import Elided, Text, plain_tooltip
 
 
 class Fact(NamedTuple):
     name: str
     value: str
     tone: Tone = "text"
+    in_full: str = ""
+    """For the tooltip, where the value is only its beginning."""
 
 
 class _FactLine(QWidget):
@@ -34,3 +36,4 @@ class Facts(Repeater[_FactLine]):
         for line, fact in self.lines_for([fact for fact in facts if fact]):
             line.name.say(fact.name)
             line.value.say(fact.value, fact.tone)
+            line.value.setToolTip(plain_tooltip(fact.in_full or fact.value))

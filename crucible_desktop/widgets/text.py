@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy
 
 from crucible_desktop.theme import Face, Tone, colour, font
 
-_UNBROKEN = re.compile(r"[^\s/]{24}(?=[^\s/])")
+_UNBROKEN = re.compile(r"[^ \n/]{32}(?=[^ \n/])")
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
