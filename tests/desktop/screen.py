@@ -1,0 +1,84 @@
+"""What a person would see on the screen, and do to it."""
+
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QWidget
+
+from crucible_desktop.widgets.text import Elided
+
+
+def settle() -> None:
+    """Nested layouts take a turn of the event loop each."""
+    for _ in range(8):
+        QApplication.processEvents()
+
+
+def labels(root: QWidget) -> list[QLabel]:
+    return [label for label in root.findChildren(QLabel) if label.isVisible() and label.text()]
+
+
+def words(root: QWidget) -> str:
+    return "\n".join(label.text().replace("\u200b", "") for label in labels(root))
+
+
+def buttons(root: QWidget) -> dict[str, QAbstractButton]:
+    visible = [button for button in root.findChildren(QAbstractButton) if button.isVisible()]
+    return {button.accessibleName() or button.text(): button for button in visible}
+
+
+def click(root: QWidget, name: str) -> None:
+    QTest.mouseClick(buttons(root)[name], Qt.MouseButton.LeftButton)
+
+
+def named(root: QWidget, name: str) -> QWidget:
+    return next(child for child in root.findChildren(QWidget) if child.accessibleName() == name)
+
+
+def fill(root: QWidget, name: str, text: object) -> None:
+    field = named(root, name)
+    assert isinstance(field, QLineEdit)
+    field.clear()
+    QTest.keyClicks(field, str(text))
+
+
+def clipped(root: QWidget) -> list[str]:
+    """The texts that do not fit their place, or whose place runs off the side."""
+    settle()
+    cut = []
+    for part in (*labels(root), *buttons(root).values()):
+        if isinstance(part, QLabel) and part.wordWrap():
+            box = QRect(0, 0, part.width(), 10_000)
+            needed = part.fontMetrics().boundingRect(box, Qt.TextFlag.TextWordWrap, part.text())
+            fits = needed.width() <= part.width() + 1
+            fits &= part.heightForWidth(part.width()) <= part.height()
+        else:
+            fits = isinstance(part, Elided) or part.sizeHint().width() <= part.width()
+            fits &= part.sizeHint().height() <= part.height()
+        if not fits or part.mapTo(root, QPoint(part.width(), 0)).x() > root.width():
+            cut.append(part.text())
+    return cut
+
+
+def faint(root: QWidget) -> list[str]:
+    """The texts under WCAG AA's 4.5 to 1 against the pixels really drawn behind them."""
+    settle()
+    picture = root.grab().toImage()
+    weak = []
+    for label in labels(root):
+        corner = label.mapTo(root, QPoint(0, 0))
+        assert picture.rect().contains(corner), "make the window tall enough to show everything"
+        ink = label.palette().color(QPalette.ColorRole.WindowText)
+        behind = picture.pixelColor(corner - QPoint(1, 1))
+        dark, light = sorted(map(_luminance, (ink, behind)))
+        if (light + 0.05) / (dark + 0.05) < 4.5:
+            weak.append(label.text())
+    return weak
+
+
+def _luminance(colour: QColor) -> float:
+    red, green, blue = (
+        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4
+        for part in (colour.redF(), colour.greenF(), colour.blueF())
+    )
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue

@@ -1,0 +1,123 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocument
+
+from crucible_desktop.live.view import RunView
+from tests.desktop import screen
+from tests.scripted_run import ScriptedRun, tactic
+
+MARKUP = "<b>bold</b><img src='x'>&amp;"
+LONG_WORD = "merchant_category_risk_" * 5
+
+
+def awkward() -> ScriptedRun:
+    script = ScriptedRun(
+        rounds=1,
+        warnings=(MARKUP, LONG_WORD * 3),
+        name=MARKUP + LONG_WORD,
+        purpose=MARKUP,
+        moves={LONG_WORD: {"one_of": [MARKUP, 2]}},
+    )
+    script.start().attack(10, using=tactic(LONG_WORD, MARKUP), said=f"{MARKUP} {LONG_WORD}")
+    return script.close(100).conclude()
+
+
+STATES = {
+    "opening": lambda: ScriptedRun().state(),
+    "waiting": lambda: ScriptedRun().play(200, 170, 170, 170).start().state(),
+    "halted": lambda: ScriptedRun().play(200, 170, 170, 170, 150).conclude().state(),
+    "certified": lambda: ScriptedRun(rounds=2).play(200, 200).conclude().state(),
+    "inconclusive": lambda: ScriptedRun(rounds=2).play(200, 182).conclude().state(),
+    "stopped": lambda: ScriptedRun().play(200).start().cancel().state(),
+    "interrupted": lambda: ScriptedRun().start().attack().state(writer_alive=False),
+    "awkward": lambda: awkward().state(),
+}
+
+
+@pytest.fixture
+def view(qtbot):
+    made = RunView()
+    qtbot.addWidget(made)
+    made.setFixedSize(1100, 660)
+    made.show()
+    return made
+
+
+@pytest.mark.parametrize("state", STATES)
+def test_no_text_is_clipped_or_faint_in_the_smallest_window(view, state):
+    view.show_run(STATES[state]())
+    assert screen.clipped(view) == []
+    view.setFixedSize(1100, 2600)
+    assert screen.faint(view) == []
+
+
+def test_a_specs_words_are_never_read_as_markup(view):
+    view.show_run(STATES["awkward"]())
+    quoting = [label for label in screen.labels(view) if "<b>" in label.text()]
+    assert len(quoting) > 5
+    assert {label.textFormat() for label in quoting} == {Qt.TextFormat.PlainText}
+    tooltip = QTextDocument()
+    tooltip.setHtml(next(label.toolTip() for label in quoting if label.toolTip()))
+    assert tooltip.toPlainText().startswith(MARKUP)
+
+
+def test_verdicts_wait_while_the_run_lives_and_were_not_run_once_it_has_died(view):
+    script = ScriptedRun().start()
+    view.show_run(script.state())
+    assert "0 of 5 verdicts in" in screen.words(view)
+    assert "WAITING" in screen.words(view)
+
+    view.show_run(script.state(writer_alive=False))
+    assert "WAITING" not in screen.words(view)
+    assert "NOT RUN" in screen.words(view)
+    assert "Interrupted" in screen.words(view)
+
+
+def test_a_halt_shows_its_reason_its_crossing_and_all_five_figures(view):
+    view.show_run(STATES["halted"]())
+    assert "is under the red line of 0.9" in screen.words(view)
+    assert "r.2 · " in screen.words(screen.named(view, "Red line crossed"))
+    for title, counts in {
+        "Recall": "150 of 200",
+        "Target alone": "75 of 200",
+        "Untouched": "200 of 210",
+        "False alarms": "30 of 1,000",
+        "Honest stopped": "50 of 1,020",
+    }.items():
+        assert counts in screen.words(screen.named(view, title))
+
+
+def test_a_stopped_runs_recall_reads_not_measured_and_never_zero(view):
+    view.show_run(STATES["stopped"]())
+    recall = screen.words(screen.named(view, "Recall"))
+    assert "not measured" in recall
+    assert "0.000" not in recall
+
+
+def test_nothing_of_one_run_is_left_when_another_is_shown(view, qtbot):
+    view.show_run(STATES["awkward"]())
+    view.show_run(STATES["opening"]())
+    fresh = RunView()
+    qtbot.addWidget(fresh)
+    fresh.show()
+    fresh.show_run(STATES["opening"]())
+    assert sorted(screen.words(view).split()) == sorted(screen.words(fresh).split())
+
+
+def test_the_stream_filters_unrolls_and_opens_a_round(view):
+    script = ScriptedRun()
+    for number in range(1, 8):
+        script.start().attack(slipped=number == 2, said=f"Seen in round {number}.").close()
+    view.show_run(script.state())
+    stream = screen.named(view, "Verdict stream")
+    assert "Rounds 1–4 · 4 rolled up · 0 FAIL · 1 evasion" in screen.words(stream)
+
+    screen.click(stream, "Show more")
+    assert "Seen in round 1." not in screen.words(stream)
+    screen.click(stream, "More of round 1")
+    assert "Seen in round 1." in screen.words(stream)
+
+    screen.click(stream, "Evasions")
+    assert [line for line in screen.words(stream).splitlines() if "Round" in line] == ["Round 2"]
+    screen.click(stream, "Fails")
+    assert "has failed no round" in screen.words(stream)

@@ -1,0 +1,199 @@
+"""Real reviews, driven by clicks."""
+
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QTreeWidget
+
+from crucible_core.commands.review import prepare, run_review
+from crucible_core.commands.runs import list_runs, summary_of
+from crucible_core.commands.workspace import Workspace
+from crucible_core.events.values import Options
+from crucible_desktop.widgets.text import Text
+from crucible_desktop.window import SMALLEST, MainWindow
+from demo_target import write_case
+from tests.desktop import screen
+
+PHISHING = Path(__file__).resolve().parents[3] / "shared" / "phishing"
+PATIENCE_MS = 300_000
+ENDLESS = 100_000
+
+
+@pytest.fixture(scope="module")
+def sturdy(tmp_path_factory):
+    files = write_case(tmp_path_factory.mktemp("sturdy"), weakness=0)
+    return files.spec, files.model, files.data
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def window(qtbot, workspace):
+    made = MainWindow(workspace)
+    made.resize(*SMALLEST)
+    made.show()
+    yield made
+    made.runs.shut_down()
+    made.deleteLater()
+
+
+def start(window, spec, model, data, rounds):
+    for name, value in (("Spec file", spec), ("Model file", model), ("Data file", data)):
+        screen.fill(window, name, value)
+    screen.fill(window, "Rounds", rounds)
+    screen.click(window, "Start review")
+
+
+def wait_for(qtbot, window, text):
+    """Gives up at once if the review ends with the launcher still showing."""
+
+    def seen_or_hopeless():
+        refused = not window.runs.is_busy and window.runs.launcher.isVisible()
+        return refused or text in screen.words(window)
+
+    qtbot.waitUntil(seen_or_hopeless, timeout=PATIENCE_MS)
+    assert text in screen.words(window)
+
+
+def wait_until_idle(qtbot, window):
+    qtbot.waitUntil(lambda: not window.runs.is_busy, timeout=PATIENCE_MS)
+
+
+def open_newest_run(window):
+    table = window.findChild(QTreeWidget)
+    screen.settle()
+    middle = table.visualItemRect(table.topLevelItem(0)).center()
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+
+
+def test_the_demo_goes_from_the_launcher_to_a_halt_and_opens_again(qtbot, window, workspace):
+    assert "synthetic" in screen.words(window)
+    screen.click(window, "Try the demo")
+    wait_for(qtbot, window, "RUNNING")
+    wait_for(qtbot, window, "Halt id")
+    wait_until_idle(qtbot, window)
+
+    (listing,) = list_runs(workspace)
+    seen = screen.words(window)
+    assert "certification is suspended" in seen
+    assert f"{listing.recall.count:,} of {listing.recall.n:,}" in seen
+    assert f"{summary_of(workspace, listing.run).queries:,} target queries" in seen
+    assert "Cancel run" not in screen.buttons(window)
+    assert screen.clipped(window) == []
+
+    screen.click(window, "← All runs")
+    assert screen.clipped(window) == []
+    open_newest_run(window)
+    assert screen.words(window) == seen
+
+
+@pytest.mark.skipif(not PHISHING.exists(), reason="the phishing case is not beside the repository")
+def test_the_phishing_review_runs_from_the_window(qtbot, window, workspace):
+    start(window, PHISHING / "spec.yaml", PHISHING / "model.txt", PHISHING / "audit.csv", rounds=2)
+    wait_for(qtbot, window, "Final figures")
+    assert list_runs(workspace)[0].outcome != "stopped"
+    assert "not measured" not in screen.words(screen.named(window, "Final figures"))
+    assert screen.clipped(window) == []
+
+
+def test_a_sound_model_is_shown_as_certified(qtbot, window, sturdy):
+    start(window, *sturdy, rounds=2)
+    wait_for(qtbot, window, "Certified: every condition is met")
+    assert "upper bound" in screen.words(window)
+
+
+def test_cancelling_stops_the_run(qtbot, window, workspace, sturdy):
+    start(window, *sturdy, rounds=ENDLESS)
+    wait_for(qtbot, window, "RUNNING")
+    screen.click(window, "← All runs")
+    assert not screen.buttons(window)["Start review"].isEnabled()
+
+    open_newest_run(window)
+    screen.click(window, "Cancel run")
+    wait_for(qtbot, window, "Stopped: the review did not finish")
+    assert list_runs(workspace)[0].outcome == "stopped"
+
+
+def test_closing_in_mid_run_asks_then_cancels_and_waits(qtbot, window, workspace, sturdy):
+    def answer(words):
+        window.close()
+        screen.click(next(q for q in window.findChildren(QMessageBox) if q.isVisible()), words)
+
+    start(window, *sturdy, rounds=ENDLESS)
+    wait_for(qtbot, window, "RUNNING")
+    answer("Keep running")
+    assert window.isVisible()
+    assert screen.buttons(window)["Cancel run"].isEnabled()
+
+    answer("Cancel run and close")
+    qtbot.waitUntil(lambda: not window.isVisible(), timeout=PATIENCE_MS)
+    assert list_runs(workspace)[0].outcome == "stopped"
+
+
+def test_a_run_whose_writer_died_opens_as_interrupted(window, workspace, sturdy):
+    def die(event):
+        if event.decision.kind == "round.tallied":
+            raise SystemExit
+
+    with pytest.raises(SystemExit):
+        run_review(workspace, prepare(*sturdy, Options()), die)
+    window.runs.show_launcher()
+    open_newest_run(window)
+    assert "Interrupted: the run has no outcome" in screen.words(window)
+
+
+def test_a_bad_file_gets_one_message_in_place_and_leaves_no_workspace(
+    qtbot, window, workspace, sturdy, tmp_path
+):
+    spec, _, data = sturdy
+    not_a_model = tmp_path / "notes.txt"
+    not_a_model.write_text("These are notes.")
+    start(window, spec, not_a_model, data, rounds=2)
+    wait_until_idle(qtbot, window)
+    assert "notes.txt" in screen.words(window.runs.launcher.problem)
+    assert screen.buttons(window)["Start review"].isEnabled()
+    assert screen.clipped(window) == []
+    assert not workspace.path.exists()
+
+
+def test_files_that_are_not_chosen_are_asked_for(window):
+    screen.fill(window, "Model file", "model.txt")
+    screen.click(window, "Start review")
+    assert "Still to choose: spec, data." in screen.words(window)
+    window.resize(1100, 900)
+    assert screen.faint(window) == []
+
+
+@pytest.mark.parametrize("rounds", ["", "0", "many", "100001"])
+def test_rounds_that_cannot_be_run_are_refused(window, rounds):
+    start(window, "spec.yaml", "model.txt", "rows.csv", rounds)
+    assert f"Rounds cannot be “{rounds}”" in screen.words(window)
+    assert not window.runs.is_busy
+
+
+def test_a_file_can_be_dropped_or_browsed_for(window, tmp_path, monkeypatch):
+    dragged = QMimeData()
+    dragged.setUrls([QUrl.fromLocalFile(tmp_path / "my spec.yaml")])
+    spec = screen.named(window, "Spec file")
+    how = (Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0))
+    QApplication.sendEvent(spec.parent(), QDragEnterEvent(QPointF(5, 5), *how))
+    QApplication.sendEvent(spec.parent(), QDropEvent(QPointF(5, 5), *how))
+    assert Path(spec.text()) == tmp_path / "my spec.yaml"
+
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: ("rows.csv", ""))
+    screen.click(window, "Browse for the data file")
+    assert screen.named(window, "Data file").text() == "rows.csv"
+
+
+def test_a_page_joins_the_navigation_with_one_line(window):
+    window.add_page("Halts", Text("No halts."))
+    screen.settle()
+    screen.click(window, "Halts")
+    assert "No halts." in screen.words(window)
+    assert "New review" not in screen.words(window)
