@@ -30,7 +30,7 @@ class Result:
 
     @property
     def table(self):
-        return pd.read_csv(io.StringIO(self.out), float_precision="round_trip")
+        return pd.read_csv(io.StringIO(self.out))
 
 
 def crucible(*arguments):

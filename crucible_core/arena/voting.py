@@ -73,7 +73,7 @@ class Hearing:
             failed=self._numbers(self._against[:, place]),
             verdict="fail" if self._against[worst, place] else "pass",
             score=round(float(self._doubts[worst, place]), _SCORE_DIGITS),
-            observation=oracle.observe(self._attempts[worst])
+            observation=oracle.observe(self._attempts[worst], self._verifier.thresholds[place])
             if self._passed[worst]
             else "the target flags it, so there is no clean answer to doubt",
         )

@@ -81,7 +81,7 @@ class Bar:
 
 @contextmanager
 def interruptible() -> Iterator["Event"]:
-    """Ctrl-C sets the event, so that the work can end in good order. A second one ends it at once."""
+    """Ctrl-C sets the event, so that work can end in good order. A second one ends it at once."""
     import signal
     import threading
 

@@ -5,7 +5,6 @@ import io
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -19,10 +18,6 @@ from crucible_core.spec.names import tidy
 
 _CELLS_A_BATCH = 1_000_000
 _GAPS_IN_ANY_CASE = sorted({*GAPS, *map(str.upper, GAPS), *map(str.title, GAPS), "NaN"})
-# From pandas 3.1 this is the default, and asking for it draws a warning.
-_CORRECT_ROUNDING: Literal["round_trip"] | None = (
-    "round_trip" if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else None
-)
 
 
 @dataclass(frozen=True)
@@ -82,7 +77,6 @@ def _parsed(
         usecols=as_text + as_numbers,
         dtype={str(at): object for at in as_text},
         decimal=mark,
-        float_precision=_CORRECT_ROUNDING,
         keep_default_na=False,
         na_values={str(at): _GAPS_IN_ANY_CASE for at in as_numbers},
         skipinitialspace=True,

@@ -36,7 +36,7 @@ class _Untaught:
     def doubts(self, rows: Floats) -> Floats:
         return np.zeros(len(rows))
 
-    def observe(self, row: Floats) -> str:
+    def observe(self, row: Floats, threshold: float) -> str:
         return "the fit fold does not hold both classes, so it has learned nothing"
 
 

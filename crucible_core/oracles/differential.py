@@ -46,5 +46,6 @@ class Differential:
             total += shares[tree.apply(seen)]
         return total / len(self._trees)
 
-    def observe(self, row: Floats) -> str:
-        return f"a {self._family} scores it {self.doubts(row[None])[0]:.2f}"
+    def observe(self, row: Floats, threshold: float) -> str:
+        score = self.doubts(row[None])[0]
+        return f"a {self._family} scores it {score:.3f}, against a limit of {threshold:.3f}"

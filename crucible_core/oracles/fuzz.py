@@ -29,7 +29,7 @@ class Fuzz:
         # The highest score only orders rows that have the same count.
         return np.asarray((flagged + scores.max(axis=0)) / (SAMPLES + 1))
 
-    def observe(self, row: Floats) -> str:
+    def observe(self, row: Floats, threshold: float) -> str:
         flagged = (self._sample_scores(row[None]) >= self._target.threshold).sum()
         return f"{flagged} of {SAMPLES} samples from its neighbourhood are flagged"
 

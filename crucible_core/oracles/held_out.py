@@ -42,7 +42,7 @@ class HeldOut:
         count, closeness = self._look(rows)
         return (count + closeness) / (self._neighbours + 1)
 
-    def observe(self, row: Floats) -> str:
+    def observe(self, row: Floats, threshold: float) -> str:
         count, _ = self._look(row[None])
         return f"{count[0]:.0f} of the {self._neighbours} nearest sealed cases are positive"
 

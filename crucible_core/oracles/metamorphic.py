@@ -26,7 +26,7 @@ class Metamorphic:
     def doubts(self, rows: Floats) -> Floats:
         return np.asarray(self._undone_scores(rows).max(axis=0, initial=0.0))
 
-    def observe(self, row: Floats) -> str:
+    def observe(self, row: Floats, threshold: float) -> str:
         scores = self._undone_scores(row[None])[:, 0]
         flips = int((scores >= self._target.threshold).sum())
         if not flips:

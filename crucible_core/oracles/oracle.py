@@ -19,5 +19,5 @@ class Oracle(Protocol):
     def doubts(self, rows: Floats) -> Floats:
         """From 0 to 1, each row's depending on that row alone."""
 
-    def observe(self, row: Floats) -> str:
+    def observe(self, row: Floats, threshold: float) -> str:
         """What it saw in one row. It names columns and scores, never the row's values."""

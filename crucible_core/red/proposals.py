@@ -78,7 +78,7 @@ class Proposals:
         values = np.where(redrawn, drawn, values)
 
         moved = wide.moved(values)
-        surplus = _ranks(moved * (1 + redrawn + urge / 2)) >= self.space.max_moves
+        surplus = _ranks(np.where(moved, urge / 2 + redrawn + 1, 0.0)) >= self.space.max_moves
         return wide, self.repair(wide, np.where(surplus, wide.start, values), chance)
 
     def _draw(self, reach: Reach, parents: Floats, chance: np.random.Generator) -> Floats:

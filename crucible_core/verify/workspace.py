@@ -39,6 +39,7 @@ def verify_store(store: Store, progress: Progress) -> dict[CheckName, Finding]:
             decisions = _check_decisions(store, runs)
         except Drift as drift:
             decisions = drift.finding
+        replays: list[dict[CheckName, Finding]]
         if integrity.verdict != "MATCH":
             decisions = decisions if decisions.verdict == "DRIFT" else NOT_CHECKED
             replays = [{"witnesses": NOT_CHECKED, "rerun": NOT_CHECKED}]

@@ -1,0 +1,124 @@
+import pytest
+
+from tests import forgeries
+from tests.command_line import crucible
+from tests.forging import forge, load, save, unguarded
+
+
+@pytest.fixture
+def workspace(halted_run, tmp_path):
+    return halted_run.copy_workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def run(halted_run):
+    return halted_run.summary["run"]
+
+
+def verify(workspace):
+    result = crucible("verify", "--workspace", workspace, "--json")
+    return result.status, result.json["checks"]
+
+
+def verdicts(checks):
+    return [check["verdict"] for check in checks.values()]
+
+
+@pytest.mark.parametrize("name", ["halted_run", "certified_run", "phishing_run"])
+def test_an_untouched_workspace_is_reproduced(request, name):
+    status, checks = verify(request.getfixturevalue(name).workspace)
+    assert list(checks) == ["integrity", "decisions", "witnesses", "rerun"]
+    assert (status, verdicts(checks)) == (0, ["MATCH"] * 4)
+
+
+@pytest.mark.parametrize(
+    ("statements", "first_bad"),
+    [
+        (["UPDATE events SET decision = replace(decision, '1', '2') WHERE $ AND seq = 5"], 5),
+        (["UPDATE events SET observed = replace(observed, '20', '19') WHERE $ AND seq >= 9"], 9),
+        (["UPDATE events SET kind = 'run.stopped' WHERE $ AND seq = 30"], 30),
+        (["UPDATE events SET decision = x'ff00' WHERE $ AND seq = 2"], 2),
+        (["DELETE FROM events WHERE $ AND seq = 17"], 17),
+        (["DELETE FROM events WHERE $ AND seq = 1"], 1),
+        (["DELETE FROM events WHERE $ AND seq > 40"], 41),
+        (["DELETE FROM events WHERE $"], 1),
+        (
+            [
+                "UPDATE events SET seq = -seq WHERE $ AND seq IN (8, 9)",
+                "UPDATE events SET seq = 17 + seq WHERE $ AND seq < 0",
+            ],
+            8,
+        ),
+    ],
+)
+def test_an_event_edited_deleted_reordered_or_cut_off_is_named(
+    workspace, run, statements, first_bad
+):
+    with unguarded(workspace) as connection:
+        for statement in statements:
+            connection.execute(statement.replace("$", "stream = ?"), [run])
+    status, checks = verify(workspace)
+    assert (status, checks["integrity"]["verdict"]) == (1, "DRIFT")
+    assert f"In {run}, event {first_bad} " in checks["integrity"]["reason"]
+    assert "MATCH" not in verdicts(checks)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM events WHERE kind = 'halt.raised'",
+        "DELETE FROM events WHERE kind IN ('halt.raised', 'run.sealed')",
+        "DELETE FROM events WHERE stream = 'workspace'",
+        "UPDATE blobs SET content = content || 'x'",
+        "DELETE FROM blobs",
+    ],
+)
+def test_a_cut_in_the_workspaces_own_stream_or_a_changed_input_drifts(workspace, statement):
+    with unguarded(workspace) as connection:
+        connection.execute(statement)
+    assert verify(workspace)[0] == 1
+
+
+def test_a_changed_recall_is_named_when_only_its_own_chain_was_rebuilt(workspace, run):
+    with unguarded(workspace) as connection:
+        events = load(connection, run)
+        seq = forgeries.raise_recall(events)
+        save(connection, run, events)
+    status, checks = verify(workspace)
+    assert (status, checks["integrity"]["verdict"]) == (1, "DRIFT")
+    assert f"event {seq} (self_test.full) gives recall" in checks["decisions"]["reason"]
+
+
+def test_rebuilding_the_chains_with_no_change_is_no_forgery(workspace, run):
+    forge(workspace, run, lambda events: None)
+    assert verify(workspace)[0] == 0
+
+
+@pytest.mark.parametrize(("forgery", "check"), forgeries.CAUGHT_BY.items())
+def test_a_forgery_with_every_hash_rebuilt_is_named(workspace, run, forgery, check):
+    seq = forge(workspace, run, forgery)
+    status, checks = verify(workspace)
+    assert (status, checks[check]["verdict"]) == (1, "DRIFT")
+    assert f"event {seq} " in checks[check]["reason"]
+    assert set(verdicts(checks)[: list(checks).index(check)]) == {"MATCH"}
+
+
+def test_other_library_versions_still_match_when_the_decisions_are_equal(workspace, run):
+    forge(workspace, run, forgeries.claim_another_version)
+    assert verify(workspace)[0] == 0
+
+
+def test_other_library_versions_excuse_a_difference_but_never_match_it(workspace, run):
+    forge(workspace, run, forgeries.claim_another_version)
+    forge(workspace, run, forgeries.leave_an_evasion_out)
+    status, checks = verify(workspace)
+    assert (status, checks["rerun"]["verdict"]) == (4, "UNVERIFIABLE")
+    assert "lightgbm 0.0.1" in checks["rerun"]["reason"]
+
+
+def test_an_altered_run_is_not_shown_as_if_it_were_sound(workspace, run):
+    with unguarded(workspace) as connection:
+        connection.execute("UPDATE events SET decision = replace(decision, 'halted', 'certified')")
+    result = crucible("show", run, "--workspace", workspace)
+    assert (result.status, result.out) == (2, "")
+    assert "crucible verify" in result.err
