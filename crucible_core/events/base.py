@@ -34,6 +34,16 @@ class Provenance(Record):
     versions: dict[str, str]
 
 
+class Signature(Record):
+    """Over the event's stored decision."""
+
+    name: str
+    certificate: str
+    """PEM."""
+    signature: str
+    """Base64."""
+
+
 class Observed(Record):
     """The part of an event that may differ when the run is repeated."""
 
@@ -42,6 +52,8 @@ class Observed(Record):
     """How long the step took."""
     provenance: Provenance | None = None
     """On a run's opening event."""
+    signature: Signature | None = None
+    """On a halt, if a key was at hand when it was raised."""
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,4 @@ def phishing_arguments(spec=PHISHING / "spec.yaml"):
 def print_figures(summary):
     for name in FIGURES:
         figure = summary[name]
-        print(
-            f"  {name:15} {figure['value']:.3f} ({figure['low']:.3f} to {figure['high']:.3f}) of {figure['n']}"
-        )
+        print(f"  {name:15}", "{value:.3f} ({low:.3f} to {high:.3f}) of {n}".format(**figure))

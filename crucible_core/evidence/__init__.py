@@ -1,0 +1,1 @@
+"""Keys, the evidence file and the report."""
