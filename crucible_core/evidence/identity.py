@@ -1,0 +1,86 @@
+"""Who signs: a private key, with the certificate that names it."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
+from cryptography.hazmat.primitives.hashes import SHA256
+
+from crucible_core.errors import BadInput
+from crucible_core.evidence.certificates import fingerprint_of, name_of, printable
+
+PrivateKey = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
+
+MAX_COMMON_NAME_BYTES = 64
+_LIFETIME = timedelta(days=30 * 365)
+"""With no timestamp, a PDF reader judges the certificate on the day that the report is read."""
+_CLOCK_SKEW = timedelta(days=1)
+
+
+@dataclass(frozen=True, repr=False)
+class Identity:
+    private_key: PrivateKey
+    certificate: x509.Certificate
+    chain: tuple[x509.Certificate, ...] = ()
+    """The issuers' certificates, which only an imported identity has."""
+
+    @property
+    def name(self) -> str:
+        return name_of(self.certificate)
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint_of(self.certificate)
+
+    def sign(self, message: bytes) -> bytes:
+        if isinstance(self.private_key, rsa.RSAPrivateKey):
+            return self.private_key.sign(message, padding.PKCS1v15(), SHA256())
+        return self.private_key.sign(message, ec.ECDSA(SHA256()))
+
+    def __repr__(self) -> str:
+        return f"Identity({self.name!r}, {self.fingerprint})"
+
+
+def new_identity(name: str) -> Identity:
+    """A fresh ECDSA P-256 key, self-signed. It signs documents and cannot vouch for other keys."""
+    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, _checked(name))])
+    key = ec.generate_private_key(ec.SECP256R1())
+    now = datetime.now(UTC)
+    usage = x509.KeyUsage(
+        digital_signature=True,
+        content_commitment=True,
+        key_encipherment=False,
+        data_encipherment=False,
+        key_agreement=False,
+        key_cert_sign=False,
+        crl_sign=False,
+        encipher_only=False,
+        decipher_only=False,
+    )
+    certificate = (
+        x509.CertificateBuilder()
+        .subject_name(subject)
+        .issuer_name(subject)
+        .public_key(key.public_key())
+        .serial_number(x509.random_serial_number())
+        .not_valid_before(now - _CLOCK_SKEW)
+        .not_valid_after(now + _LIFETIME)
+        .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
+        .add_extension(usage, critical=True)
+        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
+        .sign(key, SHA256())
+    )
+    return Identity(key, certificate)
+
+
+def _checked(name: str) -> str:
+    name = " ".join(name.split())
+    if not name or name != printable(name):
+        raise BadInput("The name is empty or has invisible characters. Give the name you sign by.")
+    if len(name.encode()) > MAX_COMMON_NAME_BYTES:
+        raise BadInput(
+            f"The name is over the {MAX_COMMON_NAME_BYTES} bytes that a certificate holds. "
+            "Give a shorter one."
+        )
+    return name
