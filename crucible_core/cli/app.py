@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import crucible_core
-from crucible_core.cli import reviewing, rows, runs, verifying
+from crucible_core.cli import keys, reviewing, rows, runs, verifying
 from crucible_core.cli.terminal import tell
 from crucible_core.errors import CrucibleError
 
@@ -30,6 +30,7 @@ app = typer.Typer(
 )
 for command in _COMMANDS:
     app.command()(command)
+app.add_typer(keys.group, name="key")
 
 
 def _show_version(asked: bool) -> None:

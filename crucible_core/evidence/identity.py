@@ -6,9 +6,16 @@ from datetime import UTC, datetime, timedelta
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from crucible_core.errors import BadInput
-from crucible_core.evidence.certificates import fingerprint_of, name_of, printable
+from crucible_core.evidence.certificates import (
+    USABLE_KEYS,
+    fingerprint_of,
+    has_usable_key,
+    name_of,
+    printable,
+)
 
 PrivateKey = ec.EllipticCurvePrivateKey | rsa.RSAPrivateKey
 
@@ -72,6 +79,22 @@ def new_identity(name: str) -> Identity:
         .sign(key, SHA256())
     )
     return Identity(key, certificate)
+
+
+def paired(
+    key: object, certificate: x509.Certificate, chain: tuple[x509.Certificate, ...], source: str
+) -> Identity:
+    """Of parts that were read from `source`, provided that verify would accept what they sign."""
+    if not isinstance(key, PrivateKey) or not has_usable_key(certificate):
+        raise BadInput(f"{source} holds a kind of key that cannot sign here. Use {USABLE_KEYS}.")
+    if key.public_key() != certificate.public_key():
+        raise BadInput(f"{source} holds a key with another key's certificate. Restore a backup.")
+    return Identity(key, certificate, chain)
+
+
+def plain_pkcs8(identity: Identity) -> bytes:
+    """The unprotected key, only ever to be encrypted or handed to the keyring."""
+    return identity.private_key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
 
 
 def _checked(name: str) -> str:

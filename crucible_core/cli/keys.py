@@ -1,0 +1,171 @@
+"""The `key` commands: who you sign as, and whose signatures you trust."""
+
+import re
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from crucible_core.cli.options import AsJson, WorkspaceDir
+from crucible_core.cli.terminal import plain, say, say_columns, say_json
+from crucible_core.errors import BadInput
+
+if TYPE_CHECKING:
+    from crucible_core.commands.identity import IdentityInfo
+    from crucible_core.commands.workspace import Workspace
+
+_NewKeyFile = Annotated[
+    Path | None,
+    Option("--key", metavar="FILE", help="Keep the key in this new file, not in the keyring."),
+]
+
+group = Typer(
+    help="Who you sign as, and whose signatures you trust.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+@group.command()
+def new(
+    name: Annotated[str, Option("--name", metavar="NAME", help="The name that you sign by.")],
+    key: _NewKeyFile = None,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a signing key, and use it in this workspace."""
+    from crucible_core.commands.identity import create_identity
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    _print_keys(place, create_identity(place, name, key, ask_passphrase), as_json)
+
+
+@group.command()
+def show(
+    key: Annotated[
+        Path | None, Option("--key", metavar="FILE", help="Show this key file's identity.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option("--out", metavar="CERT", help="Write your certificate, to hand to an auditor."),
+    ] = None,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print your name, fingerprint and trust list."""
+    from crucible_core.commands import identity
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    own = identity.describe_key_file(key) if key else identity.describe_identity(place)
+    if out is not None:
+        if own is None:
+            raise BadInput(
+                "This workspace has no identity yet. Make one with `crucible key new --name NAME`."
+            )
+        identity.write_certificate(own, out)
+    _print_keys(place, own, as_json, out)
+
+
+@group.command()
+def trust(
+    certificate: Annotated[
+        str, Argument(metavar="CERT", help="A signer's certificate, in PEM or DER.")
+    ],
+    remove: Annotated[
+        bool, Option("--remove", help="Stop trusting it. CERT may then be a fingerprint.")
+    ] = False,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Trust what a certificate's owner signs."""
+    from crucible_core.commands import identity
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    if remove:
+        digits = certificate.replace(":", "").lower()
+        is_fingerprint = re.fullmatch("[0-9a-f]{64}", digits)
+        signer = identity.distrust(place, digits if is_fingerprint else Path(certificate))
+    else:
+        signer = identity.trust(place, Path(certificate))
+    if as_json:
+        trusted = signer.fingerprint in identity.trusted_fingerprints(place)
+        say_json({**asdict(signer), "trusted": trusted})
+    elif remove:
+        say(f"Took {signer.name} off the trust list.", f"Fingerprint  {signer.fingerprint}")
+    else:
+        say(
+            f"Trusting {signer.name}.",
+            f"Fingerprint  {signer.fingerprint}",
+            "Anyone can claim a name: check this fingerprint with its owner by another route.",
+        )
+
+
+@group.command("import")
+def import_issued(
+    pkcs12: Annotated[Path, Argument(metavar="P12", help="A .p12 or .pfx file.")],
+    key: _NewKeyFile = None,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sign with the identity that your employer issued."""
+    from crucible_core.commands.identity import import_identity
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    _print_keys(place, import_identity(place, pkcs12, key, ask_passphrase), as_json)
+
+
+def ask_passphrase(path: Path) -> str:
+    """A hidden prompt; twice for a file that is being made, since a slip would lose the key."""
+    from getpass import getpass
+
+    from crucible_core.commands.identity import PASSPHRASE_VARIABLE
+
+    unanswered = BadInput(
+        f"{path} needs a passphrase. Type it at a terminal, or set {PASSPHRASE_VARIABLE}."
+    )
+    if sys.stdin is None or not sys.stdin.isatty():
+        raise unanswered
+    try:
+        if path.exists():
+            return getpass(plain(f"Passphrase of {path}: "))
+        passphrase = getpass(plain(f"Choose a passphrase for {path}: "))
+        if getpass("Type it again: ") != passphrase:
+            raise BadInput(f"The two passphrases differ, so {path} was not made. Try again.")
+    except (EOFError, UnicodeError):
+        raise unanswered from None
+    return passphrase
+
+
+def _print_keys(
+    workspace: "Workspace", own: "IdentityInfo | None", as_json: bool, written: Path | None = None
+) -> None:
+    from crucible_core.commands.identity import trust_list
+
+    trusted = trust_list(workspace)
+    if as_json:
+        fields = ("name", "fingerprint", "certificate", "kept")
+        described = {field: getattr(own, field) if own else None for field in fields}
+        say_json({**described, "trust_list": [asdict(signer) for signer in trusted]})
+        return
+    if own is None:
+        say("This workspace has no identity yet. `crucible key new --name NAME` makes one.")
+    else:
+        say_columns([("Name", own.name), ("Fingerprint", own.fingerprint), ("Kept in", own.kept)])
+        say("", *_handing_over(written))
+    say("", "Trust list:" if trusted else "The trust list is empty.")
+    say_columns([(signer.fingerprint, signer.name) for signer in trusted], "  ")
+
+
+def _handing_over(written: Path | None) -> tuple[str, str]:
+    return (
+        f"Wrote {written}. It holds no secret: send it to your auditor."
+        if written
+        else "`crucible key show --out CERT` writes the certificate to send to your auditor.",
+        "They run `crucible key trust CERT`, and check the fingerprint with you.",
+    )

@@ -1,0 +1,123 @@
+"""A workspace's two public files on keys: who signs here, and whose signatures are trusted."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cryptography import x509
+
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput, WorkspaceError
+from crucible_core.evidence.certificates import fingerprint_of, load_certificate, name_of, pem_of
+
+IDENTITY_NAME = "identity.json"
+TRUST_NAME = "trusted.json"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Signer:
+    """All that is public of an identity."""
+
+    name: str
+    fingerprint: str
+    certificate: str
+    """In PEM."""
+
+
+@dataclass(frozen=True)
+class IdentityInfo(Signer):
+    key_file: Path | None
+    """None when the keyring keeps the key."""
+
+    @property
+    def kept(self) -> str:
+        return str(self.key_file or "keyring")
+
+
+def signer_of(certificate: x509.Certificate) -> Signer:
+    return Signer(name_of(certificate), fingerprint_of(certificate), pem_of(certificate).decode())
+
+
+def info_of(certificate: x509.Certificate, key_file: Path | None) -> IdentityInfo:
+    signer = signer_of(certificate)
+    return IdentityInfo(signer.name, signer.fingerprint, signer.certificate, key_file)
+
+
+def read_identity(workspace: Workspace) -> IdentityInfo | None:
+    with _reading(workspace.path / IDENTITY_NAME) as record:
+        if record is None:
+            return None
+        key_file = None if record["key_file"] is None else workspace.path / record["key_file"]
+        return info_of(_certificate(record["certificate"]), key_file)
+
+
+def read_trusted(workspace: Workspace) -> tuple[Signer, ...]:
+    with _reading(workspace.path / TRUST_NAME) as record:
+        pems = [] if record is None else record["certificates"]
+        return tuple(signer_of(_certificate(pem)) for pem in pems)
+
+
+@contextmanager
+def changing_keys(workspace: Workspace) -> Iterator[None]:
+    """Held around every write, so that two processes do not undo each other's change."""
+    from filelock import FileLock
+
+    try:
+        workspace.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(workspace.path / "locks" / "keys.lock"):
+            yield
+    except OSError as error:
+        raise WorkspaceError(
+            f"{workspace.path} cannot be written ({error.strerror}). Choose another workspace."
+        ) from None
+
+
+def write_identity(workspace: Workspace, identity: IdentityInfo) -> None:
+    key_file = identity.key_file
+    # A key inside the workspace moves with it.
+    if key_file and key_file.is_relative_to(workspace.path):
+        key_file = key_file.relative_to(workspace.path)
+    place = key_file and key_file.as_posix()
+    _write(workspace.path / IDENTITY_NAME, certificate=identity.certificate, key_file=place)
+
+
+def write_trusted(workspace: Workspace, signers: Iterable[Signer]) -> None:
+    pems = {signer.fingerprint: signer.certificate for signer in signers}
+    _write(workspace.path / TRUST_NAME, certificates=list(pems.values()))
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[dict[str, Any] | None]:
+    """Gives None for a file that is not there. A bad field, read in the block, is damage."""
+    try:
+        record = None
+        if path.exists():
+            record = json.loads(path.read_bytes())
+            if record["format"] > _FORMAT:
+                raise WorkspaceError(f"{path} is from a newer Crucible. Upgrade to read it.")
+        yield record
+    except OSError as error:
+        raise WorkspaceError(
+            f"{path} cannot be read: {error.strerror}. Check its access."
+        ) from None
+    except (BadInput, KeyError, RecursionError, TypeError, ValueError):
+        raise WorkspaceError(
+            f"{path} is damaged. Restore it from a backup, or remove it: it holds no private key."
+        ) from None
+
+
+def _certificate(pem: object) -> x509.Certificate:
+    return load_certificate(str(pem).encode(), "A certificate")
+
+
+def _write(path: Path, **fields: object) -> None:
+    draft = path.with_suffix(".partial")
+    with draft.open("w", encoding="ascii") as file:
+        print(json.dumps({"format": _FORMAT, **fields}, indent=2), file=file, flush=True)
+        os.fsync(file.fileno())
+    draft.replace(path)

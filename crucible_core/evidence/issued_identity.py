@@ -1,0 +1,67 @@
+"""An identity that an employer issued as a PKCS#12 file."""
+
+import warnings
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.serialization import pkcs12
+
+from crucible_core.errors import BadInput
+from crucible_core.evidence.certificates import load_certificate, pem_of
+from crucible_core.evidence.identity import Identity, paired
+from crucible_core.evidence.key_file import WrongPassphrase, read_credential
+
+
+def read_pkcs12(path: Path, passphrase_of: Callable[[Path], str]) -> Identity:
+    content = read_credential(path)
+    try:
+        bundle = _opened(path, content, None)
+    except WrongPassphrase:
+        passphrase = passphrase_of(path)
+        # The library panics on a NUL, which no such file's passphrase can hold.
+        if "\0" in passphrase:
+            raise
+        bundle = _opened(path, content, passphrase.encode(errors="replace"))
+    if bundle.key is None or bundle.cert is None:
+        raise BadInput(f"{path} lacks a private key or its certificate. Export it again with both.")
+    certificate, *chain = (
+        load_certificate(pem_of(each.certificate), f"A certificate in {path}")
+        for each in (bundle.cert, *bundle.additional_certs)
+    )
+    _require_fit_to_sign(path, certificate)
+    return paired(bundle.key, certificate, tuple(chain), str(path))
+
+
+def _opened(
+    path: Path, content: bytes, passphrase: bytes | None
+) -> pkcs12.PKCS12KeyAndCertificates:
+    try:
+        # Windows exports BER, which loads with a warning that the reviewer can do nothing about.
+        with warnings.catch_warnings(action="ignore"):
+            return pkcs12.load_pkcs12(content, passphrase)
+    except (ValueError, TypeError, UnsupportedAlgorithm, x509.InvalidVersion) as error:
+        if "password" in str(error):
+            raise WrongPassphrase(path) from None
+        raise BadInput(
+            f"{path} is not a readable PKCS#12 file. Give the .p12 or .pfx that you were issued."
+        ) from None
+
+
+def _require_fit_to_sign(path: Path, certificate: x509.Certificate) -> None:
+    first, last = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    if not first <= datetime.now(UTC) <= last:
+        raise BadInput(
+            f"The certificate in {path} is valid only from {first:%Y-%m-%d} to {last:%Y-%m-%d}. "
+            "Ask its issuer for a current one."
+        )
+    for extension in certificate.extensions:
+        usage = extension.value
+        if isinstance(usage, x509.KeyUsage) and not (
+            usage.digital_signature or usage.content_commitment
+        ):
+            raise BadInput(
+                f"The certificate in {path} is not for signing. Ask its issuer for one that is."
+            )
