@@ -63,6 +63,10 @@ FOR_TESTS = (
     *CORE,
     *QT,
     *X11,
+    Need("dbus-run-session", "dbus"),
+    Need("gnome-keyring-daemon", "gnome-keyring"),
+    Need("openssl", "openssl"),
+    Need("pdfsig", "poppler-utils"),
 )
 """A program that only tests use goes here, as `Need("program", "its-debian-package")`."""
 

@@ -10,6 +10,9 @@ from tests import cases
 from tests.command_line import review
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# No test, and no process that one starts, may reach the keys of whoever runs it.
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+os.environ.pop("CRUCIBLE_KEY_PASSPHRASE", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
