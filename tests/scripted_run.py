@@ -40,6 +40,7 @@ class ScriptedRun:
             model_format="lightgbm",
             table="b" * 64,
             rows=9_000,
+            scores="c" * 64,
             inherited=events.Inherited(),
         )
         self._course = Course(opening)
@@ -125,6 +126,7 @@ class ScriptedRun:
                     witnesses=(),
                     target_witnesses=(),
                     passes=(events.SearchPass(attempts=64, evasions=0),) * 2,
+                    rows=of,
                     immovable=0,
                     recall=recall,
                     target_alone=figure(stopped // 2, of),

@@ -4,26 +4,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 
+import numpy as np
+
+from crucible_core.arena.source import Source
 from crucible_core.data.case import Case, bind
 from crucible_core.data.layout import Layout
 from crucible_core.data.reading import read_table
-from crucible_core.data.table import Table
+from crucible_core.data.table import Floats, Table
 from crucible_core.spec.schema import Spec
 from crucible_core.targets.loading import load_model
 from crucible_core.targets.model import Model
 from crucible_core.targets.target import Target, check_inputs
 
-
-@dataclass(frozen=True)
-class Source:
-    """A file's name and bytes."""
-
-    name: str
-    content: bytes
-
-    @cached_property
-    def sha256(self) -> str:
-        return sha256(self.content).hexdigest()
+SAMPLE_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +24,11 @@ class Inputs:
     case: Case
     model: Model
     model_sha256: str
+
+    @cached_property
+    def sample_scores(self) -> Floats:
+        """On the rows that hash lowest. They tell one target from another."""
+        return self.new_target().scores(self.case.rows[self.case.distinct[:SAMPLE_ROWS]])
 
     @property
     def description(self) -> dict[str, object]:
@@ -40,6 +38,7 @@ class Inputs:
             "model_format": self.model.format,
             "table": self.case.digest,
             "rows": len(self.case.rows),
+            "scores": sha256(np.rint(self.sample_scores * 1e6).astype("<i4").data).hexdigest(),
         }
 
     def new_target(self) -> Target:

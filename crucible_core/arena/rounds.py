@@ -52,23 +52,23 @@ def play(
     """Everything after the opening event. `checkpoint` raises Cancelled to stop the run."""
     course, target = Course(opening), inputs.new_target()
     arena = _Arena(inputs, target, opening, course, checkpoint)
-    ending: Commit = []
     # The arena spreads its own work over the cores, and BLAS's threads would only fight it.
     with threadpool_limits(1, "blas"):
-        try:
-            for commit in arena.commits():
-                for entry in commit:
-                    course.see(entry.decision)
-                yield commit
-        except (Cancelled, TargetFailed) as error:
-            stop = RunStopped(
-                cause="cancelled" if isinstance(error, Cancelled) else "failed",
-                detail=str(error),
-                queries=target.queries - course.queries,
-            )
-            course.see(stop)
-            ending = [Entry(stop)]
-    yield [*ending, Entry(course.conclusion())]
+        commits = arena.commits()
+        while not course.is_over:
+            try:
+                commit = next(commits)
+            except (Cancelled, TargetFailed) as error:
+                stop = RunStopped(
+                    cause="cancelled" if isinstance(error, Cancelled) else "failed",
+                    detail=str(error),
+                    queries=target.queries - course.queries,
+                )
+                commit = [Entry(stop)]
+            for entry in commit:
+                course.see(entry.decision)
+            # The outcome is stored with what decides it, so no crash can leave a halt unraised.
+            yield [*commit, Entry(course.conclusion())] if course.is_over else commit
 
 
 class _Arena:
@@ -103,7 +103,8 @@ class _Arena:
         case, target, options = self._case, self._target, self._opening.options
         gate = case.fold("gate")
         flagged = flagged_positives(case, target, gate)
-        yield [Entry(survey(case, target, case.count_units(flagged)))]
+        proposals = Proposals(case, target)
+        yield [Entry(survey(case, target, proposals, flagged))]
 
         self._checkpoint()
         watch = _Stopwatch()
@@ -112,7 +113,6 @@ class _Arena:
 
         self._checkpoint()
         baseline = measure_baseline(case, self._verifier, gate, flagged)
-        proposals = Proposals(case, target)
         opponent = Opponent(proposals, self._verifier.resistance, self._checkpoint)
         prey = flagged_positives(case, target, case.fold("attack"))[:ATTACK_ROWS]
         self._agent = RedAgent(case, prey, opponent, options.seed)

@@ -5,16 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from crucible_core.data.case import Case
-from crucible_core.data.folds import FOLDS
+from crucible_core.data.folds import FOLDS, hash_rows
+from crucible_core.data.table import Indices
 from crucible_core.events.run import FoldsDealt, FoldSize
 from crucible_core.policy.conditions import positives_needed
 from crucible_core.policy.course import FULL_TEST_UNITS
+from crucible_core.red.mobility import stuck_columns
+from crucible_core.red.proposals import Proposals
 from crucible_core.targets.target import Target
 
-_ID_LIKE_ROWS = 100
+_DISTINCT_SHARE = 0.8
 
 
-def survey(case: Case, target: Target, flagged_units: int) -> FoldsDealt:
+def survey(case: Case, target: Target, proposals: Proposals, flagged: Indices) -> FoldsDealt:
+    """`flagged` are the gate's flagged positives."""
+    flagged_units = case.count_units(flagged)
     folds = {name: case.fold(name) for name in FOLDS}
     rules = case.moves.rules
     broken = (~rules.held(case.rows)).sum(axis=0)
@@ -29,7 +34,11 @@ def survey(case: Case, target: Target, flagged_units: int) -> FoldsDealt:
             for constraint, count in zip(rules.constraints, broken, strict=True)
             if count
         },
-        warnings=(*_on_size(case, flagged_units), *_on_spec(case, target)),
+        warnings=(
+            *_on_size(case, flagged_units),
+            *_on_spec(case, target, proposals),
+            *_on_copies(case, target, flagged),
+        ),
     )
 
 
@@ -47,14 +56,18 @@ def _on_size(case: Case, flagged_units: int) -> Iterator[str]:
         )
 
 
-def _on_spec(case: Case, target: Target) -> Iterator[str]:
+def _on_spec(case: Case, target: Target, proposals: Proposals) -> Iterator[str]:
     layout, rules = case.layout, case.moves.rules
-    read = rules.sources(
-        frozenset(key for key in layout.keys if target.reads(layout.positions[key]))
-    )
+    read = {key for key in layout.keys if target.reads(layout.positions[key])}
+    matters = rules.sources(frozenset(read).union(*(each.columns for each in rules.constraints)))
     for column in case.moves.columns:
-        if layout.keys[column.position] not in read:
+        if layout.keys[column.position] not in matters:
             yield f"The model does not read '{column.name}', so moving it cannot change a score."
+    for name in stuck_columns(case, proposals):
+        yield (
+            f"The search found no allowed attempt that moves '{name}', so that move is untested. "
+            "Check its range, max_moves and the constraints."
+        )
     for key in rules.derived:
         stored = case.rows[:, layout.positions[key]]
         agrees = np.isclose(rules.derive(key, case.rows), stored, 1e-3, 1e-2, equal_nan=True)
@@ -63,15 +76,18 @@ def _on_spec(case: Case, target: Target) -> Iterator[str]:
                 f"In {(~agrees).sum():,} rows '{key}' is not what its formula gives. "
                 "Check the formula: attempts are scored with its result."
             )
-    for position in layout.features:
-        if not target.reads(position) and _looks_like_id(case, position):
-            yield (
-                f"'{layout.keys[position]}' looks like an id. Add it to ignore, "
-                "or copies of one row count as separate evidence."
-            )
 
 
-def _looks_like_id(case: Case, position: int) -> bool:
-    cells = case.rows[case.distinct, position]
-    is_whole = bool((cells == np.rint(cells)).all())
-    return len(cells) >= _ID_LIKE_ROWS and is_whole and len(np.unique(cells)) == len(cells)
+def _on_copies(case: Case, target: Target, flagged: Indices) -> Iterator[str]:
+    """An id or a time stamp makes copies of a row look distinct, and the intervals too narrow."""
+    read = [position for position in case.layout.features if target.reads(position)]
+    if not read or not len(flagged):
+        return
+    keys = hash_rows([case.rows[flagged, position] for position in read], len(flagged))
+    distinct, counted = len(np.unique(keys)), case.count_units(flagged)
+    if distinct < _DISTINCT_SHARE * counted:
+        yield (
+            f"The gate's {counted:,} flagged positives are only {distinct:,} distinct rows to the "
+            "model. If ids or time stamps set them apart, add those columns to ignore: "
+            "copies are not separate evidence."
+        )

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import crucible_core
-from crucible_core.cli import keys, reviewing, rows, runs, verifying
+from crucible_core.cli import exporting, keys, reviewing, rows, runs, verifying
 from crucible_core.cli.terminal import tell
 from crucible_core.errors import CrucibleError
 
@@ -19,6 +19,8 @@ _COMMANDS = (
     runs.events,
     rows.folds,
     rows.screen,
+    exporting.export,
+    exporting.report,
     verifying.verify,
 )
 

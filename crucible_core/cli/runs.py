@@ -1,9 +1,8 @@
 """Commands that read past runs."""
 
-import sys
 
 from crucible_core.cli.options import AsJson, RunName, WorkspaceDir
-from crucible_core.cli.terminal import say, say_columns, say_json
+from crucible_core.cli.terminal import results, say, say_columns, say_json
 
 
 def runs(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
@@ -61,4 +60,6 @@ def events(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False
     from crucible_core.commands.workspace import Workspace
 
     place = Workspace(workspace)
-    sys.stdout.buffer.writelines(line + b"\n" for line in event_lines(place, find_run(place, run)))
+    lines = event_lines(place, find_run(place, run))
+    with results() as out:
+        out.buffer.writelines(line + b"\n" for line in lines)

@@ -2,11 +2,14 @@
 
 import csv
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
+
+from crucible_core.errors import BadInput
 
 if TYPE_CHECKING:
     from threading import Event
@@ -19,16 +22,36 @@ def plain(text: str) -> str:
 
 
 def say(*lines: str) -> None:
-    for line in lines:
-        print(plain(line))
+    with results() as out:
+        out.writelines(f"{plain(line)}\n" for line in lines)
 
 
 def tell(line: str) -> None:
-    print(plain(line), file=sys.stderr)
+    try:
+        print(plain(line), file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
+
+
+@contextmanager
+def results() -> Iterator[TextIO]:
+    """Stdout. A reader that leaves early, as `head` does, must not change the exit status."""
+    try:
+        yield sys.stdout
+        sys.stdout.flush()
+    except OSError as error:
+        _discard(sys.stdout)
+        if not isinstance(error, BrokenPipeError):
+            raise BadInput(f"The result cannot be written: {error.strerror}.") from None
+
+
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say_json(value: object) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    with results() as out:
+        print(json.dumps(value, indent=2, allow_nan=False), file=out)
 
 
 def say_columns(rows: Sequence[Sequence[str]], indent: str = "") -> None:
@@ -42,9 +65,10 @@ def say_records(names: Sequence[str], rows: Iterable[Sequence[object]], as_json:
     if as_json:
         say_json([dict(zip(names, row, strict=True)) for row in rows])
         return
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(names)
-    writer.writerows(rows)
+    with results() as out:
+        writer = csv.writer(out, lineterminator="\n")
+        writer.writerow(names)
+        writer.writerows(rows)
 
 
 class Bar:

@@ -1,6 +1,6 @@
 """What a new run takes over from the workspace's earlier ones."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from crucible_core.commands.runs import opening_of, read_events, workspace_events
 from crucible_core.commands.sources import stored_inputs
@@ -8,6 +8,7 @@ from crucible_core.data.case import Case
 from crucible_core.events.run import FullyTested, Inherited, SelfTested
 from crucible_core.events.values import Witness
 from crucible_core.projections.runs import run_listings
+from crucible_core.projections.witnesses import gate_witnesses
 from crucible_core.store.database import Store
 
 
@@ -26,7 +27,7 @@ def inherit(store: Store, case: Case, model: str) -> Inherited:
             ):
                 continue
             key_finders[listing.table] = _key_finder(stored_inputs(store, listing.run).case)
-        for earlier in _gate_witnesses(store, listing.run):
+        for earlier in gate_witnesses(read_events(store, listing.run, [SelfTested, FullyTested])):
             index = gate.get(key_finders[listing.table](earlier.row))
             if index is not None:
                 unit = int(case.units[index]) + 1
@@ -38,11 +39,3 @@ def inherit(store: Store, case: Case, model: str) -> Inherited:
 def _key_finder(case: Case) -> Callable[[int], int]:
     keys = case.deal.row_keys
     return lambda row: int(keys[row - 1])
-
-
-def _gate_witnesses(store: Store, run: str) -> Iterator[Witness]:
-    for event in read_events(store, run, [SelfTested, FullyTested]):
-        if isinstance(event.decision, SelfTested | FullyTested):
-            yield from event.decision.witnesses
-        if isinstance(event.decision, FullyTested):
-            yield from event.decision.target_witnesses

@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 
 from crucible_core.events.base import Decision, Event, Observed, Provenance
 from crucible_core.events.run import RunConcluded, RunOpened
-from crucible_core.events.workspace import WORKSPACE_STREAM
+from crucible_core.events.workspace import WORKSPACE_STREAM, HaltRaised
+from crucible_core.evidence.halt_signature import sign_halt
+from crucible_core.evidence.identity import Identity
 from crucible_core.policy.records import closing_records, registration
 from crucible_core.projections.typed import as_draft, as_event
 from crucible_core.store.chain import DecisionsDigest
@@ -21,14 +23,22 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def note(store: Store, decisions: Iterable[Decision]) -> list[Event]:
-    """Append to the workspace's own stream."""
-    drafts = [as_draft(decision, Observed(at=now())) for decision in decisions]
+def note(
+    store: Store, decisions: Iterable[Decision], signer: Identity | None = None
+) -> list[Event]:
+    """Append to the workspace's own stream. The `signer` signs a halt."""
+    drafts = []
+    for decision in decisions:
+        signed = (
+            sign_halt(decision, signer) if signer and isinstance(decision, HaltRaised) else None
+        )
+        drafts.append(as_draft(decision, Observed(at=now(), signature=signed)))
     return [as_event(stored) for stored in store.append(WORKSPACE_STREAM, drafts)]
 
 
 class Journal:
-    def __init__(self, store: Store, run: str, opening: RunOpened) -> None:
+    def __init__(self, store: Store, run: str, opening: RunOpened, signer: Identity | None) -> None:
+        self._signer = signer
         self._store = store
         self._run = run
         self._opening = opening
@@ -47,7 +57,8 @@ class Journal:
                 [(each, Observed(at=now(), latency_ms=latency)) for each, latency in entries]
             )
             if isinstance(events[-1].decision, RunConcluded):
-                note(self._store, closing_records(self._opening, events[-1], self._digest.hex))
+                records = closing_records(self._opening, events[-1], self._digest.hex)
+                note(self._store, records, self._signer)
         return events
 
     def _append(self, parts: list[tuple[Decision, Observed]]) -> list[Event]:

@@ -1,6 +1,5 @@
 """Starting a review."""
 
-import getpass
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,12 +7,15 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from crucible_core.arena.inputs import Inputs, Source, load_inputs
+from crucible_core.arena.inputs import Inputs, load_inputs
 from crucible_core.arena.rounds import play
+from crucible_core.arena.source import Source
 from crucible_core.arena.versions import current_versions
+from crucible_core.commands.files import read_source
+from crucible_core.commands.identity import identity_at_hand, operator_name
 from crucible_core.commands.inheritance import inherit
 from crucible_core.commands.journal import Journal, new_run_id
-from crucible_core.commands.sources import keep_source, read_source
+from crucible_core.commands.sources import keep_source
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, Cancelled
 from crucible_core.events.base import Event, InputFiles, Provenance
@@ -76,12 +78,13 @@ def run_review(
             for event in events:
                 on_event(event)
 
-    run = new_run_id()
+    run, operator, signer = new_run_id(), operator_name(workspace), identity_at_hand(workspace)
     with workspace.store(create=True) as store, workspace.writing(run):
-        opening = _opening(store, review)
-        journal = Journal(store, run, opening)
+        # One transaction, so that nothing is recorded between what a run inherits and its opening.
         with store.transaction():
-            opened = journal.open(_provenance(store, review))
+            opening = _opening(store, review)
+            journal = Journal(store, run, opening, signer)
+            opened = journal.open(_provenance(store, review, operator))
         announce(opened)
         for commit in play(review.inputs, opening, checkpoint_of(cancel)):
             announce(journal.commit((entry.decision, entry.latency_ms) for entry in commit))
@@ -103,17 +106,10 @@ def _opening(store: Store, review: Review) -> RunOpened:
     return RunOpened.model_validate(inputs.description | chosen)
 
 
-def _provenance(store: Store, review: Review) -> Provenance:
+def _provenance(store: Store, review: Review, operator: str) -> Provenance:
     files = InputFiles(
         spec=keep_source(store, review.spec_file),
         model=keep_source(store, review.model_file),
         table=keep_source(store, review.table_file),
     )
-    return Provenance(operator=_login(), files=files, versions=current_versions())
-
-
-def _login() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return "unknown"
+    return Provenance(operator=operator, files=files, versions=current_versions())

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from crucible_core.commands.files import read_source
 from crucible_core.commands.runs import read_events
-from crucible_core.commands.sources import read_source, stored_inputs
+from crucible_core.commands.sources import stored_inputs
 from crucible_core.commands.workspace import Workspace
 from crucible_core.data.folds import FOLDS, deal
 from crucible_core.data.reading import read_table

@@ -1,6 +1,6 @@
 """Reading runs from the workspace."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, WorkspaceError
@@ -48,7 +48,7 @@ def read_events(
 def workspace_events(store: Store) -> list[Event]:
     """The workspace's own stream. Halts stand in it, so a gap is refused and not read past."""
     stored = list(store.read(WORKSPACE_STREAM))
-    _require_unbroken(store, WORKSPACE_STREAM, stored)
+    require_unbroken(store, WORKSPACE_STREAM, stored)
     return [as_own_event(event) for event in stored]
 
 
@@ -83,7 +83,7 @@ def find_run(workspace: Workspace, name: str) -> str:
 def summary_of(workspace: Workspace, run: str) -> Summary:
     with workspace.store() as store, store.snapshot():
         opening_of(store, run)
-        _require_unbroken(store, run, store.read(run))
+        require_unbroken(store, run, store.read(run))
         return summarise(store.read(run))
 
 
@@ -92,9 +92,7 @@ def event_lines(workspace: Workspace, run: str) -> Iterator[bytes]:
         yield from (event.line for event in store.read(run))
 
 
-def _require_unbroken(
-    store: Store, stream: str, events: Iterator[StoredEvent] | list[StoredEvent]
-) -> None:
+def require_unbroken(store: Store, stream: str, events: Iterable[StoredEvent]) -> None:
     if broken := first_break(events):
         raise _altered(store, stream, broken.reason)
 

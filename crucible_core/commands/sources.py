@@ -1,24 +1,12 @@
-"""Input files: from disk, and back from the store's blobs."""
+"""A run's input files, kept as the store's blobs."""
 
-from pathlib import Path
 
-from crucible_core.arena.inputs import Inputs, Source, load_inputs
+from crucible_core.arena.inputs import Inputs, load_inputs
+from crucible_core.arena.source import Source
 from crucible_core.commands.runs import opening_of
-from crucible_core.errors import BadInput, WorkspaceError
+from crucible_core.errors import WorkspaceError
 from crucible_core.events.base import InputFile, InputFiles
 from crucible_core.store.database import Store
-
-MAX_FILE_BYTES = 4 * 2**30
-
-
-def read_source(path: Path) -> Source:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{path} is over {MAX_FILE_BYTES >> 30} GB. Bring a sample of it.")
-        # A name that is not valid Unicode could not be stored.
-        return Source(path.name.encode(errors="replace").decode(), path.read_bytes())
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from None
 
 
 def keep_source(store: Store, source: Source) -> InputFile:

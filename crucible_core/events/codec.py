@@ -9,7 +9,7 @@ EVENT_TYPES: dict[tuple[str, int], type[Decision]] = {
     (each.kind, each.version): each
     for module in (run, workspace)
     for each in vars(module).values()
-    if isinstance(each, type) and issubclass(each, Decision) and each is not Decision
+    if isinstance(each, type) and issubclass(each, Decision) and hasattr(each, "kind")
 }
 
 

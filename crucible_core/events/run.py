@@ -44,6 +44,8 @@ class RunOpened(Decision):
     table: Sha256
     """Of the parsed cells, so that it does not depend on how the file was saved."""
     rows: Count
+    scores: Sha256
+    """Of the target's scores on these rows: two files with the same are one target."""
     inherited: Inherited
 
     @property
@@ -204,7 +206,7 @@ class SearchPass(Record):
     attempts: Count
     """A surviving row had this many in all, once the pass was over."""
     evasions: Count
-    """Rows that slipped in this pass."""
+    """Rows that slipped in this pass, or to the retries that made the search go on."""
 
 
 class FullyTested(Decision):
@@ -218,8 +220,10 @@ class FullyTested(Decision):
     """Other rows, whose attempts passed the target and were caught by the verifier."""
     passes: tuple[SearchPass, ...]
     """The search at full strength, then each doubling."""
+    rows: Count
+    """How many were attacked."""
     immovable: Count
-    """Attacked rows for which no legal move was found."""
+    """Those for which no legal move was found."""
     recall: Figure
     """Its `n` is under the gate's flagged positives only where those were sampled."""
     target_alone: Figure

@@ -59,7 +59,9 @@ FigureName = Literal["recall", "target_alone", "untouched", "false_alarms", "hon
 class Reason(Record):
     """Why a run is not certified. `projections.wording.explain` puts it into words."""
 
-    code: Literal["missed", "unsure", "not_measured", "search_unfinished", "stopped"]
+    code: Literal[
+        "missed", "unsure", "not_measured", "search_unfinished", "nothing_moved", "stopped"
+    ]
     """A figure has missed its limit, or its interval leaves it unsure; or the rest say."""
     figure: FigureName | None = None
     more: Count | None = None

@@ -1,31 +1,36 @@
 """The events of the workspace's own stream."""
 
+from typing import Literal
+
 from crucible_core.events.base import Decision
 from crucible_core.events.values import Count, Figure, Outcome, Sha256
 
 WORKSPACE_STREAM = "workspace"
 
 
-class RunRegistered(Decision):
+class AboutRun(Decision):
+    run: str
+
+
+class RunRegistered(AboutRun):
     """Written together with the run's opening event."""
 
     kind = "run.registered"
 
-    run: str
     opening: Sha256
     """The hash of that event."""
     target: str
     model: Sha256
     table: Sha256
+    scores: Sha256
     seed: Count
 
 
-class RunSealed(Decision):
+class RunSealed(AboutRun):
     """Written together with the run's last event, so that cutting a run short shows."""
 
     kind = "run.sealed"
 
-    run: str
     outcome: Outcome
     recall: Figure
     events: Count
@@ -33,13 +38,12 @@ class RunSealed(Decision):
     decisions: Sha256
 
 
-class HaltRaised(Decision):
+class HaltRaised(AboutRun):
     """Written together with the seal of a halted run."""
 
     kind = "halt.raised"
 
     halt: str
-    run: str
     target: str
     model: Sha256
     round: Count
@@ -47,3 +51,14 @@ class HaltRaised(Decision):
     red_line: float
     reference: str
     """The governing document that the spec names."""
+
+
+class Exported(AboutRun):
+    kind = "run.exported"
+
+    form: Literal["evidence", "report"]
+    sha256: Sha256
+    """Of the file that was written."""
+    signer: Sha256 | None
+    """The fingerprint of the certificate that signed it."""
+    with_inputs: bool

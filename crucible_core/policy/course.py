@@ -6,9 +6,11 @@ The arena asks it what comes next, and verify asks it again. The rules:
 2. A halting round and the last round run the full self-test. Under the line, the run is halted.
    Otherwise the count starts again.
 3. A run that was stopped is never certified.
-4. After the last round, a run is certified if it meets every condition and its search has levelled
-   off. Anything else is inconclusive.
+4. After the last round, a run is certified if it meets every condition, its search has levelled
+   off, and some attacked row could move. Anything else is inconclusive.
 """
+
+from collections.abc import Sequence
 
 from crucible_core.events.base import Decision
 from crucible_core.events.run import (
@@ -30,7 +32,7 @@ FULL_TEST_UNITS = 2_000
 """Above this many flagged positives, the full self-test attacks a sample fixed by row hash."""
 
 
-def has_levelled_off(passes: tuple[SearchPass, ...]) -> bool:
+def has_levelled_off(passes: Sequence[SearchPass]) -> bool:
     return len(passes) > 1 and passes[-1].evasions == 0
 
 
@@ -74,6 +76,10 @@ class Course:
             return RoundStarted(round=number, role="halting")
         return RoundStarted(round=number, role="last" if number == self._planned else "ordinary")
 
+    @property
+    def is_over(self) -> bool:
+        return self.next_round() is None
+
     def conclusion(self) -> RunConcluded:
         outcome, reasons = self._judge()
         return RunConcluded(
@@ -115,4 +121,6 @@ class Course:
             return "stopped", (Reason(code="stopped"),)
         if not has_levelled_off(test.passes):
             reasons += (Reason(code="search_unfinished"),)
+        if test.rows and test.immovable >= test.rows:
+            reasons += (Reason(code="nothing_moved"),)
         return "inconclusive" if reasons else "certified", reasons

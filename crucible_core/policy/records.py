@@ -12,6 +12,7 @@ def registration(run: str, opening: RunOpened, opening_hash: str) -> RunRegister
         target=opening.target,
         model=opening.model,
         table=opening.table,
+        scores=opening.scores,
         seed=opening.options.seed,
     )
 

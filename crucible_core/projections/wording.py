@@ -59,6 +59,8 @@ def explain_reason(reason: Reason, figure: Figure | None, policy: Policy, table_
             "The search was still finding evasions when its budget ended, "
             "so the true recall may be lower."
         )
+    if reason.code == "nothing_moved":
+        return "None of the attacked rows had a legal move, so nothing was tested. Widen a move."
     if reason.figure is None or figure is None:
         return "The run was stopped before its last round, so nothing is certified."
     title, units = FIGURE_TITLES[reason.figure], _UNITS[reason.figure]

@@ -3,21 +3,34 @@
 import numpy as np
 
 from crucible_core.data.case import Case
+from crucible_core.data.table import Flags, Indices
 from crucible_core.randomness import stream
-from crucible_core.red.proposals import Proposals
-from crucible_core.red.search import Opponent, Search
+from crucible_core.red.proposals import BLENDS, Donors, Proposals
 
 _BLOCK_ROWS = 512
-_ATTEMPTS = 64
+_GENERATIONS = 8
 
 
 def any_positive_can_move(case: Case, proposals: Proposals) -> bool:
-    opponent = Opponent(proposals, resistance=lambda rows: np.zeros(len(rows)))
     positives = case.positives(case.distinct)
-    for start in range(0, len(positives), _BLOCK_ROWS):
-        rows = case.rows[positives[start : start + _BLOCK_ROWS]]
-        search = Search(opponent, rows, stream(0, "mobility"))
-        search.run(_ATTEMPTS)
-        if not search.immovable.all():
-            return True
-    return False
+    blocks = (positives[at : at + _BLOCK_ROWS] for at in range(0, len(positives), _BLOCK_ROWS))
+    return any(_columns_moved(case, proposals, block).any() for block in blocks)
+
+
+def stuck_columns(case: Case, proposals: Proposals) -> list[str]:
+    """The spec's moves that no allowed attempt made, on a sample of the positives."""
+    moved = _columns_moved(case, proposals, case.positives(case.distinct)[:_BLOCK_ROWS])
+    return [column.name for column, did in zip(case.moves.columns, moved, strict=True) if not did]
+
+
+def _columns_moved(case: Case, proposals: Proposals, indices: Indices) -> Flags:
+    reach, chance = case.moves.reach(case.rows[indices]), stream(0, "mobility")
+    nobody = Donors(reach, reach.start[:0])
+    blends = np.repeat(reach.start[:, None], BLENDS, axis=1)
+    moved = np.zeros(len(case.moves.columns), dtype=bool)
+    for _ in range(_GENERATIONS):
+        wide, values = proposals.generation(reach, reach.start, blends, nobody, chance)
+        moved |= wide.moved(values).any(axis=0)
+        if (moved == reach.free.any(axis=0)).all():
+            break
+    return moved

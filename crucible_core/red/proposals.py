@@ -79,7 +79,8 @@ class Proposals:
 
         moved = wide.moved(values)
         surplus = _ranks(np.where(moved, urge / 2 + redrawn + 1, 0.0)) >= self.space.max_moves
-        return wide, self.repair(wide, np.where(surplus, wide.start, values), chance)
+        leaders = redrawn & (urge == urge.max(axis=1, keepdims=True))
+        return wide, self.repair(wide, np.where(surplus, wide.start, values), leaders, chance)
 
     def _draw(self, reach: Reach, parents: Floats, chance: np.random.Generator) -> Floats:
         """A new value for every cell."""

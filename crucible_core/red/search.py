@@ -36,7 +36,8 @@ class Opponent:
 
     def attempts(self, reach: Reach, tactic: Tactic) -> Floats:
         """The tactic on each row, as far as the spec allows."""
-        return self.proposals.repair(reach, self.proposals.space.follow(reach, tactic.steps))
+        values = self.proposals.space.follow(reach, tactic.steps)
+        return self.proposals.repair(reach, values, leaders=reach.moved(values))
 
 
 class Search:

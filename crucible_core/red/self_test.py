@@ -10,7 +10,7 @@ from crucible_core.data.table import Flags, Indices
 from crucible_core.events.run import SearchPass
 from crucible_core.events.values import Figure, SearchBudget, Tactic, Witness
 from crucible_core.policy.course import has_levelled_off
-from crucible_core.policy.figures import is_under, still_stopped
+from crucible_core.policy.figures import figure, is_under, still_stopped
 from crucible_core.randomness import stream
 from crucible_core.red.search import Opponent, Search
 from crucible_core.red.witnesses import rebuild, witnesses_of
@@ -23,6 +23,7 @@ class Assault:
     witnesses: tuple[Witness, ...]
     target_witnesses: tuple[Witness, ...]
     passes: tuple[SearchPass, ...]
+    rows: int
     immovable: int
     recall: Figure
     target_alone: Figure
@@ -63,7 +64,7 @@ class QuickSelfTest:
 
 
 class FullSelfTest:
-    """Its own search has no seed and runs once, however often the test is asked for."""
+    """Its own search has no seed, and is not repeated when the test is asked for again."""
 
     def __init__(
         self, case: Case, flagged: Indices, opponent: Opponent, budget: SearchBudget
@@ -73,41 +74,50 @@ class FullSelfTest:
         self._budget = budget
         self._units = case.count_units(flagged)
         self._search = Search(opponent, case.rows[flagged], stream(0, "full self-test"))
-        self._passes: tuple[SearchPass, ...] = ()
+        self._passes: list[SearchPass] = []
         self._tactics_tried: set[Tactic] = set()
 
     def run(self, catalog: Sequence[Tactic], earlier: Sequence[Witness]) -> Assault:
         search = self._search
-        self._passes = self._passes or self._search_until_level()
+        self._search_until_level()
+        before = int(search.slipped.sum())
         self._retry(earlier)
         for tactic in catalog:
             if tactic not in self._tactics_tried:
                 self._tactics_tried.add(tactic)
                 search.follow(np.flatnonzero(~search.slipped), tactic)
+        if (missed := int(search.slipped.sum()) - before) and not self._is_under_line():
+            # The search had not levelled off after all, and now has these evasions to copy.
+            last = self._passes.pop()
+            self._passes.append(SearchPass(attempts=last.attempts, evasions=last.evasions + missed))
+            self._search_until_level()
         search.shrink()
         witnesses = self._witnesses(search.slipped)
         target_witnesses = self._witnesses(search.passed_target & ~search.slipped)
         return Assault(
             witnesses,
             target_witnesses,
-            self._passes,
+            tuple(self._passes),
+            len(self._flagged),
             int(search.immovable.sum()),
             still_stopped(self._units, witnesses),
             still_stopped(self._units, witnesses + target_witnesses),
         )
 
-    def _search_until_level(self) -> tuple[SearchPass, ...]:
+    def _search_until_level(self) -> None:
         """Search at full strength, then double while recall could still be over the red line."""
-        search, passes, spent = self._search, tuple[SearchPass, ...](), 0
+        search, passes = self._search, self._passes
         while len(passes) <= self._budget.doublings and not has_levelled_off(passes):
-            before, more = int(search.slipped.sum()), spent or self._budget.full
-            search.run(more)
-            spent += more
-            passes += (SearchPass(attempts=spent, evasions=int(search.slipped.sum()) - before),)
-            recall = still_stopped(self._units, self._witnesses(search.slipped))
-            if is_under(recall, self._case.spec.policy.red_line):
-                break
-        return passes
+            if passes and self._is_under_line():
+                return
+            spent, before = passes[-1].attempts if passes else 0, int(search.slipped.sum())
+            search.run(more := spent or self._budget.full)
+            found = int(search.slipped.sum()) - before
+            passes.append(SearchPass(attempts=spent + more, evasions=found))
+
+    def _is_under_line(self) -> bool:
+        lost = self._case.count_units(self._flagged[self._search.slipped])
+        return is_under(figure(self._units - lost, self._units), self._case.spec.policy.red_line)
 
     def _retry(self, earlier: Sequence[Witness]) -> None:
         place = {int(index) + 1: position for position, index in enumerate(self._flagged)}

@@ -56,11 +56,20 @@ class Term:
     is_truth: bool = False
 
 
+@dataclass(frozen=True)
+class Comparison:
+    truth: Term
+    difference: Term
+    """Left minus right: zero is where its answer changes."""
+    wanted: bool
+    """False under a `not`."""
+
+
 class _Expression:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.differences: list[Term] = []
-        """Left minus right of each comparison: zero is where its answer changes."""
+        self.comparisons: list[Comparison] = []
+        self._wanted = True
         self.numeric_columns: set[str] = set()
         """The columns that are used for more than `==` and `!=`."""
         self.categories: list[tuple[str, str]] = []
@@ -110,7 +119,10 @@ class _Expression:
             case ast.Constant(value=int() | float() as value) if abs(value) < 1e300:
                 return Term(lambda scope: scope.number(float(value)))
             case ast.UnaryOp(op=ast.Not()):
-                return _combine(operator.invert, [self._truth(node.operand, depth)], is_truth=True)
+                self._wanted = not self._wanted
+                inner = self._truth(node.operand, depth)
+                self._wanted = not self._wanted
+                return _combine(operator.invert, [inner], is_truth=True)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign):
                 apply = operator.neg if isinstance(sign, ast.USub) else operator.pos
                 return _combine(apply, [self._number(node.operand, depth)])
@@ -131,7 +143,7 @@ class _Expression:
             case ast.Compare() if all(type(op) in _COMPARISONS for op in node.ops):
                 pairs = zip(node.ops, pairwise([node.left, *node.comparators]), strict=True)
                 if len(node.ops) > 1 and any(
-                    isinstance(inner, ast.Compare) for inner in list(ast.walk(node))[1:]
+                    isinstance(part, ast.Compare) for part in list(ast.walk(node))[1:]
                 ):
                     raise self._refusal("has a comparison inside a chain of comparisons")
                 return _joined(
@@ -144,8 +156,9 @@ class _Expression:
             sides = [self._equated(left, right, depth), self._equated(right, left, depth)]
         else:
             sides = [self._number(left, depth), self._number(right, depth)]
-        self.differences.append(_combine(operator.sub, sides))
-        return _combine(_COMPARISONS[type(op)], sides, is_truth=True)
+        truth = _combine(_COMPARISONS[type(op)], sides, is_truth=True)
+        self.comparisons.append(Comparison(truth, _combine(operator.sub, sides), self._wanted))
+        return truth
 
     def _equated(self, node: ast.expr, other: ast.expr, depth: int) -> Term:
         """One side of `==` or `!=`, the only place where a category may stand."""

@@ -76,26 +76,28 @@ def link(previous: StoredEvent | None, stream: str, draft: Draft) -> StoredEvent
 
 def first_break(events: Iterable[StoredEvent]) -> ChainBreak | None:
     """Check one stream from its start. Only a head that is kept elsewhere shows a cut-off end."""
-    previous: StoredEvent | None = None
+    stream, prev = None, GENESIS
     for seq, event in enumerate(events, start=1):
-        if fault := _fault(seq, event, previous):
+        stream = stream or event.stream
+        if fault := fault_of(event, stream, seq, prev):
             return ChainBreak(seq, f"event {seq} {fault}")
-        previous = event
+        prev = event.hash
     return None
 
 
-def _fault(seq: int, event: StoredEvent, previous: StoredEvent | None) -> str | None:
+def fault_of(event: StoredEvent, stream: str, seq: int, prev: str) -> str | None:
+    """What is wrong with the event that stands at number `seq`, after the hash `prev`."""
     if event.seq > seq:
         return f"is missing or out of order: event {event.seq} stands in its place"
     if event.seq < seq:
         return f"is out of order: an event numbered {event.seq} stands in its place"
-    follows = event.prev == (previous.hash if previous else GENESIS)
+    follows = event.prev == prev
     if not event.intact:
         return f"was {'edited' if follows else 'reordered or edited'}: it does not match its hash"
-    if previous and event.stream != previous.stream:
+    if event.stream != stream:
         return "belongs to another stream"
-    if not follows and previous:
-        return f"does not follow from event {previous.seq}: one of the two was replaced"
+    if not follows and seq > 1:
+        return f"does not follow from event {seq - 1}: one of the two was replaced"
     if not follows:
         return "is not the start of a chain"
     return None

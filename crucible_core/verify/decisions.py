@@ -3,10 +3,10 @@
 It reads a run as the arena writes one, and asks the same policy what is due at each step.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from crucible_core.events.base import Event
+from crucible_core.events.base import Event, Provenance
 from crucible_core.events.run import (
     BatchTried,
     FoldsDealt,
@@ -27,16 +27,21 @@ from crucible_core.events.values import ORACLES, Figure, Witness
 from crucible_core.policy.course import FULL_TEST_UNITS, Course
 from crucible_core.policy.figures import figure, still_stopped
 from crucible_core.policy.tally import catalog_entry, fates, tally
+from crucible_core.verify.findings import Drift
 from crucible_core.verify.reading import Cursor, OutOfEvents
 
 _SCORE_SLACK = 1e-6
 """Scores are recorded to six digits."""
 
 
+FOLLOWS = "Every figure, vote count, halt and outcome follows from earlier events."
+
+
 @dataclass(frozen=True)
 class CheckedRun:
     opening: RunOpened
     first: Event
+    provenance: Provenance
     conclusion: Event | None
     """None if the run is unfinished."""
 
@@ -45,13 +50,21 @@ class _Stopped(Exception):
     """The run was stopped at this point."""
 
 
-def check_decisions(events: Iterable[Event]) -> CheckedRun:
-    """Raises Drift, or OutOfEvents if there are none."""
-    cursor = Cursor(events)
+class _Unfinished(Exception):
+    """The events end where a commit does, so the run is live or was interrupted."""
+
+
+def check_decisions(
+    events: Iterable[Event], see: Callable[[Event], None] | None = None
+) -> CheckedRun:
+    """Raises Drift. `events` are at least one, and `see` gets each that has passed."""
+    cursor = Cursor(events, see)
     opening = cursor.take(RunOpened)
     first = cursor.last
     assert first is not None
-    cursor.require(first.observed.provenance is not None, "does not say what it was made from")
+    if (provenance := first.observed.provenance) is None:
+        raise cursor.drift("does not say what it was made from")
+    cursor.require(provenance.files.model.sha256 == opening.model, "names two models")
     course = Course(opening)
     try:
         try:
@@ -59,10 +72,14 @@ def check_decisions(events: Iterable[Event]) -> CheckedRun:
         except _Stopped:
             course.see(cursor.take(RunStopped))
         cursor.expect(course.conclusion())
+    except _Unfinished:
+        return CheckedRun(opening, first, provenance, None)
     except OutOfEvents:
-        return CheckedRun(opening, first, None)
+        assert cursor.last is not None
+        problem = "is missing: it was stored together with the one before it"
+        raise Drift.at(first.stream, cursor.last.seq + 1, problem) from None
     cursor.require_end("comes after the run's conclusion")
-    return CheckedRun(opening, first, cursor.last)
+    return CheckedRun(opening, first, provenance, cursor.last)
 
 
 class _RunReader:
@@ -75,22 +92,22 @@ class _RunReader:
 
     def read(self) -> None:
         cursor = self._cursor
-        self._may_stop()
+        self._between_commits()
         self._attacked = min(cursor.take(FoldsDealt).flagged_positives, FULL_TEST_UNITS)
-        self._may_stop()
+        self._between_commits()
         self._verifier = cursor.take(VerifierBuilt)
         cursor.require(self._verifier.thresholds.keys() == set(ORACLES), "lacks a threshold")
         self._check_figures(self._verifier.calibration)
-        self._may_stop()
+        self._between_commits()
         gate = cursor.take(GateMeasured)
         self._check_figures(gate.untouched, gate.false_alarms, gate.honest_stopped)
         self._course.see(gate)
         while started := self._course.next_round():
-            self._may_stop()
+            self._between_commits()
             cursor.expect(started)
             if cursor.at(TacticProposed):
                 self._red_turn(started.round)
-            self._may_stop()
+            self._between_commits()
             self._self_test(started)
             closed = cursor.take(RoundClosed)
             self._require_round(closed.round, started.round)
@@ -172,6 +189,10 @@ class _RunReader:
             sum(each.evasions for each in test.passes) <= len(test.witnesses),
             "has fewer witnesses than its search found evasions",
         )
+        moved = len(test.witnesses) + len(test.target_witnesses)
+        cursor.require(
+            test.rows >= max(self._attacked, moved + test.immovable), "attacks too few rows"
+        )
 
     def _left(self, attacked: int, witnesses: Sequence[Witness]) -> Figure:
         rows, units = {each.row for each in witnesses}, {each.unit for each in witnesses}
@@ -197,6 +218,8 @@ class _RunReader:
             "gives an answer that its own score and the threshold contradict",
         )
 
-    def _may_stop(self) -> None:
+    def _between_commits(self) -> None:
         if self._cursor.at(RunStopped):
             raise _Stopped
+        if not self._cursor.at_any():
+            raise _Unfinished

@@ -16,6 +16,9 @@ class Finding:
     reason: str
 
 
+NOT_CHECKED = Finding("UNVERIFIABLE", "Not checked, because an earlier check failed.")
+
+
 class Drift(Exception):
     """Ends a check at the first thing that is wrong."""
 
@@ -30,6 +33,15 @@ class Drift(Exception):
 
 def worst(findings: Iterable[Finding]) -> Finding:
     return min(findings, key=lambda finding: _WORST_FIRST.index(finding.verdict))
+
+
+def differences(claimed: Mapping[str, str], here: Mapping[str, str]) -> str:
+    """The versions that a record claims and that are not installed, in words; empty if none."""
+    return ", ".join(
+        f"{name} {claimed.get(name, 'unknown')[:20]} (here {version})"
+        for name, version in here.items()
+        if claimed.get(name) != version
+    )
 
 
 def headline(checks: Mapping[CheckName, Finding]) -> str:

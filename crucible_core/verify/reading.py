@@ -1,6 +1,6 @@
 """Reading events that nobody has vouched for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from crucible_core.events.base import Decision, Event
@@ -12,15 +12,17 @@ from crucible_core.verify.findings import Drift
 Kind = TypeVar("Kind", bound=Decision)
 
 
+def strict_event(stored: StoredEvent) -> Event:
+    try:
+        parse_strict(stored.decision)
+        parse_strict(stored.observed)
+        return as_event(stored)
+    except ValueError as error:
+        raise Drift.at(stored.stream, stored.seq, f"cannot be read: {error}") from None
+
+
 def strictly(events: Iterable[StoredEvent]) -> Iterator[Event]:
-    for stored in events:
-        try:
-            parse_strict(stored.decision)
-            parse_strict(stored.observed)
-            event = as_event(stored)
-        except ValueError as error:
-            raise Drift.at(stored.stream, stored.seq, f"cannot be read: {error}") from None
-        yield event
+    return map(strict_event, events)
 
 
 class OutOfEvents(Exception):
@@ -30,10 +32,15 @@ class OutOfEvents(Exception):
 class Cursor:
     """Steps through a stream, saying which event is wrong when one is."""
 
-    def __init__(self, events: Iterable[Event]) -> None:
+    def __init__(self, events: Iterable[Event], see: Callable[[Event], None] | None = None) -> None:
+        """`see` gets each event once the cursor has gone past it with no fault found."""
         self._events = iter(events)
+        self._see = see
         self._next = next(self._events, None)
         self.last: Event | None = None
+
+    def at_any(self) -> bool:
+        return self._next is not None
 
     def at(self, kind: type[Decision]) -> bool:
         return self._next is not None and isinstance(self._next.decision, kind)
@@ -41,9 +48,10 @@ class Cursor:
     def take(self, kind: type[Kind]) -> Kind:
         if self._next is None:
             raise OutOfEvents
+        self._let_go()
         self.last = event = self._next
         if not isinstance(event.decision, kind):
-            raise self.drift(f"stands where {kind.kind} is due")
+            raise self.drift(f"stands where {getattr(kind, 'kind', 'another kind')} is due")
         self._next = next(self._events, None)
         return event.decision
 
@@ -63,6 +71,11 @@ class Cursor:
         if self._next is not None:
             self.last = self._next
             raise self.drift(problem)
+        self._let_go()
+
+    def _let_go(self) -> None:
+        if self._see and self.last:
+            self._see(self.last)
 
     def drift(self, problem: str) -> Drift:
         assert self.last is not None

@@ -1,49 +1,41 @@
 """The two checks that need the model and the rows."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 from crucible_core.arena.inputs import Inputs
 from crucible_core.arena.versions import current_versions
 from crucible_core.errors import TargetFailed
-from crucible_core.events.run import RunOpened
 from crucible_core.store.chain import StoredEvent
-from crucible_core.verify.findings import CheckName, Drift, Finding
+from crucible_core.verify.decisions import CheckedRun
+from crucible_core.verify.findings import CheckName, Drift, Finding, differences
 from crucible_core.verify.progress import Progress
 from crucible_core.verify.reading import strictly
 from crucible_core.verify.rerun import check_rerun
 from crucible_core.verify.witnesses import check_witnesses
 
 
-@dataclass(frozen=True)
-class RecordedRun:
-    opening: RunOpened
-    versions: dict[str, str]
-    length: int
-    events: Callable[[], Iterable[StoredEvent]]
-
-
-def replay(run: RecordedRun, inputs: Inputs, progress: Progress) -> dict[CheckName, Finding]:
-    here = current_versions()
-    others = [
-        f"{name} {run.versions.get(name, 'unknown')[:20]} (here {version})"
-        for name, version in here.items()
-        if run.versions.get(name) != version
-    ]
+def replay(
+    run: CheckedRun,
+    length: int,
+    events: Callable[[], Iterable[StoredEvent]],
+    inputs: Inputs,
+    progress: Progress,
+) -> dict[CheckName, Finding]:
+    others = differences(run.provenance.versions, current_versions())
     progress.report("witnesses", 0)
-    witnesses = _found(lambda: check_witnesses(strictly(run.events()), inputs, not others))
+    witnesses = _found(lambda: check_witnesses(strictly(events()), inputs, not others))
     progress.report("rerun", 0)
     rerun = _found(
         lambda: check_rerun(
-            run.events(),
+            events(),
             run.opening,
             inputs,
             progress.checkpoint,
-            lambda seq: progress.report("rerun", seq / run.length),
+            lambda seq: progress.report("rerun", seq / length),
         )
     )
     if others and rerun.verdict == "DRIFT":
-        excuse = f"It says that it ran with {', '.join(others)}; install those to settle it."
+        excuse = f"It says that it ran with {others}; install those to settle it."
         rerun = Finding("UNVERIFIABLE", f"{rerun.reason} {excuse}")
     return {"witnesses": witnesses, "rerun": rerun}
 

@@ -6,48 +6,48 @@
 3. witnesses and 4. rerun: each run is replayed from its stored inputs.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 
-from crucible_core.arena.inputs import Source, load_inputs
+from crucible_core.arena.source import Source
 from crucible_core.errors import BadInput
 from crucible_core.events.base import Event, Provenance
-from crucible_core.events.run import RunConcluded, RunOpened
-from crucible_core.events.workspace import WORKSPACE_STREAM, HaltRaised, RunRegistered, RunSealed
-from crucible_core.policy.records import closing_records, registration
+from crucible_core.events.run import FullyTested, RunConcluded, RunOpened, SelfTested
+from crucible_core.events.workspace import WORKSPACE_STREAM, RunRegistered, RunSealed
+from crucible_core.projections.witnesses import gate_witnesses
+from crucible_core.spec.loading import parse_spec
 from crucible_core.store.chain import DecisionsDigest, first_break
 from crucible_core.store.database import Store
-from crucible_core.verify.decisions import check_decisions
-from crucible_core.verify.findings import CheckName, Drift, Finding, worst
+from crucible_core.verify.decisions import FOLLOWS, CheckedRun, check_decisions
+from crucible_core.verify.findings import CHECKS, NOT_CHECKED, CheckName, Drift, Finding, worst
 from crucible_core.verify.progress import Progress
-from crucible_core.verify.reading import Cursor, OutOfEvents, strictly
-from crucible_core.verify.replay import RecordedRun, replay
-
-NOT_CHECKED = Finding("UNVERIFIABLE", "Not checked, because the record is not intact.")
+from crucible_core.verify.reading import strictly
+from crucible_core.verify.records import check_history, check_records_of
 
 
 def verify_store(store: Store, progress: Progress) -> dict[CheckName, Finding]:
+    checks = dict.fromkeys(CHECKS, NOT_CHECKED)
     with store.snapshot():
         runs = [stream for stream in store.streams() if stream != WORKSPACE_STREAM]
         progress.report("integrity", 0)
         try:
-            integrity = _check_integrity(store, runs)
+            checks["integrity"] = _check_integrity(store, runs)
         except Drift as drift:
-            integrity = drift.finding
+            checks["integrity"] = drift.finding
+        # Even on a broken chain: where it was rebuilt, only this check can name the event.
         progress.report("decisions", 0)
         try:
-            decisions = _check_decisions(store, runs)
+            checked = _check_decisions(store, runs)
         except Drift as drift:
-            decisions = drift.finding
-        replays: list[dict[CheckName, Finding]]
-        if integrity.verdict != "MATCH":
-            decisions = decisions if decisions.verdict == "DRIFT" else NOT_CHECKED
-            replays = [{"witnesses": NOT_CHECKED, "rerun": NOT_CHECKED}]
-        else:
-            replays = [_replay(store, run, progress) for run in runs]
-    return {
-        "integrity": integrity,
-        "decisions": decisions,
+            return checks | {"decisions": drift.finding}
+        if checks["integrity"].verdict != "MATCH":
+            return checks
+        replays = [_replay(store, run, progress) for run in checked]
+    unfinished = ", ".join(run.first.stream for run in checked if not run.conclusion)
+    note = f" With no outcome, and checked as far as it goes: {unfinished}." if unfinished else ""
+    return checks | {
+        "decisions": Finding("MATCH", FOLLOWS + note),
         "witnesses": _over_runs([each["witnesses"] for each in replays]),
         "rerun": _over_runs([each["rerun"] for each in replays]),
     }
@@ -84,7 +84,7 @@ def _check_integrity(store: Store, runs: list[str]) -> Finding:
                 raise Drift(f"The chain of {run} was rebuilt: it does not end as it was sealed.")
         elif head.kind == RunConcluded.kind:
             raise Drift.at(WORKSPACE_STREAM, len(records) + 1, f"is missing: {run} has no seal")
-        files = _opening(store, run)[1].files
+        files = _opening(store, run).files
         for file in (files.spec, files.model, files.table):
             if (
                 file.sha256 not in blobs
@@ -98,71 +98,77 @@ def _check_integrity(store: Store, runs: list[str]) -> Finding:
     return Finding("MATCH", f"All {total:,} events and {len(blobs)} stored files are intact.")
 
 
-def _check_decisions(store: Store, runs: list[str]) -> Finding:
+def check_run(
+    store: Store, run: str, records: Sequence[Event], see: Callable[[Event], None] | None = None
+) -> CheckedRun:
+    """The `decisions` check on one run, and on what `records` say of it. Raises Drift."""
+    _opening(store, run)
+    checked, digest = check_decisions(strictly(store.read(run)), see), DecisionsDigest()
+    for event in store.read(run):
+        digest.add(event)
+    check_records_of(checked, digest.hex, records)
+    return checked
+
+
+def _check_decisions(store: Store, runs: list[str]) -> list[CheckedRun]:
     records = list(strictly(store.read(WORKSPACE_STREAM)))
-    unfinished = 0
-    for run in runs:
-        try:
-            checked = check_decisions(strictly(store.read(run)))
-        except OutOfEvents:
-            raise Drift.at(run, 1, "is missing") from None
-        due: list[RunRegistered | RunSealed | HaltRaised] = [
-            registration(run, checked.opening, checked.first.hash)
-        ]
-        if checked.conclusion:
-            digest = DecisionsDigest()
-            for event in store.read(run):
-                digest.add(event)
-            due += closing_records(checked.opening, checked.conclusion, digest.hex)
-        else:
-            unfinished += 1
-        cursor = Cursor(_records_of(run, records))
-        for record in due:
-            try:
-                cursor.expect(record)
-            except OutOfEvents:
-                raise Drift(f"The workspace's stream lacks the {record.kind} of {run}.") from None
-        cursor.require_end(f"does not follow from the events of {run}")
-    note = (
-        f" Runs with no outcome yet, checked as far as they go: {unfinished}." if unfinished else ""
-    )
-    return Finding(
-        "MATCH", f"Every figure, vote count, halt and outcome follows from earlier events.{note}"
-    )
+    checked = {run: check_run(store, run, records) for run in runs}
+    check_history(records)
+    for run in checked.values():
+        _check_spec_file(store, run)
+    _check_inheritance(store, checked, records)
+    return list(checked.values())
 
 
-def _records_of(run: str, records: list[Event]) -> Iterator[Event]:
-    for event in records:
-        if (
-            isinstance(event.decision, RunRegistered | RunSealed | HaltRaised)
-            and event.decision.run == run
-        ):
-            yield event
+def _check_spec_file(store: Store, run: CheckedRun) -> None:
+    file = run.provenance.files.spec
+    try:
+        same = parse_spec(store.blob(file.sha256) or b"", file.name) == run.opening.spec
+    except BadInput:
+        same = False
+    if not same:
+        raise Drift.at(run.first.stream, 1, f"holds another spec than its file, {file.name}")
 
 
-def _opening(store: Store, run: str) -> tuple[RunOpened, Provenance]:
-    first = next(strictly(store.read(run)))
-    if not isinstance(first.decision, RunOpened) or first.observed.provenance is None:
-        raise Drift.at(run, 1, "does not open a run")
-    return first.decision, first.observed.provenance
+def _check_inheritance(store: Store, runs: dict[str, CheckedRun], records: list[Event]) -> None:
+    """A run must retry what was found on its table before it opened."""
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for record in (event.decision for event in records):
+        if not isinstance(record, RunRegistered | RunSealed) or record.run not in runs:
+            continue
+        opening = runs[record.run].opening
+        if isinstance(record, RunSealed):
+            tests = strictly(store.read(record.run, kinds=[SelfTested.kind, FullyTested.kind]))
+            found[opening.table] |= {each.model_dump_json() for each in gate_witnesses(tests)}
+        elif found[opening.table] - {
+            each.model_dump_json() for each in opening.inherited.witnesses
+        }:
+            raise Drift.at(record.run, 1, "does not take over every witness of earlier runs")
 
 
-def _replay(store: Store, run: str, progress: Progress) -> dict[CheckName, Finding]:
-    opening, provenance = _opening(store, run)
+def _opening(store: Store, run: str) -> Provenance:
+    first = next(strictly(store.read(run)), None)
+    if not first or not isinstance(first.decision, RunOpened) or not first.observed.provenance:
+        raise Drift.at(run, 1, "is missing, or does not open a run")
+    return first.observed.provenance
+
+
+def _replay(store: Store, checked: CheckedRun, progress: Progress) -> dict[CheckName, Finding]:
+    # Only now are the model runtimes needed, and they are slow to load.
+    from crucible_core.arena.inputs import load_inputs
+    from crucible_core.verify.replay import replay
+
+    run, files = checked.first.stream, checked.provenance.files
     model, table = (
-        Source(file.name, store.blob(file.sha256) or b"")
-        for file in (provenance.files.model, provenance.files.table)
+        Source(file.name, store.blob(file.sha256) or b"") for file in (files.model, files.table)
     )
     try:
-        inputs = load_inputs(opening.spec, model, table)
+        inputs = load_inputs(checked.opening.spec, model, table)
     except BadInput as error:
         unread = Finding("UNVERIFIABLE", f"The inputs of {run} cannot be read. {error}")
         return {"witnesses": unread, "rerun": unread}
     head = store.head(run)
-    recorded = RecordedRun(
-        opening, provenance.versions, head.seq if head else 1, lambda: store.read(run)
-    )
-    return replay(recorded, inputs, progress)
+    return replay(checked, head.seq if head else 1, lambda: store.read(run), inputs, progress)
 
 
 def _over_runs(findings: list[Finding]) -> Finding:

@@ -162,3 +162,36 @@ def test_a_later_run_retries_earlier_witnesses_even_on_a_shuffled_table(tmp_path
         <= thorough
         < recall(tmp_path / "alone", shuffled, 32)
     )
+
+
+def test_a_run_in_which_no_attacked_row_can_move_is_not_certified(tmp_path):
+    table = cases.payments(3000).assign(extra=np.nan)
+    table.loc[table[table.fraud == 1].index[:40], "extra"] = range(40)
+    files = cases.sturdy_case(tmp_path, table, moves={"extra": {"add": [-5, 5]}})
+    table = with_folds(files).query("fold != 'gate' or extra != extra").drop(columns="fold")
+    table.to_csv(files.data, index=False)
+    summary = review(files, tmp_path / "workspace", rounds=1).json
+    assert (summary["outcome"], summary["immovable"]) == ("inconclusive", summary["recall"]["n"])
+    assert "nothing was tested" in summary["reasons"][0]
+
+
+def test_copies_that_only_a_time_stamp_sets_apart_and_a_frozen_move_are_warned_of(tmp_path):
+    table = pd.concat([cases.payments(150)] * 30, ignore_index=True)
+    table["stamp"] = table.index + 0.5
+    files = cases.sturdy_case(tmp_path, table, constraints=["hour == copy"])
+    table.assign(copy=table.hour).to_csv(files.data, index=False)
+    warnings = " ".join(review(files, tmp_path / "workspace", rounds=1).json["warnings"])
+    assert "copies are not separate evidence" in warnings
+    assert "no allowed attempt that moves 'hour'" in warnings
+    assert "does not read 'hour'" not in warnings
+
+
+@cases.needs_phishing
+def test_an_evasion_that_only_a_retry_finds_makes_the_search_go_on(tmp_path):
+    source, spec = cases.phishing(), tmp_path / "spec.yaml"
+    spec.write_text(source.spec.read_text().replace("red_line: 0.90", "red_line: 0.50"))
+    for attempts in (128, 32):
+        options = Options(rounds=1, search=SearchBudget(full=attempts, doublings=1))
+        run_review(Workspace(tmp_path), prepare(spec, source.model, source.data, options))
+    (test,) = decisions_of(tmp_path, "self_test.full")
+    assert sum(each["evasions"] for each in test["passes"]) == len(test["witnesses"])

@@ -97,3 +97,13 @@ def test_importing_the_package_and_asking_for_help_load_nothing_heavy():
         "print(*{'numpy', 'pandas', 'pydantic', 'lightgbm', 'PySide6'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_a_reader_that_leaves_early_changes_neither_the_run_nor_its_status(halted_run, tmp_path):
+    command = [sys.executable, "-m", "crucible_core.cli", "run", *halted_run.files.arguments]
+    process = subprocess.Popen(
+        [*command, "--workspace", tmp_path], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    process.stdout.close()
+    assert process.wait() == 3
+    assert crucible("show", "last", "--workspace", tmp_path, "--json").json["outcome"] == "halted"

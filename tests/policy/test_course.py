@@ -37,6 +37,7 @@ def play(quick, full, gate=GOOD_GATE, debounce=3, levelled=True, cancel_after=No
             model_format="",
             table="0" * 64,
             rows=1000,
+            scores="0" * 64,
             inherited=Inherited(),
         )
     )
@@ -59,6 +60,7 @@ def play(quick, full, gate=GOOD_GATE, debounce=3, levelled=True, cancel_after=No
                     witnesses=(),
                     target_witnesses=(),
                     passes=passes,
+                    rows=recall.n,
                     immovable=0,
                     recall=recall,
                     target_alone=recall,

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from crucible_core.arena.inputs import Source, load_inputs
+from crucible_core.arena.inputs import load_inputs
+from crucible_core.arena.source import Source
 from crucible_core.oracles.verifier import HELD, SLIPPED
 from crucible_core.randomness import stream
 from crucible_core.red.proposals import Proposals
@@ -104,3 +105,23 @@ def test_a_witness_keeps_no_move_that_it_can_do_without():
     moves = {name: {"add": [-9, 9]} for name in "abc"}
     _, search, _ = attack(table, model, moves=moves, constraints=[])
     assert search.reach.moved(search.best).tolist() == [[True, False, False]] * 60
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        ["a == b", "b == c", "c == d", "d == e"],
+        ["a == b == c == d == e"],
+        ["a == b and (c == b and d == c) and e == d"],
+        ["not (a != b or b != c or c != d or d != e)"],
+        ["(a == b and b == c and c == d and d == e) or fixed > 100"],
+        ["a - b <= 0.001 and b - c <= 0.001 and c - d <= 0.001 and d - e <= 0.001 and e <= a"],
+    ],
+)
+def test_columns_that_must_move_together_do_however_the_constraints_are_written(constraints):
+    level = np.random.default_rng(0).integers(0, 100_000, 600)
+    table = pd.DataFrame(dict.fromkeys("abcde", level)).assign(fixed=1, fraud=level > 60_000)
+    moves = {name: {"add": [-45_000 - 7 * ord(name), 9_000]} for name in "abcde"}
+    model = cases.train(table, ["c"])
+    _, search, _ = attack(table, model, attempts=32, moves=moves, constraints=constraints)
+    assert search.slipped.all()

@@ -1,7 +1,7 @@
 import pytest
 
-from tests import forgeries
-from tests.command_line import crucible
+from tests import cases, forgeries
+from tests.command_line import crucible, review
 from tests.forging import forge, load, save, unguarded
 
 
@@ -68,6 +68,7 @@ def test_an_event_edited_deleted_reordered_or_cut_off_is_named(
     [
         "DELETE FROM events WHERE kind = 'halt.raised'",
         "DELETE FROM events WHERE kind IN ('halt.raised', 'run.sealed')",
+        "DELETE FROM events WHERE kind IN ('halt.raised', 'run.sealed', 'run.concluded')",
         "DELETE FROM events WHERE stream = 'workspace'",
         "UPDATE blobs SET content = content || 'x'",
         "DELETE FROM blobs",
@@ -122,3 +123,20 @@ def test_an_altered_run_is_not_shown_as_if_it_were_sound(workspace, run):
     result = crucible("show", run, "--workspace", workspace)
     assert (result.status, result.out) == (2, "")
     assert "crucible verify" in result.err
+
+
+def test_a_run_cannot_name_another_spec_file_or_drop_what_it_inherited(tmp_path):
+    table, workspace = cases.payments(3000, fixed_signal=0), tmp_path / "workspace"
+    lenient = cases.write_case(tmp_path, table, cases.weak_model(), policy={"red_line": 0.0001})
+    lenient.spec.write_text(lenient.spec.read_text().replace("- 0.1", "- 0.9").replace("12", "2"))
+    review(lenient, workspace, rounds=1)
+    lenient.spec.write_text(lenient.spec.read_text().replace("0.0001", "0.0002"))
+    run = review(lenient, workspace, rounds=1).json["run"]
+    assert verify(workspace)[0] == 0
+    first = crucible("runs", "--workspace", workspace, "--json").json[0]["run"]
+    other = crucible("events", first, "--workspace", workspace).lines[0]["observed"]["provenance"]
+
+    forge(workspace, run, lambda events: events[0]["decision"]["inherited"]["witnesses"].pop())
+    assert "does not take over every witness" in verify(workspace)[1]["decisions"]["reason"]
+    forge(workspace, run, lambda events: events[0]["observed"].update(provenance=other))
+    assert "another spec than its file" in verify(workspace)[1]["decisions"]["reason"]

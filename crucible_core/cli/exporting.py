@@ -1,0 +1,72 @@
+"""Commands that hand a result to somebody else."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from crucible_core.cli.keys import ask_passphrase
+from crucible_core.cli.options import AsJson, RunName, WorkspaceDir
+from crucible_core.cli.terminal import Bar, say, say_json, tell
+
+OutFile = Annotated[Path, Option("--out", metavar="FILE", help="The file to write.")]
+KeyFile = Annotated[
+    Path | None,
+    Option("--key", metavar="FILE", help="Sign with this key file, not your usual key."),
+]
+
+
+def export(
+    run: RunName,
+    out: OutFile,
+    with_inputs: Annotated[
+        bool,
+        Option("--with-inputs", help="Include the model and rows, so that it can be replayed."),
+    ] = False,
+    key: KeyFile = None,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run's signed evidence file."""
+    from crucible_core.commands.exporting import export_evidence
+    from crucible_core.commands.identity import signing_identity
+    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    found = find_run(place, run)
+    identity = signing_identity(place, key, ask_passphrase)
+    with Bar("Exporting"):
+        exported = export_evidence(place, found, out, identity, with_inputs)
+    if as_json:
+        signer = {"name": identity.name, "fingerprint": identity.fingerprint}
+        say_json({"run": found, "file": str(out), "signer": signer, "notes": exported.notes})
+        for note in exported.notes:
+            tell(note)
+    else:
+        say(f"Wrote {out}, signed by {identity.name} ({identity.fingerprint}).", *exported.notes)
+
+
+def report(
+    run: RunName,
+    out: OutFile,
+    key: KeyFile = None,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run's report: a signed PDF (.pdf), or Markdown (.md)."""
+    from crucible_core.commands.exporting import is_pdf, write_report
+    from crucible_core.commands.identity import signing_identity
+    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    found = find_run(place, run)
+    identity = signing_identity(place, key, ask_passphrase) if is_pdf(out) else None
+    with Bar("Writing the report"):
+        write_report(place, found, out, identity)
+    if as_json:
+        signer = identity and {"name": identity.name, "fingerprint": identity.fingerprint}
+        say_json({"run": found, "file": str(out), "signer": signer})
+    else:
+        say(f"Wrote {out}, signed by {identity.name}." if identity else f"Wrote {out}, unsigned.")

@@ -1,0 +1,174 @@
+"""Evidence files and reports."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import file_digest
+from pathlib import Path
+from typing import Literal
+
+from crucible_core.commands.files import replacing
+from crucible_core.commands.journal import note, now
+from crucible_core.commands.runs import require_unbroken, workspace_events
+from crucible_core.commands.sources import files_of, stored_inputs, stored_source
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.events import workspace as records
+from crucible_core.events.base import InputFile
+from crucible_core.evidence import members
+from crucible_core.evidence.certificates import pem_of
+from crucible_core.evidence.envelope import Predicate
+from crucible_core.evidence.identity import Identity
+from crucible_core.evidence.originals import Originals, originals_bytes, originals_of
+from crucible_core.evidence.packing import Content, pack
+from crucible_core.evidence.report.compose import Signing, compose
+from crucible_core.evidence.report.facts import RunFacts
+from crucible_core.evidence.report.markdown import to_markdown
+from crucible_core.evidence.report.pdf import renderer_versions, to_pdf
+from crucible_core.projections.history import history_of
+from crucible_core.store.database import Store
+from crucible_core.verify.findings import Drift
+from crucible_core.verify.workspace import check_run
+
+WITH_INPUTS_NOTE = "It holds the model and every row of the table: share it as you would them."
+WITHOUT_INPUTS_NOTE = (
+    "It holds neither the model nor the rows, only row numbers and moves. "
+    "A move can still reveal the cell that it moved."
+)
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    notes: tuple[str, ...]
+
+
+def export_evidence(
+    workspace: Workspace, run: str, out: Path, identity: Identity, with_inputs: bool
+) -> Exported:
+    _refuse_to_overwrite(out)
+    with workspace.store() as store:
+        with store.snapshot(), replacing(out) as file:
+            finished = _Finished(store, run, identity, with_inputs)
+            pack(file, finished.contents(identity), finished.predicate, identity)
+        _note_export(store, run, out, "evidence", identity, with_inputs)
+    return Exported(out, (WITH_INPUTS_NOTE if with_inputs else WITHOUT_INPUTS_NOTE,))
+
+
+def is_pdf(out: Path) -> bool:
+    """Whether a report of this name is a PDF, and so needs an identity, or else Markdown."""
+    if out.suffix.lower() not in (".pdf", ".md", ".markdown"):
+        raise BadInput(f"{out.name} does not say which format it is. End it in .pdf or .md.")
+    return out.suffix.lower() == ".pdf"
+
+
+def write_report(workspace: Workspace, run: str, out: Path, identity: Identity | None) -> Path:
+    """Its examples show their rows' values before and after. Markdown carries no signature."""
+    if not is_pdf(out):
+        identity = None
+    elif identity is None:
+        raise BadInput(f"{out.name} must be signed. Make an identity, or write Markdown.")
+    _refuse_to_overwrite(out)
+    with workspace.store() as store:
+        with store.snapshot(), replacing(out) as file:
+            finished = _Finished(store, run, identity, with_inputs=True)
+            document = finished.document
+            file.write(
+                to_pdf(document, identity, finished.at) if identity else to_markdown(document)
+            )
+        _note_export(store, run, out, "report", identity, with_inputs=False)
+    return out
+
+
+class _Finished:
+    """A run that is fit to sign: nobody should put their name to events that do not follow."""
+
+    def __init__(
+        self, store: Store, run: str, identity: Identity | None, with_inputs: bool
+    ) -> None:
+        self._store = store
+        self._run = run
+        self._history = history_of(workspace_events(store), run)
+        require_unbroken(store, run, store.read(run))
+        facts = RunFacts()
+        try:
+            checked = check_run(store, run, self._history, facts.see)
+        except Drift as drift:
+            raise BadInput(f"{store.path} was altered. {drift} Run `crucible verify`.") from None
+        if checked.conclusion is None:
+            raise BadInput(f"{run} has no outcome yet. Wait for it, or choose another run.")
+        self._target = checked.opening.target
+        self._originals: Originals | None = None
+        if with_inputs:
+            self._originals = originals_of(stored_inputs(store, run).case, facts.examples)
+        self.at = now().replace(microsecond=0)
+        signing = identity and Signing(identity.name, identity.fingerprint, self.at)
+        self.document = compose(facts, self._history, self._originals, signing)
+
+    @property
+    def predicate(self) -> Predicate:
+        (seal,) = (
+            event.decision
+            for event in self._history
+            if isinstance(event.decision, records.RunSealed) and event.decision.run == self._run
+        )
+        return Predicate(
+            **seal.model_dump(include={"run", "outcome", "events", "head", "decisions"}),
+            target=self._target,
+            exported_at=self.at,
+            renderers=renderer_versions(),
+        )
+
+    def contents(self, identity: Identity) -> dict[str, Content]:
+        contents: dict[str, Content] = {
+            members.SIGNER: lambda: [pem_of(identity.certificate)],
+            members.EVENTS: lambda: (each.line + b"\n" for each in self._store.read(self._run)),
+            members.HISTORY: self._history_lines,
+            members.REPORT_MARKDOWN: lambda: [to_markdown(self.document)],
+            members.REPORT_PDF: lambda: [to_pdf(self.document, identity, self.at)],
+        }
+        if (originals := self._originals) is not None:
+            files = files_of(self._store, self._run)
+            contents[members.MODEL] = self._input(files.model)
+            contents[members.TABLE] = self._input(files.table)
+            contents[members.ORIGINALS] = lambda: [originals_bytes(originals)]
+        return contents
+
+    def _input(self, file: InputFile) -> Content:
+        return lambda: [stored_source(self._store, file).content]
+
+    def _history_lines(self) -> Iterator[bytes]:
+        wanted = {event.seq for event in self._history}
+        for stored in self._store.read(records.WORKSPACE_STREAM):
+            if stored.seq in wanted:
+                yield stored.line + b"\n"
+
+
+def _refuse_to_overwrite(out: Path) -> None:
+    """An earlier export may be replaced. A slip of the hand must not cost a key, table or store."""
+    with suppress(OSError), out.open("rb") as file:
+        start = file.read(64)
+        is_export = start.startswith(b"%PDF") or start[30:].startswith(members.SIGNER.encode())
+        if start and not is_export and out.suffix.lower() not in (".md", ".markdown", ".crucible"):
+            raise BadInput(f"{out} is there already and is no earlier export. Choose another name.")
+
+
+def _note_export(
+    store: Store,
+    run: str,
+    out: Path,
+    form: Literal["evidence", "report"],
+    identity: Identity | None,
+    with_inputs: bool,
+) -> None:
+    with out.open("rb") as file:
+        digest = file_digest(file, "sha256").hexdigest()
+    signer = identity.fingerprint if identity else None
+    note(
+        store,
+        [
+            records.Exported(
+                run=run, form=form, sha256=digest, signer=signer, with_inputs=with_inputs
+            )
+        ],
+    )

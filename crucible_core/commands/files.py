@@ -1,0 +1,42 @@
+"""Reading and writing the user's own files."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from crucible_core.arena.source import Source
+from crucible_core.errors import BadInput
+
+MAX_FILE_BYTES = 4 * 2**30
+
+
+def read_source(path: Path) -> Source:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise BadInput(f"{path} is over {MAX_FILE_BYTES >> 30} GB. Bring a sample of it.")
+        # A name that is not valid Unicode could not be stored.
+        return Source(path.name.encode(errors="replace").decode(), path.read_bytes())
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all, and one that is there is lost only to a whole one."""
+    partial = path.parent / f".{path.name[:100]}.{secrets.token_hex(4)}.partial"
+    try:
+        try:
+            with partial.open("x+b") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(
+            f"{path} cannot be written: {error.strerror}. Choose another place."
+        ) from None

@@ -1,0 +1,154 @@
+"""Reading a stranger's ZIP within limits. Nothing is ever extracted to disk."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from itertools import pairwise
+from pathlib import Path
+from typing import IO, Self
+
+from crucible_core.errors import BadInput
+from crucible_core.evidence.members import MAX_LINE_BYTES, MEGABYTE, most_bytes
+
+MAX_MEMBERS = 64
+MAX_RATIO = 200
+RATIO_FREE_BYTES = 16 * MEGABYTE
+"""A member over this size may not be more than MAX_RATIO times its compressed size."""
+_MAX_DIRECTORY_BYTES = 2**17
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}")
+_LOCAL_HEADER_BYTES = 30
+_MAX_DESCRIPTOR_BYTES = 24
+_ENCRYPTED = 0x1
+# What zipfile was seen to raise on damaged bytes.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
+
+
+class Damaged(Exception):
+    """The archive opens, but its contents are not as they should be. The text is a sentence."""
+
+
+class _ShortReads(io.BufferedReader):
+    """zipfile reads a whole directory at once, however large, before anyone can count it."""
+
+    limit: int | None = _MAX_DIRECTORY_BYTES
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if self.limit and size and size > self.limit:
+            raise _TooManyMembers
+        return super().read(size)
+
+
+class _TooManyMembers(Exception):
+    pass
+
+
+class Archive:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._file = _ShortReads(io.FileIO(path))
+        except OSError as error:
+            raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+        try:
+            self._zip = self._open()
+            self._file.limit = None
+            for member in self._zip.infolist():
+                self._refuse_past_limits(member)
+        except BaseException:
+            self._file.close()
+            raise
+        self.names = self._zip.namelist()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._file.close()
+
+    def size(self, name: str) -> int:
+        return self._zip.getinfo(name).file_size
+
+    def read(self, name: str) -> bytes:
+        # In pieces: asked for everything, zipfile inflates past the size that a member declares.
+        content = io.BytesIO()
+        with self._member(name) as member:
+            while piece := member.read(MEGABYTE):
+                content.write(piece)
+        return content.getvalue()
+
+    def digest(self, name: str) -> str:
+        digest = sha256()
+        with self._member(name) as member:
+            while piece := member.read(MEGABYTE):
+                digest.update(piece)
+        return digest.hexdigest()
+
+    def lines(self, name: str) -> Iterator[bytes]:
+        """Each with its newline, if it has one."""
+        with self._member(name) as member:
+            reader = io.BufferedReader(member, MEGABYTE)  # type: ignore[type-var]
+            while line := reader.readline(MAX_LINE_BYTES + 1):
+                if len(line) > MAX_LINE_BYTES:
+                    raise self.refusal(f"has an event of over {MAX_LINE_BYTES // MEGABYTE} MB")
+                yield line
+
+    def check_layout(self) -> None:
+        """Another ZIP reader must see the same members: none twice, and none hidden in a gap."""
+        for name in self.names:
+            if self.names.count(name) > 1:
+                raise Damaged(f"It holds {name} twice.")
+        members = sorted(self._zip.infolist(), key=lambda member: member.header_offset)
+        starts = [*(member.header_offset for member in members), self._zip.start_dir]
+        if starts[0] != 0:
+            raise Damaged("It has bytes before its first member.")
+        for member, (start, end) in zip(members, pairwise(starts), strict=True):
+            self._file.seek(start + _LOCAL_HEADER_BYTES - 4)
+            name_and_extra = sum(int.from_bytes(self._file.read(2), "little") for _ in range(2))
+            spare = end - start - _LOCAL_HEADER_BYTES - name_and_extra - member.compress_size
+            if not 0 <= spare <= _MAX_DESCRIPTOR_BYTES:
+                raise Damaged(f"The bytes after {member.filename} belong to no member, or to two.")
+
+    def refusal(self, problem: str) -> BadInput:
+        return BadInput(f"{self.path.name} {problem}. Ask its sender to export it again.")
+
+    def _open(self) -> zipfile.ZipFile:
+        try:
+            archive = zipfile.ZipFile(self._file)
+            if len(archive.infolist()) > MAX_MEMBERS:
+                raise _TooManyMembers
+        except _TooManyMembers:
+            raise self.refusal(f"has more than {MAX_MEMBERS} members") from None
+        except (*_DAMAGE, OSError):
+            raise self.refusal("is not an evidence file, or was cut short") from None
+        return archive
+
+    def _refuse_past_limits(self, member: zipfile.ZipInfo) -> None:
+        name = member.orig_filename
+        if not _PLAIN_NAME.fullmatch(name) or member.filename != name:
+            raise self.refusal(f"has a member named {name[:60]!r}, which is not a plain file name")
+        known_method = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if member.flag_bits & _ENCRYPTED or not known_method:
+            raise self.refusal(f"has {name} encrypted, or packed in another way than deflate")
+        if member.file_size > most_bytes(name):
+            raise self.refusal(f"has {name} at over its limit of {most_bytes(name) // MEGABYTE} MB")
+        packed = min(member.compress_size, self._zip.start_dir)
+        if is_packed_too_tightly(member.file_size, packed):
+            raise self.refusal(f"has {name} packed more than {MAX_RATIO} to 1")
+
+    @contextmanager
+    def _member(self, name: str) -> Iterator[IO[bytes]]:
+        if name not in self.names:
+            raise Damaged(f"It lacks {name}.")
+        try:
+            with self._zip.open(name) as member:
+                yield member
+        except (*_DAMAGE, OSError):
+            raise Damaged(f"Its {name} is damaged and cannot be unpacked.") from None
+
+
+def is_packed_too_tightly(size: int, packed: int) -> bool:
+    return size > max(RATIO_FREE_BYTES, MAX_RATIO * packed)

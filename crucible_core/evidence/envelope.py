@@ -1,0 +1,105 @@
+"""The signed statement: an in-toto statement over every member, in a DSSE envelope."""
+
+from base64 import b64decode, b64encode
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from crucible_core.events.values import Count, Outcome, Record, Sha256
+from crucible_core.evidence.certificates import fingerprint_of, signature_holds
+from crucible_core.store.canonical import canonical, parse_strict
+
+if TYPE_CHECKING:
+    from cryptography.x509 import Certificate
+
+    from crucible_core.evidence.identity import Identity
+
+FORMAT = 1
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+
+
+class Digest(Record):
+    sha256: Sha256
+
+
+class Subject(Record):
+    name: str
+    digest: Digest
+
+
+class Predicate(Record):
+    format: Literal[1] = 1
+    run: str = Field(pattern=r"^r_[0-9a-f]{8}$")
+    target: str
+    outcome: Outcome
+    events: Count
+    head: Sha256
+    decisions: Sha256
+    exported_at: datetime
+    renderers: dict[str, str]
+    """The versions of the software that drew the report."""
+
+
+class Statement(Record):
+    type: Literal["https://in-toto.io/Statement/v1"] = Field(
+        "https://in-toto.io/Statement/v1", alias="_type"
+    )
+    subject: tuple[Subject, ...]
+    predicate_type: Literal["urn:crucible:evidence"] = Field(
+        "urn:crucible:evidence", alias="predicateType"
+    )
+    predicate: Predicate
+
+
+class NewerFormat(Exception):
+    """Its argument is the format's number."""
+
+
+def signed_bytes(payload_type: str, payload: bytes) -> bytes:
+    """DSSE's pre-authentication encoding, so that no signature serves as another kind."""
+    kind = payload_type.encode()
+    return b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)
+
+
+def seal(statement: Statement, identity: "Identity") -> bytes:
+    payload = canonical(statement.model_dump(mode="json", by_alias=True))
+    signature = identity.sign(signed_bytes(PAYLOAD_TYPE, payload))
+    return _envelope(payload, identity.fingerprint, signature)
+
+
+class Envelope:
+    def __init__(self, content: bytes) -> None:
+        """Raises NewerFormat, or ValueError if it is no envelope of ours."""
+        self._content = content
+        try:
+            fields = parse_strict(content)
+            self._payload = b64decode(fields["payload"], validate=True)
+            version = parse_strict(self._payload)["predicate"]["format"]
+            if isinstance(version, int) and version > FORMAT:
+                raise NewerFormat(version)
+            self._signature = b64decode(fields["signatures"][0]["sig"], validate=True)
+        except (KeyError, IndexError, TypeError):
+            raise ValueError("a field is missing") from None
+
+    def is_signed_by(self, certificate: "Certificate") -> bool:
+        # The envelope's own bytes are under no signature, so only one spelling is accepted.
+        as_written = _envelope(self._payload, fingerprint_of(certificate), self._signature)
+        message = signed_bytes(PAYLOAD_TYPE, self._payload)
+        return self._content == as_written and signature_holds(
+            certificate, self._signature, message
+        )
+
+    def statement(self) -> Statement:
+        """Raises ValueError."""
+        return Statement.model_validate_json(self._payload, strict=True)
+
+
+def _envelope(payload: bytes, key: str, signature: bytes) -> bytes:
+    return canonical(
+        {
+            "payload": b64encode(payload).decode(),
+            "payloadType": PAYLOAD_TYPE,
+            "signatures": [{"keyid": key, "sig": b64encode(signature).decode()}],
+        }
+    )

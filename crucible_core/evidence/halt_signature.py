@@ -1,0 +1,38 @@
+"""The signature that a halt gets when it is raised."""
+
+from base64 import b64decode, b64encode
+from typing import TYPE_CHECKING
+
+from crucible_core.errors import BadInput
+from crucible_core.events.base import Decision, Signature
+from crucible_core.evidence.certificates import load_certificate, name_of, pem_of, signature_holds
+from crucible_core.evidence.envelope import signed_bytes
+from crucible_core.projections.typed import decision_bytes
+
+if TYPE_CHECKING:
+    from crucible_core.evidence.identity import Identity
+
+PAYLOAD_TYPE = "application/vnd.crucible.halt+json"
+
+
+def sign_halt(halt: Decision, identity: "Identity") -> Signature:
+    return Signature(
+        name=identity.name,
+        certificate=pem_of(identity.certificate).decode(),
+        signature=b64encode(identity.sign(_message(halt))).decode(),
+    )
+
+
+def halt_signature_holds(halt: Decision, signed: Signature) -> bool:
+    try:
+        certificate = load_certificate(signed.certificate.encode(), "the halt's certificate")
+        signature = b64decode(signed.signature, validate=True)
+    except (BadInput, ValueError):
+        return False
+    return signed.name == name_of(certificate) and signature_holds(
+        certificate, signature, _message(halt)
+    )
+
+
+def _message(halt: Decision) -> bytes:
+    return signed_bytes(PAYLOAD_TYPE, decision_bytes(halt))

@@ -1,0 +1,16 @@
+"""The witnesses in a run's events."""
+
+from collections.abc import Iterable, Iterator
+
+from crucible_core.events.base import Event
+from crucible_core.events.run import FullyTested, SelfTested
+from crucible_core.events.values import Witness
+
+
+def gate_witnesses(events: Iterable[Event]) -> Iterator[Witness]:
+    """Every attempt of a self-test that passed the target, caught or not."""
+    for event in events:
+        if isinstance(event.decision, SelfTested | FullyTested):
+            yield from event.decision.witnesses
+        if isinstance(event.decision, FullyTested):
+            yield from event.decision.target_witnesses

@@ -1,0 +1,105 @@
+"""The `decisions` check on a file: its run follows, and all else in it follows from the run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from crucible_core.events.base import Event
+from crucible_core.events.run import RunConcluded
+from crucible_core.events.values import Outcome, Witness
+from crucible_core.evidence import members
+from crucible_core.evidence.archive import Archive
+from crucible_core.evidence.certificates import fingerprint_of, name_of
+from crucible_core.evidence.originals import Originals, read_originals
+from crucible_core.evidence.report.compose import Signing, compose
+from crucible_core.evidence.report.facts import RunFacts
+from crucible_core.evidence.report.markdown import to_markdown
+from crucible_core.evidence.report.pdf import pdf_shows, renderer_versions
+from crucible_core.store.chain import DecisionsDigest
+from crucible_core.verify.decisions import FOLLOWS, CheckedRun, check_decisions
+from crucible_core.verify.findings import Drift, Finding, differences
+from crucible_core.verify.integrity import Intact, stored_events
+from crucible_core.verify.progress import Progress
+from crucible_core.verify.reading import strict_event, strictly
+from crucible_core.verify.records import check_history, check_records_of
+
+_REPORT_EVERY = 1024
+
+
+@dataclass(frozen=True)
+class Contents:
+    finding: Finding
+    run: CheckedRun
+    outcome: Outcome
+    examples: tuple[Witness, ...]
+    originals: Originals | None
+
+
+def check_contents(archive: Archive, intact: Intact, progress: Progress) -> Contents:
+    """Raises Drift."""
+    facts, digest, signed = RunFacts(), DecisionsDigest(), intact.predicate
+
+    def events() -> Iterator[Event]:
+        for stored in stored_events(archive, members.EVENTS):
+            digest.add(stored)
+            yield strict_event(stored)
+            if stored.seq % _REPORT_EVERY == 0:
+                progress.report("decisions", stored.seq / signed.events)
+
+    run = check_decisions(events(), facts.see)
+    if run.conclusion is None or not isinstance(run.conclusion.decision, RunConcluded):
+        raise Drift.at(signed.run, signed.events + 1, "is missing: the run has no conclusion")
+    outcome = run.conclusion.decision.outcome
+    if (signed.target, signed.outcome, signed.decisions) != (
+        run.opening.target,
+        outcome,
+        digest.hex,
+    ):
+        raise Drift("Its statement gives another target, outcome or digest than its events.")
+    history = list(strictly(stored_events(archive, members.HISTORY)))
+    check_records_of(run, digest.hex, history)
+    check_history(history)
+    originals = _check_inputs(archive, intact, run, facts.examples)
+    finding = _check_report(archive, intact, facts, history, originals)
+    return Contents(finding, run, outcome, facts.examples, originals)
+
+
+def _check_inputs(
+    archive: Archive, intact: Intact, run: CheckedRun, examples: tuple[Witness, ...]
+) -> Originals | None:
+    if members.MODEL not in intact.digests:
+        return None
+    files = run.provenance.files
+    for name, file in ((members.MODEL, files.model), (members.TABLE, files.table)):
+        if intact.digests[name] != file.sha256:
+            raise Drift(f"Its {name} is not the file that the run was made from.")
+    try:
+        return read_originals(archive.read(members.ORIGINALS), examples)
+    except ValueError:
+        raise Drift(f"Its {members.ORIGINALS} does not fit the report's examples.") from None
+
+
+def _check_report(
+    archive: Archive,
+    intact: Intact,
+    facts: RunFacts,
+    history: list[Event],
+    originals: Originals | None,
+) -> Finding:
+    """The report is drawn again from the events, and compared byte for byte."""
+    certificate, at = intact.certificate, intact.predicate.exported_at
+    signing = Signing(name_of(certificate), fingerprint_of(certificate), at)
+    document = compose(facts, history, originals, signing)
+    if archive.read(members.REPORT_MARKDOWN) != to_markdown(document):
+        other = members.REPORT_MARKDOWN
+    elif not pdf_shows(archive.read(members.REPORT_PDF), document, certificate, at):
+        other = members.REPORT_PDF
+    else:
+        return Finding("MATCH", f"{FOLLOWS} The report shows the same.")
+    problem = f"Its {other} is not the report that its events give."
+    if versions := differences(intact.predicate.renderers, renderer_versions()):
+        return Finding(
+            "UNVERIFIABLE",
+            f"{problem} It says that it was drawn by {versions}; until that is installed, "
+            "rely on the events and not on the report.",
+        )
+    raise Drift(problem)

@@ -1,0 +1,177 @@
+"""Verifying an evidence file. `docs/evidence-format.md` follows the same order.
+
+1. integrity: the signature holds, over exactly these members, and the chain ends as signed.
+2. decisions: the run's events follow from each other; so do its history and its report.
+3. witnesses: each recorded evasion keeps to the spec and gets through.
+4. rerun: the seed gives the same decisions.
+
+Who signed is a separate answer, and never changes a check.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from crucible_core.arena.source import Source
+from crucible_core.errors import BadInput
+from crucible_core.events.values import Outcome, SearchBudget
+from crucible_core.evidence import members
+from crucible_core.evidence.archive import Archive, Damaged
+from crucible_core.evidence.certificates import fingerprint_of, name_of
+from crucible_core.evidence.originals import originals_of
+from crucible_core.verify.contents import Contents, check_contents
+from crucible_core.verify.findings import CHECKS, NOT_CHECKED, CheckName, Drift, Finding
+from crucible_core.verify.integrity import Intact, check_integrity, stored_events
+from crucible_core.verify.progress import Progress
+
+MOST_SEARCH = 16
+"""A file may ask for this many times the default search."""
+
+
+@dataclass(frozen=True)
+class Signer:
+    name: str
+    """Only the certificate's own claim."""
+    fingerprint: str
+    trusted: bool
+
+
+@dataclass(frozen=True)
+class VerifiedRun:
+    run: str
+    target: str
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Verification:
+    checks: dict[CheckName, Finding]
+    signer: Signer | None = None
+    """None unless the file is as it was signed."""
+    run: VerifiedRun | None = None
+    """None unless its events follow."""
+    warnings: tuple[str, ...] = ()
+    needs_inputs: bool = False
+    sha256: str = ""
+    """Of the envelope, which stands for the whole file."""
+
+
+class _Unavailable(Exception):
+    """Why the run cannot be replayed here."""
+
+
+def verify_evidence(
+    archive: Archive,
+    progress: Progress,
+    trusted: Collection[str],
+    model: Source | None = None,
+    table: Source | None = None,
+) -> Verification:
+    """A `model` or `table` that is given takes the place of the file's own."""
+    checks = dict.fromkeys(CHECKS, NOT_CHECKED)
+    progress.report("integrity", 0)
+    try:
+        intact = check_integrity(archive, progress)
+    except (Drift, Damaged) as fault:
+        return Verification(checks | {"integrity": Finding("DRIFT", str(fault))})
+    checks["integrity"] = Finding(
+        "MATCH",
+        f"The signature, all {len(intact.digests)} members and the chain of "
+        f"{intact.predicate.events:,} events are intact.",
+    )
+    fingerprint = fingerprint_of(intact.certificate)
+    signer = Signer(name_of(intact.certificate), fingerprint, fingerprint in trusted)
+
+    progress.report("decisions", 0)
+    try:
+        contents = check_contents(archive, intact, progress)
+    except Drift as drift:
+        return Verification(checks | {"decisions": drift.finding}, signer)
+    checks["decisions"] = contents.finding
+    opening = contents.run.opening
+    verification = Verification(
+        checks,
+        signer,
+        VerifiedRun(intact.predicate.run, opening.target, contents.outcome),
+        _weak_search(opening.options.search),
+        sha256=intact.envelope_sha256,
+    )
+
+    try:
+        return replace(
+            verification, checks=checks | _replay(archive, intact, contents, progress, model, table)
+        )
+    except _Unavailable as why:
+        checks["witnesses"] = checks["rerun"] = Finding("UNVERIFIABLE", str(why))
+        needs_inputs = bool(model or table) or members.MODEL not in intact.digests
+        return replace(verification, needs_inputs=needs_inputs)
+
+
+def _replay(
+    archive: Archive,
+    intact: Intact,
+    contents: Contents,
+    progress: Progress,
+    model: Source | None,
+    table: Source | None,
+) -> dict[CheckName, Finding]:
+    opening = contents.run.opening
+    if model and model.sha256 != opening.model:
+        raise _Unavailable(
+            f"{model.name} is the wrong model: its SHA-256 starts {model.sha256[:12]}, "
+            f"and that of {opening.target} starts {opening.model[:12]}."
+        )
+    if members.MODEL not in intact.digests and not (model and table):
+        absent = " and ".join(
+            name for name, file in (("model", model), ("rows", table)) if not file
+        )
+        raise _Unavailable(f"The file was exported without its inputs. Supply the {absent}.")
+    if _attempts(opening.options.search) > MOST_SEARCH * _attempts(SearchBudget()):
+        raise _Unavailable(f"The run asks for over {MOST_SEARCH} times the default search.")
+
+    # Only now are the model runtimes needed, and they are slow to load.
+    from crucible_core.arena.inputs import load_inputs
+    from crucible_core.verify.replay import replay
+
+    progress.report("witnesses", 0)
+    try:
+        inputs = load_inputs(
+            opening.spec,
+            model or Source(members.MODEL, archive.read(members.MODEL)),
+            table or Source(members.TABLE, archive.read(members.TABLE)),
+        )
+        if table and inputs.case.digest != opening.table:
+            raise _Unavailable(
+                f"{table.name} is the wrong table: its cells, or their order, are not those of the "
+                f"{opening.rows:,} rows that were reviewed."
+            )
+        events = intact.predicate.events
+        found = replay(
+            contents.run, events, lambda: stored_events(archive, members.EVENTS), inputs, progress
+        )
+    except BadInput as error:
+        raise _Unavailable(f"The inputs cannot be used. {error}") from None
+    except MemoryError:
+        raise _Unavailable("There is not enough memory here to replay it.") from None
+    if (
+        found["witnesses"].verdict != "DRIFT"
+        and contents.originals is not None
+        and contents.originals != originals_of(inputs.case, contents.examples)
+    ):
+        problem = "The report's examples start from other values than the table holds."
+        found["witnesses"] = Finding("DRIFT", problem)
+    return found
+
+
+def _attempts(search: SearchBudget) -> int:
+    return search.full << search.doublings
+
+
+def _weak_search(search: SearchBudget) -> tuple[str, ...]:
+    default = SearchBudget()
+    if search.full >= default.full and search.quick >= default.quick:
+        return ()
+    return (
+        f"The search had {search.full:,} attempts a row in the full self-test and "
+        f"{search.quick} in each round; the default is {default.full:,} and {default.quick}. "
+        "A weaker search makes recall look better.",
+    )
