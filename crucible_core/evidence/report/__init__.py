@@ -1,0 +1,1 @@
+"""The validation report: events, then facts, then one document drawn as PDF or Markdown."""

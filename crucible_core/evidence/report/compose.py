@@ -1,0 +1,62 @@
+"""The report's outline. It follows a model validation report (SR 11-7), conclusion first."""
+
+from collections.abc import Callable, Sequence
+
+from crucible_core.events.base import Event
+from crucible_core.events.run import RunConcluded, RunOpened
+from crucible_core.evidence.report.document import Document, Section, Text
+from crucible_core.evidence.report.facts import RunFacts
+from crucible_core.evidence.report.phrases import LONGEST_NAME, code, prose, strong, when
+from crucible_core.evidence.report.review import Originals, Review, Signing
+from crucible_core.evidence.report.sections.assurance import how_to_verify, limitations
+from crucible_core.evidence.report.sections.conclusion import conclusion
+from crucible_core.evidence.report.sections.evasions import search_effort, worst_evasions
+from crucible_core.evidence.report.sections.history import halts_and_overrides, runs
+from crucible_core.evidence.report.sections.method import method
+from crucible_core.evidence.report.sections.results import results
+from crucible_core.evidence.report.sections.scope import data, model, moves, purpose
+
+__all__ = ["SECTIONS", "Signing", "compose"]
+
+SECTIONS: tuple[Callable[[Review], Section], ...] = (
+    conclusion,
+    purpose,
+    model,
+    data,
+    moves,
+    method,
+    results,
+    search_effort,
+    worst_evasions,
+    runs,
+    halts_and_overrides,
+    limitations,
+    how_to_verify,
+)
+
+
+def compose(
+    facts: RunFacts,
+    history: Sequence[Event],
+    originals: Originals | None,
+    signing: Signing | None,
+) -> Document:
+    opening, concluded = facts.latest(RunOpened), facts.latest(RunConcluded)
+    if opening is None or concluded is None:
+        raise ValueError("only a finished run has a report")
+    review = Review(facts, opening, concluded, history, originals, signing)
+    return Document(
+        title="Model validation report",
+        subject=opening.decision.target,
+        byline=_byline(review),
+        footer=("Crucible · run ", code(review.run), f" · {concluded.decision.outcome}"),
+        sections=tuple(section(review) for section in SECTIONS),
+    )
+
+
+def _byline(review: Review) -> Text:
+    run = ("Run ", code(review.run), f", concluded {when(review.conclusion.event.observed.at)}. ")
+    if review.signing is None:
+        return (*run, strong("This report is unsigned."))
+    signer = strong(prose(review.signing.name, LONGEST_NAME))
+    return (*run, "Signed by ", signer, f", {when(review.signing.at)}.")

@@ -1,0 +1,110 @@
+"""What a report says, apart from how it is drawn. No string in it is markup."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from crucible_core.events.values import Outcome
+
+Style = Literal["plain", "strong", "code", "cite", "good", "bad", "doubt"]
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    style: Style = "plain"
+
+
+Text = str | Span | tuple[str | Span, ...]
+
+
+def spans_of(text: Text) -> tuple[Span, ...]:
+    parts = text if isinstance(text, tuple) else (text,)
+    return tuple(Span(part) if isinstance(part, str) else part for part in parts)
+
+
+@dataclass(frozen=True)
+class Banner:
+    outcome: Outcome
+    text: Text
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: Text
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+
+
+@dataclass(frozen=True)
+class Note:
+    """Small print on the block above it."""
+
+    text: Text
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: tuple[Text, ...]
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Labels and their values."""
+
+    rows: tuple[tuple[str, Text], ...]
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    width: int
+    """In proportion to the other columns'."""
+    align: Literal["left", "right"] = "left"
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[Column, ...]
+    rows: tuple[tuple[Text, ...], ...]
+    caption: Text = ""
+
+
+@dataclass(frozen=True)
+class Point:
+    round: int
+    value: float
+    low: float
+    high: float
+    event: int
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Shares by round."""
+
+    quick: tuple[Point, ...]
+    full: tuple[Point, ...]
+    asr: tuple[Point, ...]
+    red_line: float
+
+
+Block = Banner | Heading | Paragraph | Note | Bullets | Fields | Table | Chart
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subject: str
+    byline: Text
+    footer: Text
+    """On every page, so that a loose page still names its run."""
+    sections: tuple[Section, ...]

@@ -1,0 +1,55 @@
+"""The signed PDF, and the check that a PDF is the one that a document gives.
+
+Every byte outside the signature's /Contents is a function of the document, the signer's
+certificate and the time. So the check draws the PDF again and compares, and parses nothing.
+"""
+
+import hashlib
+import re
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from crucible_core.evidence.certificates import name_of
+from crucible_core.evidence.report import fonts
+from crucible_core.evidence.report.document import Document
+from crucible_core.evidence.report.signature_field import (
+    SIGNATURE_BYTES,
+    Unsigned,
+    with_signature_field,
+)
+from crucible_core.evidence.report.typesetting import TEMPLATE, typeset
+
+if TYPE_CHECKING:
+    from cryptography.x509 import Certificate
+
+    from crucible_core.evidence.identity import Identity
+
+_CONTENTS = re.compile(rb"<[0-9A-Fa-f]{%d}>" % (2 * SIGNATURE_BYTES))
+
+
+def to_pdf(document: Document, identity: "Identity", at: datetime) -> bytes:
+    from crucible_core.evidence.report.pades import pades_signature
+
+    unsigned = _unsigned(document, identity.certificate, at)
+    return unsigned.holding(pades_signature(unsigned.before + unsigned.after, identity))
+
+
+def pdf_shows(pdf: bytes, document: Document, certificate: "Certificate", at: datetime) -> bool:
+    """Whether the file is this report and nothing more. It does not check the signature's value."""
+    expected = _unsigned(document, certificate, at)
+    contents = _CONTENTS.fullmatch(pdf, len(expected.before), len(pdf) - len(expected.after))
+    return bool(contents) and pdf.startswith(expected.before) and pdf.endswith(expected.after)
+
+
+def renderer_versions() -> dict[str, str]:
+    """What a PDF's bytes depend on, beside its arguments and Crucible's own version."""
+    import typst
+
+    layout = hashlib.sha256(TEMPLATE.read_text("utf-8").encode())
+    for name in (*fonts.SANS, *fonts.MONO):
+        layout.update((fonts.FOLDER / name).read_bytes())
+    return {"typst": typst.__version__, "layout": layout.hexdigest()[:16]}
+
+
+def _unsigned(document: Document, certificate: "Certificate", at: datetime) -> Unsigned:
+    return with_signature_field(typeset(document, at), name_of(certificate), at)

@@ -1,0 +1,100 @@
+"""How the report writes numbers, times, citations and its user's words, on any machine."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from crucible_core.events.base import Event
+from crucible_core.events.values import Figure, Outcome
+from crucible_core.events.workspace import WORKSPACE_STREAM
+from crucible_core.evidence.report.document import Span, Style
+from crucible_core.spec.schema import Move, Value
+
+NOT_MEASURED = "not measured"
+LONGEST_PROSE = 4_000
+LONGEST_NAME = 300
+
+OUTCOME_STYLES: dict[Outcome, Style] = {
+    "certified": "good",
+    "halted": "bad",
+    "inconclusive": "doubt",
+    "stopped": "doubt",
+}
+
+
+def cite(event: Event | int) -> Span:
+    """A bare number is of the run's own stream."""
+    if isinstance(event, int):
+        return Span(f"[event {event}]", "cite")
+    stream = "workspace " if event.stream == WORKSPACE_STREAM else ""
+    return Span(f"[{stream}event {event.seq}]", "cite")
+
+
+def strong(text: str) -> Span:
+    return Span(text, "strong")
+
+
+def code(name: str) -> Span:
+    return Span(prose(name, LONGEST_NAME) or '""', "code")
+
+
+def prose(text: str, longest: int = LONGEST_PROSE) -> str:
+    if len(text) <= longest:
+        return text
+    return f"{text[:longest]}… ({counted(len(text) - longest, 'more character')} not shown)"
+
+
+def joined(items: Iterable[Span], separator: str = ", ") -> tuple[str | Span, ...]:
+    return tuple(part for item in items for part in (separator, item))[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def share(value: float | None) -> str:
+    return NOT_MEASURED if value is None else f"{value:.3f}"
+
+
+def counts(figure: Figure) -> str:
+    return "–" if figure.value is None else f"{figure.count:,} of {figure.n:,}"
+
+
+def bounds(figure: Figure) -> str:
+    return "–" if figure.value is None else f"{share(figure.low)} to {share(figure.high)}"
+
+
+def number(value: float) -> str:
+    return f"{value + 0.0:.12g}".replace("-", "−")
+
+
+def signed(value: float) -> str:
+    return f"+{number(value)}" if value > 0 else number(value)
+
+
+def limit(value: float) -> str:
+    """A share from the spec, which is never rounded."""
+    return f"{value:.2f}" if round(value, 2) == value else number(value)
+
+
+def cell(value: Value) -> str:
+    return value if isinstance(value, str) else number(value)
+
+
+def reach(move: Move, longest: int = LONGEST_PROSE) -> str:
+    if move.add:
+        return f"add {signed(move.add[0])} to {signed(move.add[1])}"
+    if move.scale:
+        return f"scale by {number(move.scale[0])} to {number(move.scale[1])}"
+    return prose(f"set to {' or '.join(map(cell, move.one_of or ()))}", longest)
+
+
+def in_utc(moment: datetime) -> datetime:
+    """A time with no zone is taken as UTC, never as the machine's."""
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def when(moment: datetime) -> str:
+    try:
+        return f"{in_utc(moment).isoformat(' ')[:16]} UTC"
+    except OverflowError:
+        return moment.isoformat(" ")

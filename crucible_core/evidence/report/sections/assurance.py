@@ -1,0 +1,77 @@
+"""What the review cannot show, and how a reader checks what it does."""
+
+from collections.abc import Iterator
+
+from crucible_core.events.workspace import RunSealed
+from crucible_core.evidence.report.document import Bullets, Fields, Paragraph, Section, Text
+from crucible_core.evidence.report.phrases import LONGEST_NAME, cite, code, prose, strong, when
+from crucible_core.evidence.report.review import Review
+
+_LIMITATIONS = (
+    (
+        "The moves are an assumption.",
+        "An opponent who can change other columns, or change these further, was not tested.",
+    ),
+    (
+        "A search can miss evasions.",
+        "Recall and target alone are upper bounds. Their intervals cover the sampling of rows, "
+        "not the strength of the search.",
+    ),
+    (
+        "Recall includes the verifier.",
+        "It holds in use only if the same verifier screens the model’s answers there.",
+    ),
+    (
+        "The table stands in for live traffic.",
+        "Its labels are taken as true, and its rows as typical and unseen by the model in training.",
+    ),
+    (
+        "Only evasion was tested.",
+        "Conceptual soundness, calibration, fairness and ongoing monitoring are outside this review.",
+    ),
+    (
+        "The history is one workspace’s.",
+        "Runs made elsewhere are not listed, and the holder of a key can make a fresh, consistent "
+        "history. Only a rerun from the model and rows shows that the decisions are real.",
+    ),
+)
+
+
+def limitations(_: Review) -> Section:
+    items = tuple((strong(lead), f" {rest}") for lead, rest in _LIMITATIONS)
+    return Section("Limitations", (Bullets(items),))
+
+
+def how_to_verify(review: Review) -> Section:
+    trust = (
+        "Trust the signer by the fingerprint, confirmed with them directly, and never by the name."
+        if review.signing
+        else "This report is unsigned: by itself it proves neither who wrote it nor that it is "
+        "unchanged."
+    )
+    return Section(
+        "How to verify",
+        (
+            Paragraph(
+                (
+                    "Ask for this run’s evidence file and run ",
+                    code("crucible verify FILE"),
+                    ". It checks that the events are intact and that every figure follows from "
+                    "them. Given the model and rows, it also retries each evasion and repeats the "
+                    f"run. The event numbers in this report point into that file. {trust}",
+                )
+            ),
+            Fields(tuple(_anchors(review))),
+        ),
+    )
+
+
+def _anchors(review: Review) -> Iterator[tuple[str, Text]]:
+    yield "Run", code(review.run)
+    for seal in review.recorded(RunSealed):
+        if seal.decision.run == review.run:
+            yield "Decisions", (code(seal.decision.decisions), " ", cite(seal.event))
+    yield "Head", (code(review.conclusion.event.hash), " ", cite(review.conclusion.event))
+    if signing := review.signing:
+        yield "Signed by", (strong(prose(signing.name, LONGEST_NAME)), f", {when(signing.at)}")
+        yield "Fingerprint", code(signing.fingerprint)

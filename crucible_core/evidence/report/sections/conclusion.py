@@ -1,0 +1,237 @@
+"""The first page: the outcome, and all that a reader must know before quoting it."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from crucible_core.events.run import FoldsDealt, GateMeasured, RunStopped, VerifierBuilt
+from crucible_core.events.values import Figure, FigureName, SearchBudget
+from crucible_core.events.workspace import HaltRaised, RunRegistered
+from crucible_core.evidence.report.document import (
+    Banner,
+    Bullets,
+    Column,
+    Fields,
+    Heading,
+    Note,
+    Paragraph,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from crucible_core.evidence.report.phrases import (
+    bounds,
+    cite,
+    code,
+    counted,
+    counts,
+    limit,
+    prose,
+    reach,
+    share,
+    strong,
+)
+from crucible_core.evidence.report.review import Review
+from crucible_core.projections.wording import FIGURE_TITLES, explain
+
+MOVES_BESIDE_OUTCOME = 12
+
+
+def conclusion(review: Review) -> Section:
+    concluded = review.conclusion
+    return Section(
+        "Conclusion",
+        (
+            Banner(concluded.decision.outcome, (_verdict(review), " ", cite(concluded.event))),
+            Fields((("Red line", _red_line(review)), ("Moves assumed", _moves(review)))),
+            _figures(review),
+            Note("Bounds are one-sided 95% Clopper–Pearson. “Results” defines each figure."),
+            Heading("Findings"),
+            Bullets(tuple(_findings(review))),
+            Heading("What certified means"),
+            Paragraph(_meaning(review)),
+        ),
+    )
+
+
+def _verdict(review: Review) -> str:
+    concluded, planned = review.conclusion.decision, review.opening.decision.options.rounds
+    match concluded.outcome:
+        case "certified":
+            return (
+                "With its verifier, the model met every condition of the policy after "
+                f"{counted(concluded.rounds, 'round')} of attack."
+            )
+        case "halted":
+            return (
+                "The model is not certified. Even with its verifier, its recall under attack "
+                f"was below the red line, after {concluded.rounds:,} of "
+                f"{counted(planned, 'round')}."
+            )
+        case "inconclusive":
+            return (
+                "The model is not certified. It was not halted, but the evidence does not meet "
+                "every condition of the policy."
+            )
+        case "stopped":
+            return (
+                f"The model is not certified. The run was stopped after {concluded.rounds:,} of "
+                f"{counted(planned, 'round')}, and gives no verdict on it."
+            )
+
+
+def _red_line(review: Review) -> Text:
+    line = strong(limit(review.spec.policy.red_line))
+    return ("Recall under attack of at least ", line, " ", cite(review.opening.event))
+
+
+def _moves(review: Review) -> Text:
+    moves, most = review.spec.moves, review.spec.max_moves
+    parts: list[str | Span] = []
+    for column, move in islice(moves.items(), MOVES_BESIDE_OUTCOME):
+        parts += ["; ", code(prose(column, 60)), f" {reach(move, 60)}"]
+    if len(moves) > MOVES_BESIDE_OUTCOME:
+        parts.append(f"; and {len(moves) - MOVES_BESIDE_OUTCOME:,} more under “Moves assumed”")
+    at_once = f" At most {most:,} at once." if most and most < len(moves) else ""
+    return (*parts[1:], f".{at_once} ", cite(review.opening.event))
+
+
+def _figures(review: Review) -> Table:
+    columns = (
+        Column("Figure", 17),
+        Column("Value", 15, "right"),
+        Column("Count", 17, "right"),
+        Column("Bounds", 17, "right"),
+        Column("Condition", 23),
+        Column("Status", 11),
+        Column("Event", 8, "right"),
+    )
+    return Table(columns, tuple(_figure_row(review, name) for name in FIGURE_TITLES))
+
+
+def _figure_row(review: Review, name: FigureName) -> tuple[Text, ...]:
+    figure: Figure = getattr(review.conclusion.decision.figures, name)
+    attacked = name in ("recall", "target_alone")
+    source = review.final_test if attacked else review.facts.latest(GateMeasured)
+    return (
+        strong(FIGURE_TITLES[name]),
+        share(None) if figure.value is None else strong(share(figure.value)),
+        counts(figure),
+        bounds(figure),
+        _condition(review, name),
+        _status(review, name, figure),
+        Span(str((source or review.conclusion).event.seq), "cite"),
+    )
+
+
+def _condition(review: Review, name: FigureName) -> str:
+    policy = review.spec.policy
+    budget = policy.false_alarm_budget
+    return {
+        "recall": f"low ≥ {limit(policy.red_line)}",
+        "target_alone": "none",
+        "untouched": f"value ≥ {limit(policy.min_untouched)}",
+        "false_alarms": f"low ≤ {limit(budget)}, high ≤ {limit(2 * budget)}",
+        "honest_stopped": f"value ≤ {limit(policy.max_honest_stopped)}",
+    }[name]
+
+
+def _status(review: Review, name: FigureName, figure: Figure) -> Text:
+    concluded = review.conclusion.decision
+    # A stopped run's conditions are never judged, so the lack of a reason does not mean "met".
+    if name == "target_alone" or figure.value is None or concluded.outcome == "stopped":
+        return "–"
+    for reason in concluded.reasons:
+        if reason.figure == name:
+            return Span("missed", "bad") if reason.code == "missed" else Span("unsure", "doubt")
+    return Span("met", "good")
+
+
+def _findings(review: Review) -> Iterator[Text]:
+    concluded = review.conclusion
+    if stop := review.facts.latest(RunStopped):
+        cause = {
+            "cancelled": "The run was cancelled.",
+            "ceiling": "The run reached its spending ceiling.",
+            "failed": "The run failed.",
+        }[stop.decision.cause]
+        yield (strong(cause), f" {prose(stop.decision.detail)} ", cite(stop.event))
+    for reason in concluded.decision.reasons:
+        words = explain(reason, concluded.decision, review.opening.decision)
+        yield (f"{words} ", cite(concluded.event))
+    yield _without_verifier(review)
+    yield from _weak_search(review)
+    yield from _rows_that_flatter(review)
+    yield from _other_runs(review)
+
+
+def _without_verifier(review: Review) -> Text:
+    concluded, line = review.conclusion.decision, review.spec.policy.red_line
+    alone, test = concluded.figures.target_alone, review.final_test
+    if test is None or alone.value is None or alone.low is None:
+        return "Whether the model would pass without the verifier was not measured."
+    if alone.value < line:
+        answer = "Without the verifier, the model would not pass."
+        why = "under the red line"
+    elif alone.low < line:
+        answer = "Without the verifier, the model is not shown to pass."
+        why = "but its lower bound is under the red line"
+    elif concluded.outcome == "certified":
+        answer = "The model would also pass without the verifier."
+        why = "and its lower bound meets the red line"
+    else:
+        answer = "Without the verifier, the model would meet the red line."
+        why = "though that alone certifies nothing"
+    return (strong(answer), f" Target alone is {share(alone.value)}, {why}. ", cite(test.event))
+
+
+def _weak_search(review: Review) -> Iterator[Text]:
+    used, usual = review.opening.decision.options.search, SearchBudget()
+    shortfalls = [
+        f"{what} {given:,} instead of {default:,}"
+        for what, given, default in (
+            ("attempts a row in the full self-test", used.full, usual.full),
+            ("doublings", used.doublings, usual.doublings),
+            ("attempts a row in quick self-tests", used.quick, usual.quick),
+        )
+        if given < default
+    ]
+    if shortfalls:
+        yield (
+            Span("The search budget was under the default:", "doubt"),
+            f" {'; '.join(shortfalls)}. A weaker search can overstate recall. ",
+            cite(review.opening.event),
+        )
+
+
+def _rows_that_flatter(review: Review) -> Iterator[Text]:
+    if (test := review.final_test) and test.decision.immovable:
+        rows = counted(test.decision.immovable, "attacked row")
+        yield (f"{rows} had no legal move, and so could not slip. ", cite(test.event))
+    if (dealt := review.facts.latest(FoldsDealt)) and dealt.decision.warnings:
+        warnings = counted(len(dealt.decision.warnings), "warning")
+        yield (f"The table drew {warnings}; see “Data”. ", cite(dealt.event))
+
+
+def _other_runs(review: Review) -> Iterator[Text]:
+    others = [each for each in review.recorded(RunRegistered) if each.decision.run != review.run]
+    halts = [each for each in review.recorded(HaltRaised) if each.decision.run != review.run]
+    if others:
+        halted = f", of which {len(halts):,} halted" if halts else ""
+        yield (
+            strong(f"This target has {counted(len(others), 'other run')} on record{halted}."),
+            " See “Runs of this target”.",
+        )
+
+
+def _meaning(review: Review) -> Text:
+    built = review.facts.latest(VerifierBuilt)
+    verifier = (" (", code(built.decision.verifier), ")") if built else ()
+    return (
+        "A certificate covers this model with this verifier",
+        *verifier,
+        ", under these moves, against this search, and nothing else. A search can miss evasions, "
+        "so ",
+        strong("measured recall is an upper bound"),
+        " on the true one.",
+    )

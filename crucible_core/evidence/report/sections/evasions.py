@@ -1,0 +1,107 @@
+"""What the search found for its effort, and what an evasion looks like."""
+
+from collections.abc import Iterator, Mapping
+
+from crucible_core.events.run import FullyTested
+from crucible_core.evidence.report.document import (
+    Block,
+    Column,
+    Note,
+    Paragraph,
+    Section,
+    Table,
+    Text,
+)
+from crucible_core.evidence.report.examples import Evasion
+from crucible_core.evidence.report.phrases import cell, cite, code, counts, signed, strong
+from crucible_core.evidence.report.review import Review
+from crucible_core.policy.course import has_levelled_off
+from crucible_core.spec.schema import Value
+
+
+def search_effort(review: Review) -> Section:
+    title, test = "Evasions against attempts spent", review.final_test
+    if test is None:
+        return Section(title, (Paragraph("Not measured: no full self-test settled this run."),))
+    columns = (
+        Column("Stage of the full self-test", 5),
+        Column("Attempts a row, in all", 3, "right"),
+        Column("Rows that slipped", 3, "right"),
+        Column("Slipped so far", 3, "right"),
+    )
+    if has_levelled_off(test.decision.passes):
+        reading = "The search levelled off: its last doubling found no new evasion."
+    elif review.conclusion.decision.outcome == "halted":
+        reading = "The search did not level off. More attempts could only lower recall further."
+    else:
+        reading = "The search had not levelled off when its budget ended, so recall may be lower."
+    table = Table(columns, tuple(_stages(test.decision)))
+    return Section(title, (Paragraph((f"{reading} ", cite(test.event))), table))
+
+
+def _stages(test: FullyTested) -> Iterator[tuple[Text, ...]]:
+    found = 0
+    for doubling, each in enumerate(test.passes):
+        found += each.evasions
+        stage = f"Doubling {doubling}" if doubling else "Search at full strength"
+        yield stage, f"{each.attempts:,}", f"{each.evasions:,}", f"{found:,}"
+    total = len(test.witnesses)
+    yield "Known tactics and earlier evasions", "–", f"{total - found:,}", strong(f"{total:,}")
+
+
+def worst_evasions(review: Review) -> Section:
+    return Section("Worst evasions", tuple(_examples(review)))
+
+
+def _examples(review: Review) -> Iterator[Block]:
+    evasions = review.facts.evasions.kept
+    if not evasions:
+        tried = bool(review.facts.asr.points)
+        found = "No attempt on the attack fold slipped" if tried else "No attempt was made on it"
+        yield Paragraph(
+            f"Examples come from the attack fold only, so that the gate stays unseen. {found}."
+        )
+        return
+    yield Paragraph(
+        "Each of these rows passed both the model and the verifier after the moves shown. They "
+        "come from the rounds in which most attempts slipped, and from the attack fold only, so "
+        "that the gate stays unseen."
+    )
+    for evasion in evasions:
+        row = evasion.witness.row
+        yield _moves(evasion, None if review.originals is None else review.originals.get(row, {}))
+    if review.originals is None:
+        yield Note(
+            "This report withholds the rows’ own values. A move can still reveal the cell that it "
+            "moved."
+        )
+
+
+def _moves(evasion: Evasion, before: Mapping[str, Value] | None) -> Table:
+    caption = (
+        strong(f"Row {evasion.witness.row}"),
+        f", round {evasion.round}, in which {counts(evasion.asr)} attempts slipped ",
+        cite(evasion.event),
+    )
+    moves = sorted(evasion.witness.moves.items())
+    if before is None:
+        rows = tuple((code(column), code(cell(after))) for column, after in moves)
+        return Table((Column("Column", 1), Column("Moved to", 1, "right")), rows, caption)
+    return Table(
+        (
+            Column("Column", 4),
+            *(Column(each, 3, "right") for each in ("Before", "After", "Change")),
+        ),
+        tuple(_change(column, before.get(column), after) for column, after in moves),
+        caption,
+    )
+
+
+def _change(column: str, before: Value | None, after: Value) -> tuple[Text, ...]:
+    if before is None:
+        return code(column), "not given", code(cell(after)), "–"
+    if isinstance(before, str) or isinstance(after, str):
+        return code(column), code(cell(before)), code(cell(after)), "–"
+    # Subtraction leaves noise in the last digits.
+    change = signed(float(f"{after - before:.8g}"))
+    return code(column), code(cell(before)), code(cell(after)), code(change)

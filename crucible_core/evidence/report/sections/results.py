@@ -1,0 +1,70 @@
+"""The five figures with their meanings, and the run round by round."""
+
+from collections.abc import Iterator
+
+from crucible_core.events.values import Figure
+from crucible_core.evidence.report.document import (
+    Block,
+    Chart,
+    Column,
+    Heading,
+    Note,
+    Paragraph,
+    Section,
+    Table,
+    Text,
+)
+from crucible_core.evidence.report.phrases import bounds, cite, counts, share, strong
+from crucible_core.evidence.report.review import Review
+from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES
+
+
+def results(review: Review) -> Section:
+    columns = (
+        Column("Figure", 17),
+        Column("The share of", 42),
+        Column("Value", 15, "right"),
+        Column("Count", 17, "right"),
+        Column("Bounds", 17, "right"),
+    )
+    caption = ("Final figures, measured on the gate ", cite(review.conclusion.event))
+    return Section(
+        "Results",
+        (
+            Table(columns, tuple(_rows(review)), caption),
+            Note(
+                "Each bound is a one-sided 95% Clopper–Pearson bound, so the two together make a "
+                "90% interval. Counts are of independent units. Read the five together: a defence "
+                "that stops everything, or a model that flags almost nothing, can have high recall."
+            ),
+            Heading("Round by round"),
+            *_trend(review),
+        ),
+    )
+
+
+def _rows(review: Review) -> Iterator[tuple[Text, ...]]:
+    for name, title in FIGURE_TITLES.items():
+        figure: Figure = getattr(review.conclusion.decision.figures, name)
+        value = share(None) if figure.value is None else strong(share(figure.value))
+        yield strong(title), FIGURE_MEANINGS[name], value, counts(figure), bounds(figure)
+
+
+def _trend(review: Review) -> Iterator[Block]:
+    series = quick, full, asr = (
+        review.facts.quick_recall,
+        review.facts.full_recall,
+        review.facts.asr,
+    )
+    events = [point.event for each in series for point in each.points]
+    if not events:
+        yield Paragraph("No round measured recall or attack success.")
+        return
+    yield Chart(quick.points, full.points, asr.points, review.spec.policy.red_line)
+    stretch = max(each.stretch for each in series)
+    thinned = f" Each point is the worst of up to {stretch:,} rounds." if stretch > 1 else ""
+    yield Note(
+        "Attack success (ASR) is the share of a round’s attempts that slipped. A quick self-test "
+        f"searches less than the full one, and decides no outcome.{thinned} "
+        f"From events {min(events)} to {max(events)}."
+    )

@@ -1,0 +1,168 @@
+"""What was reviewed: its purpose, the model, the data and the opponent's moves."""
+
+from collections.abc import Iterator
+
+from crucible_core.events.run import FoldsDealt
+from crucible_core.events.values import FoldName
+from crucible_core.evidence.report.document import (
+    Block,
+    Bullets,
+    Column,
+    Fields,
+    Heading,
+    Note,
+    Paragraph,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from crucible_core.evidence.report.facts import Cited
+from crucible_core.evidence.report.phrases import (
+    NOT_MEASURED,
+    cell,
+    cite,
+    code,
+    counted,
+    joined,
+    limit,
+    number,
+    prose,
+    reach,
+)
+from crucible_core.evidence.report.review import Review
+from crucible_core.projections.wording import notes_on
+
+_FOLD_USES: dict[FoldName, str] = {
+    "fit": "What the oracles learn from",
+    "calibrate": "The oracles’ thresholds",
+    "attack": "The red agent’s rounds, and the examples",
+    "gate": "The self-tests and the five figures",
+    "reserve": "Held back to judge a patch",
+}
+
+
+def purpose(review: Review) -> Section:
+    spec, source = review.spec, cite(review.opening.event)
+    stated = prose(spec.purpose).strip() or "The spec states no purpose."
+    blocks: list[Block] = [Paragraph((f"{stated} ", source))]
+    if spec.obligations:
+        blocks += [Heading("Obligations"), Bullets(tuple(map(prose, spec.obligations)))]
+    else:
+        blocks.append(Paragraph("The spec states no obligations."))
+    if spec.policy.reference:
+        blocks.append(Fields((("Governing document", prose(spec.policy.reference)),)))
+    return Section("Purpose and obligations", tuple(blocks))
+
+
+def model(review: Review) -> Section:
+    opening, provenance = review.opening.decision, review.opening.event.observed.provenance
+    rows: list[tuple[str, Text]] = [("Target", code(opening.target))]
+    if provenance:
+        rows.append(("File", code(provenance.files.model.name)))
+    rows += [
+        ("Format", code(opening.model_format)),
+        ("SHA-256", code(opening.model)),
+        ("Flags a row", f"At a score of {limit(opening.spec.threshold)} or more"),
+    ]
+    return Section("Model", (Fields(tuple(rows)), Note(("Source: ", cite(review.opening.event)))))
+
+
+def data(review: Review) -> Section:
+    blocks: list[Block] = [
+        Fields(tuple(_table_fields(review))),
+        Note(("The hash is of the parsed cells, however saved. ", cite(review.opening.event))),
+    ]
+    if dealt := review.facts.latest(FoldsDealt):
+        blocks += [_folds(dealt), Bullets(tuple(_notes_on_rows(review, dealt)))]
+    else:
+        blocks.append(Paragraph("The run ended before its folds were dealt."))
+    return Section("Data", tuple(blocks))
+
+
+def _table_fields(review: Review) -> Iterator[tuple[str, Text]]:
+    spec, opening = review.spec, review.opening.decision
+    if provenance := review.opening.event.observed.provenance:
+        yield "File", code(provenance.files.table.name)
+    yield "Table hash", code(opening.table)
+    yield "Rows", f"{opening.rows:,}"
+    yield "Positive", ("Where ", code(spec.label.column), " is ", code(cell(spec.label.positive)))
+    yield "Unit counted", ("A group by ", code(spec.group)) if spec.group else "A distinct row"
+    if spec.ignore:
+        yield "Ignored columns", joined(map(code, spec.ignore))
+
+
+def _folds(dealt: Cited[FoldsDealt]) -> Table:
+    columns = (
+        Column("Fold", 2),
+        Column("Used for", 6),
+        Column("Positives", 2, "right"),
+        Column("Negatives", 2, "right"),
+    )
+    rows = tuple(
+        (name, use, f"{size.positives:,}", f"{size.negatives:,}")
+        for name, use in _FOLD_USES.items()
+        if (size := dealt.decision.folds.get(name))
+    )
+    return Table(
+        columns, rows, ("Distinct rows, dealt by hash and not by seed ", cite(dealt.event))
+    )
+
+
+def _notes_on_rows(review: Review, dealt: Cited[FoldsDealt]) -> Iterator[Text]:
+    flagged, source = dealt.decision.flagged_positives, cite(dealt.event)
+    yield (f"The gate has {counted(flagged, 'flagged positive')} to measure recall on. ", source)
+    if test := review.final_test:
+        attacked = test.decision.recall.n
+        extent = (
+            f"a sample of {attacked:,}, fixed by row hash" if attacked < flagged else "them all"
+        )
+        yield (
+            f"The full self-test attacked {extent}. "
+            f"Attacked rows with no legal move: {test.decision.immovable:,}. ",
+            cite(test.event),
+        )
+    else:
+        yield f"Rows with no legal move: {NOT_MEASURED}."
+    for place, note in enumerate(notes_on(dealt.decision)):
+        mark = (Span("Warning:", "doubt"), " ") if place < len(dealt.decision.warnings) else ()
+        yield (*mark, f"{prose(note)} ", source)
+    if review.spec.constraints and not dealt.decision.unbound_rows:
+        yield ("No row breaks a constraint before it is moved. ", source)
+
+
+def moves(review: Review) -> Section:
+    spec = review.spec
+    at_once = min(spec.max_moves or len(spec.moves), len(spec.moves))
+    columns = (Column("Column", 5), Column("Move", 5), Column("Least", 2), Column("Most", 2))
+    rows = tuple(
+        (code(column), reach(move), _end(move.min), _end(move.max))
+        for column, move in spec.moves.items()
+    )
+    blocks: list[Block] = [
+        Paragraph(
+            (
+                f"The opponent may change up to {counted(at_once, 'column')} in one attempt, "
+                "each measured from the original row. A column that is neither listed nor "
+                "derived is assumed to be out of reach. ",
+                cite(review.opening.event),
+            )
+        ),
+        Table(columns, rows),
+        Note(
+            "Where the spec sets no end, a moved value stays within the column’s range in the data."
+        ),
+    ]
+    if spec.derived:
+        formulas = tuple((code(name), " = ", code(text)) for name, text in spec.derived.items())
+        blocks += [Heading("Recomputed after the moves"), Bullets(formulas)]
+    if spec.constraints:
+        blocks += [
+            Heading("Constraints on an attempt"),
+            Bullets(tuple(map(code, spec.constraints))),
+        ]
+    return Section("Moves assumed", tuple(blocks))
+
+
+def _end(value: float | None) -> str:
+    return "–" if value is None else number(value)

@@ -1,0 +1,118 @@
+"""A document as an unsigned PDF. It reaches the template as JSON, so that text stays text."""
+
+import json
+import re
+from dataclasses import asdict
+from datetime import datetime
+
+from crucible_core.evidence.report import fonts
+from crucible_core.evidence.report.characters import spelled, visible
+from crucible_core.evidence.report.document import (
+    Banner,
+    Block,
+    Bullets,
+    Chart,
+    Document,
+    Fields,
+    Heading,
+    Note,
+    Paragraph,
+    Span,
+    Table,
+    Text,
+    spans_of,
+)
+from crucible_core.evidence.report.phrases import in_utc, limit
+
+TEMPLATE = fonts.FOLDER.parent / "report.typ"
+
+_LONG_WORD = re.compile(r"[^ ]{21,}")
+_PIECE = 8
+_SPELLING_NOTE = Note(
+    "A character that is invisible, or that this report’s fonts lack, is written as its Unicode "
+    "number in square brackets."
+)
+
+
+def typeset(document: Document, at: datetime) -> bytes:
+    import typst
+
+    own_fonts = typst.Fonts(
+        include_system_fonts=False, include_embedded_fonts=False, font_paths=[fonts.FOLDER]
+    )
+    return typst.compile(
+        TEMPLATE.read_text("utf-8").encode(),
+        font_paths=own_fonts,
+        sys_inputs={"report": _as_json(document, in_utc(at))},
+    )
+
+
+def _as_json(document: Document, at: datetime) -> str:
+    content = {
+        "title": document.title,
+        "name": _drawn(Span(document.subject)),
+        "subject": _text(document.subject),
+        "byline": _text(document.byline),
+        "footer": _text(document.footer),
+        "date": {"year": at.year, "month": at.month, "day": at.day},
+        "sections": [
+            {"title": section.title, "blocks": [_block(block) for block in section.blocks]}
+            for section in document.sections
+        ],
+    }
+    spelling = [_block(_SPELLING_NOTE)] if "[U+" in json.dumps(content) else []
+    return json.dumps(content | {"endnotes": spelling})
+
+
+def _block(block: Block) -> dict[str, object]:
+    match block:
+        case Banner():
+            return {"kind": "banner", "outcome": block.outcome, "text": _text(block.text)}
+        case Heading():
+            return {"kind": "heading", "text": _text(block.text)}
+        case Paragraph():
+            return {"kind": "paragraph", "text": _text(block.text)}
+        case Note():
+            return {"kind": "note", "text": _text(block.text)}
+        case Bullets():
+            return {"kind": "bullets", "items": [_text(item) for item in block.items]}
+        case Fields():
+            rows = [[_text(name), _text(text)] for name, text in block.rows]
+            return {"kind": "fields", "rows": rows, "short": _is_short(block.rows)}
+        case Table():
+            return {
+                "kind": "table",
+                "columns": [asdict(column) for column in block.columns],
+                "rows": [[_text(cell) for cell in row] for row in block.rows],
+                "caption": _text(block.caption) if block.caption else None,
+                "short": _is_short(block.rows),
+            }
+        case Chart():
+            return {"kind": "chart", "red_line_label": limit(block.red_line)} | asdict(block)
+
+
+def _is_short(rows: tuple[tuple[Text, ...], ...]) -> bool:
+    """Whether it surely fits a page, and so may be kept on one."""
+    length = sum(len(_drawn(span)) for row in rows[:13] for text in row for span in spans_of(text))
+    return len(rows) <= 12 and length <= 900
+
+
+def _text(text: Text) -> list[tuple[str, list[str]]]:
+    return [(span.style, _pieces(_drawn(span))) for span in spans_of(text)]
+
+
+def _drawn(span: Span) -> str:
+    text, drawable = visible(span), fonts.drawable()
+    if drawable.issuperset(text):
+        return text
+    return "".join(each if each in drawable else spelled(each) for each in text)
+
+
+def _pieces(text: str) -> list[str]:
+    """A line may end between pieces, so that no long word runs out of its cell."""
+    cuts = [
+        cut
+        for word in _LONG_WORD.finditer(text)
+        for cut in range(word.start() + _PIECE, word.end() - 2, _PIECE)
+    ]
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
