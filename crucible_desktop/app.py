@@ -13,17 +13,19 @@ from crucible_desktop.display import display_problem
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="crucible-desktop", description="Open Crucible's window.")
+    parser.add_argument("file", type=Path, nargs="?", metavar="FILE", help="evidence to verify")
     parser.add_argument("--workspace", type=Path, metavar="DIR", help="where runs are kept")
     parser.add_argument("--demo", action="store_true", help="start the synthetic demo's review")
     options = parser.parse_args(arguments)
 
     problem = display_problem()
     if problem is None:
-        return _open_window(options.workspace, demo=options.demo)
+        return _open_window(options.workspace, options.file, demo=options.demo)
     print(f"The window cannot open: {problem}.", file=sys.stderr)
     if options.demo:
         return _demo_in_terminal(options.workspace)
-    print("The `crucible` command does the same work in a terminal.", file=sys.stderr)
+    command = "`crucible verify FILE`" if options.file else "The `crucible` command"
+    print(f"{command} does the same work in a terminal.", file=sys.stderr)
     return CrucibleError.exit_status
 
 
@@ -40,7 +42,7 @@ def _demo_in_terminal(workspace: Path | None) -> int:
             return demo.wait()
 
 
-def _open_window(workspace: Path | None, *, demo: bool) -> int:
+def _open_window(workspace: Path | None, evidence: Path | None, *, demo: bool) -> int:
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
@@ -58,10 +60,12 @@ def _open_window(workspace: Path | None, *, demo: bool) -> int:
     heartbeat = QTimer(app, interval=250)
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
-    app.aboutToQuit.connect(window.runs.shut_down)
+    app.aboutToQuit.connect(window.shut_down)
     window.show()
     if demo:
         window.runs.start_demo()
+    if evidence:
+        window.verify(evidence)
     return app.exec()
 
 

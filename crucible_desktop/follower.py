@@ -7,12 +7,14 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import CrucibleError
 from crucible_core.events.workspace import WORKSPACE_STREAM
 from crucible_core.projections.live import LiveFold, LiveRun
+from crucible_desktop.halt_signer import halt_signer
 
 POLL_MS = 150
 
 
 class Follower(QObject):
-    changed = Signal(LiveRun)
+    changed = Signal(LiveRun, object)
+    """The run, and who signed its halt."""
     trouble = Signal(str)
     """Why the store could not be read; empty once it can be again."""
 
@@ -23,12 +25,14 @@ class Follower(QObject):
         self._fold = LiveFold(self._run)
         self._feeds: list[Feed] = []
         self._shown: LiveRun | None = None
+        self._halt_signer: str | None = None
         self._timer = QTimer(self, interval=POLL_MS)
         self._timer.timeout.connect(self._poll)
 
     def follow(self, run: str) -> None:
         self.stop()
         self._run, self._fold, self._shown = run, LiveFold(run), None
+        self._halt_signer = None
         self._timer.start()
         self._poll()
 
@@ -46,7 +50,7 @@ class Follower(QObject):
         self.trouble.emit("")
         if state and state != self._shown:
             self._shown = state
-            self.changed.emit(state)
+            self.changed.emit(state, self._halt_signer)
         if state and not state.is_running:
             self.stop()
 
@@ -56,5 +60,7 @@ class Follower(QObject):
         if not self._feeds:
             self._feeds = [Feed(self._workspace, name) for name in (self._run, WORKSPACE_STREAM)]
         for feed in self._feeds:
-            self._fold.take(feed.poll())
+            events = feed.poll()
+            self._fold.take(events)
+            self._halt_signer = self._halt_signer or halt_signer(self._run, events)
         return self._fold.state(writer_alive=alive)

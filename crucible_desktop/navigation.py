@@ -25,6 +25,9 @@ class Navigation(QFrame):
         name = Text("Crucible", "heading")
         self.setLayout(row(logo, name, self._tabs, SPARE, workspace, margins=(16, 0)))
 
+    def mark(self, place: int) -> None:
+        self._group.button(place).setChecked(True)
+
     def add_tab(self, title: str) -> None:
         place = len(self._group.buttons())
         tab = Button(title, "tab")

@@ -2,30 +2,33 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from crucible_core.commands.runs import list_runs
 from crucible_core.commands.workspace import Workspace
-from crucible_core.errors import CrucibleError
+from crucible_core.errors import Cancelled, CrucibleError
 from crucible_core.projections.live import LiveRun, Status
 from crucible_core.projections.runs import RunListing
 from crucible_desktop.follower import Follower
+from crucible_desktop.job import Job
 from crucible_desktop.launcher.view import Launcher
 from crucible_desktop.live.view import RunView
-from crucible_desktop.review_job import Request, ReviewJob, demo_request
+from crucible_desktop.reviewing import Request, demo_request, review
+from crucible_desktop.signing.export_dialog import ExportDialog
+from crucible_desktop.signing.report_dialog import ReportDialog
 
 LIST_MS = 2000
 
 
 class RunsPage(QStackedWidget):
-    idle = Signal()
-    """The review that this page started is over, however it ended."""
-
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._job: ReviewJob | None = None
+        self._own_run: str | None = None
+        self.job = Job(self)
+        self.job.told.connect(self._on_opened)
+        self.job.idle.connect(self._on_idle)
         self.launcher, self.view = Launcher(), RunView()
         self.addWidget(self.launcher)
         self.addWidget(self.view)
@@ -37,6 +40,8 @@ class RunsPage(QStackedWidget):
         self.launcher.past_runs.chosen.connect(self.open_run)
         self.view.header.back_requested.connect(self.show_launcher)
         self.view.header.cancel_button.clicked.connect(self.cancel_review)
+        self.view.banner.export_button.clicked.connect(lambda: self._offer(ExportDialog))
+        self.view.banner.report_button.clicked.connect(lambda: self._offer(ReportDialog))
         # The command line may add runs to the same workspace.
         self._list_timer = QTimer(self, interval=LIST_MS)
         self._list_timer.timeout.connect(self._list_runs)
@@ -44,7 +49,7 @@ class RunsPage(QStackedWidget):
 
     @property
     def is_busy(self) -> bool:
-        return self._job is not None
+        return self.job.is_busy
 
     def start_review(self, request: Request) -> None:
         self._start(lambda: request, "Reading the three files…")
@@ -53,9 +58,8 @@ class RunsPage(QStackedWidget):
         self._start(lambda: demo_request(self._workspace), "Making the demo’s model and rows…")
 
     def cancel_review(self) -> None:
-        if self._job:
-            self._job.cancel()
-            self._offer_cancel()
+        self.job.cancel()
+        self._offer_cancel()
 
     def open_run(self, run: str) -> None:
         self._follower.follow(run)
@@ -68,46 +72,47 @@ class RunsPage(QStackedWidget):
 
     def shut_down(self) -> None:
         """Blocks until a review under way has recorded its stop."""
-        if self._job:
-            self._job.cancel()
-            self._job.wait()
+        self.job.shut_down()
         self._follower.stop()
         self._list_timer.stop()
 
     def _start(self, make_request: Callable[[], Request], activity: str) -> None:
-        if self._job:
+        if self.is_busy:
             return
         self.launcher.problem.hide()
         self.launcher.show_activity(activity)
-        self._job = ReviewJob(self._workspace, make_request, self)
-        self._job.opened.connect(self._on_opened)
-        self._job.failed.connect(self._on_failed)
-        self._job.finished.connect(self._on_finished)
-        self._job.start()
+        self.job.begin(
+            lambda: review(self._workspace, make_request(), self.job),
+            # The follower learns of the outcome from the store.
+            lambda run: None,
+            self._on_failed,
+        )
 
     def _on_opened(self, run: str) -> None:
+        self._own_run = run
         self.launcher.show_activity(f"Run {run} is under way. Another can start when it ends.")
         self.open_run(run)
 
-    def _on_failed(self, message: str) -> None:
-        began = self._job is not None and self._job.run_id is not None
-        self.launcher.problem.say(f"The review could not {'go on' if began else 'start'}", message)
-        self.show_launcher()
+    def _on_failed(self, error: CrucibleError) -> None:
+        if not isinstance(error, Cancelled):
+            heading = f"The review could not {'go on' if self._own_run else 'start'}"
+            self.launcher.problem.say(heading, str(error))
+            self.show_launcher()
 
-    def _on_finished(self) -> None:
-        if self._job:
-            self._job.wait()
-            self._job.deleteLater()
-        self._job = None
+    def _on_idle(self) -> None:
+        self._own_run = None
         self.launcher.show_activity("")
         self._offer_cancel()
-        self.idle.emit()
 
-    def _show_run(self, run: LiveRun) -> None:
+    def _show_run(self, run: LiveRun, halt_signer: str | None) -> None:
         self._list_timer.stop()
-        self.view.show_run(run)
+        self.view.show_run(run, halt_signer)
         self._offer_cancel()
         self._turn_to(self.view)
+
+    def _offer(self, dialog: type[ExportDialog | ReportDialog]) -> None:
+        if self.view.run:
+            dialog(self, self._workspace, self.view.run.run).open()
 
     def _turn_to(self, screen: QWidget) -> None:
         if self.currentWidget() is not screen:
@@ -123,10 +128,10 @@ class RunsPage(QStackedWidget):
 
     def _offer_cancel(self) -> None:
         """Only the process that writes a run can cancel it."""
-        job, shown = self._job, self.view.run
+        shown = self.view.run
         button = self.view.header.cancel_button
-        button.setVisible(bool(job and shown and shown.is_running and shown.run == job.run_id))
-        cancelling = job is not None and job.is_cancelled
+        button.setVisible(bool(shown and shown.is_running and shown.run == self._own_run))
+        cancelling = self.job.cancelled.is_set()
         button.setEnabled(not cancelling)
         button.setText("Cancelling…" if cancelling else "Cancel run")
 

@@ -1,12 +1,18 @@
 """The main window: the navigation, its pages, and closing safely."""
 
+from pathlib import Path
+
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from crucible_core.commands.workspace import Workspace
+from crucible_desktop.files import EVIDENCE_FILES, dropped_file, file_to_open, is_evidence
+from crucible_desktop.job import Job
 from crucible_desktop.navigation import Navigation
 from crucible_desktop.runs_page import RunsPage
+from crucible_desktop.signing.settings_page import SettingsPage
+from crucible_desktop.verify.page import VerifyPage
 from crucible_desktop.widgets.layout import column, holding
 
 SMALLEST = (1100, 700)
@@ -22,23 +28,58 @@ class MainWindow(QMainWindow):
         self._navigation = Navigation(workspace.path.name, str(workspace.path))
         self._pages = QStackedWidget()
         self._navigation.chosen.connect(self._pages.setCurrentIndex)
+        self._pages.currentChanged.connect(self._navigation.mark)
         self.setCentralWidget(holding(column(self._navigation, (self._pages, 1), gap=0)))
 
         self.runs = RunsPage(workspace)
         self.add_page("Runs", self.runs)
+        self.verification = VerifyPage(workspace)
+        self.add_page("Verify", self.verification)
+        settings = SettingsPage(workspace)
+        settings.trust_changed.connect(self.verification.verify_again)
+        self.add_page("Settings", settings)
         self._pages.setFocus()
+
+        self.setAcceptDrops(True)
+        self.verification.file_wanted.connect(self._choose_evidence)
+        QShortcut(QKeySequence.StandardKey.Open, self).activated.connect(self._choose_evidence)
 
     def add_page(self, title: str, page: QWidget) -> None:
         self._navigation.add_tab(title)
         self._pages.addWidget(page)
+
+    def verify(self, path: Path) -> None:
+        self._pages.setCurrentWidget(self.verification)
+        self.verification.verify(path)
+
+    def shut_down(self) -> None:
+        """Blocks until all work has ended, and a review under way has recorded its stop."""
+        self.runs.shut_down()
+        for job in self.findChildren(Job):
+            job.shut_down()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        # The Verify page takes a file of any name, so that it can say why it is not evidence.
+        path = dropped_file(event.mimeData())
+        if path and (is_evidence(path) or self.verification.isVisible()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if path := dropped_file(event.mimeData()):
+            event.acceptProposedAction()
+            self.verify(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.runs.is_busy:
             event.ignore()
             self._ask_before_closing()
         else:
-            self.runs.shut_down()
+            self.shut_down()
             event.accept()
+
+    def _choose_evidence(self) -> None:
+        if path := file_to_open(self, "Open an evidence file", EVIDENCE_FILES):
+            self.verify(path)
 
     def _ask_before_closing(self) -> None:
         question = QMessageBox(self)
@@ -56,7 +97,7 @@ class MainWindow(QMainWindow):
 
     def _close_once_idle(self) -> None:
         if self.runs.is_busy:
-            self.runs.idle.connect(self.close)
+            self.runs.job.idle.connect(self.close)
             self.runs.cancel_review()
         else:
             self.close()

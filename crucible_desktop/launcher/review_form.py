@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QLineEdit
 
 from crucible_core.errors import BadInput
 from crucible_core.events.values import Options
-from crucible_desktop.launcher.file_field import FileField
-from crucible_desktop.review_job import Request
+from crucible_desktop.reviewing import Request
 from crucible_desktop.theme import font
 from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.file_field import FileField
 from crucible_desktop.widgets.layout import SPARE, row
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import Text
@@ -55,6 +55,7 @@ def _number_field(name: str, default: int, width: int) -> QLineEdit:
     field.setAccessibleName(name)
     field.setFont(font("code"))
     field.setFixedWidth(width)
+    field.setAcceptDrops(False)
     return field
 
 

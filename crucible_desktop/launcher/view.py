@@ -6,15 +6,14 @@ from PySide6.QtWidgets import QWidget
 from crucible_core.errors import BadInput
 from crucible_desktop.launcher.past_runs import PastRuns
 from crucible_desktop.launcher.review_form import ReviewForm
-from crucible_desktop.review_job import Request
+from crucible_desktop.reviewing import Request
 from crucible_desktop.widgets.button import Button
-from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row, scrolling
+from crucible_desktop.widgets.layout import GAP, SPARE, row
+from crucible_desktop.widgets.page import page
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.problem import Problem
 from crucible_desktop.widgets.steps import Steps
-from crucible_desktop.widgets.text import Paragraph, Text
-
-MOST_WIDTH = 1120
+from crucible_desktop.widgets.text import Paragraph
 
 QUESTION = (
     "Does it still catch bad cases when an opponent who knows the defences changes what they can? "
@@ -49,16 +48,8 @@ class Launcher(QWidget):
         demo = Panel("No files at hand?")
         demo.add(Paragraph(DEMO), course, SPARE, self._demo_button)
         course.show_steps(COURSE)
-        page = holding(
-            column(
-                column(Text("Review a model", "title"), Paragraph(QUESTION), gap=2, margins=(0, 6)),
-                row((self._form, 2), (demo, 1), gap=GAP),
-                (self.past_runs, 1),
-                gap=GAP,
-            )
-        )
-        page.setMaximumWidth(MOST_WIDTH)
-        self.setLayout(column(scrolling(row((page, 1), margins=(24, 18)))))
+        start = row((self._form, 2), (demo, 1), gap=GAP)
+        self.setLayout(page("Review a model", QUESTION, start, (self.past_runs, 1)))
         self.show_activity("")
 
     def show_activity(self, activity: str) -> None:

@@ -13,11 +13,12 @@ ABOUT = (
 
 
 class AuditPanel(Panel):
-    def __init__(self) -> None:
+    def __init__(self, *, from_file: bool) -> None:
         super().__init__("Audit", ABOUT)
-        self._facts = Facts()
+        self._facts, self._signature = Facts(), Facts()
+        self._signed = "Halt signer, as claimed" if from_file else "Halt signed by"
         self._reference = Paragraph(face="small")
-        self.add(self._facts, self._reference)
+        self.add(self._facts, self._signature, self._reference)
 
     def show_run(self, run: LiveRun) -> None:
         self.setVisible(run.seal is not None)
@@ -31,6 +32,10 @@ class AuditPanel(Panel):
             )
         self._reference.say(f"Governed by: {run.policy.reference}")
         self._reference.setVisible(bool(run.policy.reference))
+
+    def show_halt_signer(self, run: LiveRun, name: str | None) -> None:
+        signed = Fact(self._signed, name) if name else Fact("Halt signature", "unsigned", "warning")
+        self._signature.show_facts(signed if run.halt else None)
 
 
 def _digest(name: str, digits: str) -> Fact:

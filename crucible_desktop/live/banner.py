@@ -6,7 +6,8 @@ from crucible_core.projections.live import LiveRun, Status
 from crucible_core.projections.wording import explain
 from crucible_desktop import formats
 from crucible_desktop.theme import restyle
-from crucible_desktop.widgets.layout import column
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import column, row
 from crucible_desktop.widgets.text import Paragraph, Text
 
 HEADLINES: dict[Status, str] = {
@@ -24,17 +25,22 @@ STOP_CAUSES = {
 
 
 class Banner(QFrame):
-    def __init__(self) -> None:
+    def __init__(self, *, exportable: bool) -> None:
         super().__init__()
         self.setObjectName("banner")
         self._headline = Text(face="heading")
         self._why = Paragraph()
-        self.setLayout(column(self._headline, self._why, gap=3, margins=(16, 12)))
+        self._exportable = exportable
+        self.report_button, self.export_button = Button("Report…"), Button("Export evidence…")
+        words = column(self._headline, self._why, gap=3)
+        self.setLayout(row((words, 1), self.report_button, self.export_button, margins=(16, 12)))
 
     def show_run(self, run: LiveRun) -> None:
         self.setVisible(not run.is_running)
         if run.is_running:
             return
+        for button in (self.report_button, self.export_button):
+            button.setVisible(self._exportable and run.conclusion is not None)
         restyle(self, "status", run.status)
         halted = run.status == "halted"
         _, tone = formats.STATUS_MARKS[run.status]

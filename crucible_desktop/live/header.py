@@ -25,7 +25,7 @@ class _Gauge(QFrame):
 class Header(QFrame):
     back_requested = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, way_back: str) -> None:
         super().__init__()
         self.setObjectName("header")
         self._status = Badge()
@@ -35,7 +35,7 @@ class Header(QFrame):
         self._spend = _Gauge("Spend against the ceiling", 190)
         self.cancel_button = Button("Cancel run")
         self.cancel_button.hide()
-        back = Button("← All runs")
+        back = Button(f"← {way_back}")
         back.clicked.connect(self.back_requested)
         name = holding(column(row(self._status, (self._target, 1), gap=10), self._origin, gap=5))
         self.setLayout(

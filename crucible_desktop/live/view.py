@@ -34,12 +34,14 @@ Shown = TypeVar("Shown", bound=ShowsRun)
 
 
 class RunView(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, *, from_file: bool = False) -> None:
         super().__init__()
         self.run: LiveRun | None = None
         self._panels: list[ShowsRun] = []
         fed = self._fed
-        self.header = fed(Header())
+        self.header = fed(Header("Verification" if from_file else "All runs"))
+        self.banner = fed(Banner(exportable=not from_file))
+        self._audit = fed(AuditPanel(from_file=from_file))
         self.problem = Problem()
         opponent = column(fed(ReasoningPanel()), (fed(CatalogPanel()), 1), gap=GAP)
         main = column(
@@ -51,7 +53,7 @@ class RunView(QWidget):
         side = column(
             fed(RedLinePanel()),
             fed(NextStepsPanel()),
-            fed(AuditPanel()),
+            self._audit,
             fed(LedgerPanel()),
             fed(HealthPanel()),
             fed(StreamPanel()),
@@ -71,14 +73,15 @@ class RunView(QWidget):
                 margins=(16, GAP),
             )
         )
-        self.setLayout(column(self.header, fed(Banner()), (self._page, 1), gap=0))
+        self.setLayout(column(self.header, self.banner, (self._page, 1), gap=0))
 
-    def show_run(self, run: LiveRun) -> None:
+    def show_run(self, run: LiveRun, halt_signer: str | None = None) -> None:
         if self.run is None or (self.run.run, self.run.status) != (run.run, run.status):
             self._page.verticalScrollBar().setValue(0)
         self.run = run
         for panel in self._panels:
             panel.show_run(run)
+        self._audit.show_halt_signer(run, halt_signer)
 
     def _fed(self, panel: Shown) -> Shown:
         self._panels.append(panel)

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QFrame, QLineEdit
+from PySide6.QtWidgets import QFrame, QLineEdit
 
+from crucible_desktop.files import dropped_file, file_to_open, is_evidence
 from crucible_desktop.theme import font, restyle
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import column, row
@@ -13,6 +14,8 @@ from crucible_desktop.widgets.text import Text
 
 
 class FileField(QFrame):
+    changed = Signal()
+
     def __init__(self, title: str, hint: str, patterns: str) -> None:
         super().__init__()
         self.setObjectName("fileField")
@@ -22,8 +25,10 @@ class FileField(QFrame):
         self._path = QLineEdit()
         self._path.setFont(font("code"))
         self._path.setAccessibleName(f"{title} file")
-        self._path.setPlaceholderText("Drop a file here, or type its path")
+        self._path.setPlaceholderText("Drop it, or type its path")
         self._path.setAcceptDrops(False)
+        self._path.textChanged.connect(self.changed)
+        self.setFocusProxy(self._path)
         browse = Button("Browse…")
         browse.setAccessibleName(f"Browse for the {title.lower()} file")
         browse.clicked.connect(self._browse)
@@ -36,8 +41,12 @@ class FileField(QFrame):
             return Path.home() / typed[2:]
         return Path(typed) if typed else None
 
+    def clear(self) -> None:
+        self._path.clear()
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _one_file(event.mimeData()):
+        # Evidence is left to the window, which verifies it wherever it is dropped.
+        if (path := dropped_file(event.mimeData())) and not is_evidence(path):
             event.acceptProposedAction()
             restyle(self, "dropping", True)
 
@@ -46,22 +55,15 @@ class FileField(QFrame):
 
     def dropEvent(self, event: QDropEvent) -> None:
         restyle(self, "dropping", False)
-        if path := _one_file(event.mimeData()):
-            self._path.setText(path)
+        if path := dropped_file(event.mimeData()):
+            self._path.setText(str(path))
             event.acceptProposedAction()
 
     def _browse(self) -> None:
         current = self.path()
-        chosen, _ = QFileDialog.getOpenFileName(
-            self,
+        title, kind = (
             f"Choose the {self.title.lower()} file",
-            str(current.parent) if current else "",
-            f"{self.title} files ({self._patterns});;All files (*)",
+            f"{self.title} files ({self._patterns})",
         )
-        if chosen:
-            self._path.setText(chosen)
-
-
-def _one_file(dragged: QMimeData) -> str:
-    urls = dragged.urls()
-    return urls[0].toLocalFile() if len(urls) == 1 else ""
+        if chosen := file_to_open(self, title, kind, str(current.parent) if current else ""):
+            self._path.setText(str(chosen))

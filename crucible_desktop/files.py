@@ -1,0 +1,37 @@
+"""Files that a person chooses or drops."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+EVIDENCE_SUFFIX = ".crucible"
+EVIDENCE_FILES = f"Evidence files (*{EVIDENCE_SUFFIX})"
+CERTIFICATES = "Certificates (*.pem *.crt *.cer)"
+
+
+def file_to_open(parent: QWidget, title: str, kind: str, folder: str = "") -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, folder, f"{kind};;All files (*)")
+    return Path(chosen) if chosen else None
+
+
+def file_to_save(parent: QWidget, title: str, kind: str, suggestion: str) -> Path | None:
+    """It ends in the suggestion's suffix, which not every system's dialog sees to."""
+    suffix = Path(suggestion).suffix
+    while chosen := QFileDialog.getSaveFileName(parent, title, suggestion, kind)[0]:
+        if chosen.lower().endswith(suffix):
+            return Path(chosen)
+        suggestion = chosen + suffix
+        # The dialog asks before replacing a file, but it has not seen this name.
+        if not Path(suggestion).exists():
+            return Path(suggestion)
+    return None
+
+
+def dropped_file(dragged: QMimeData) -> Path | None:
+    urls = dragged.urls()
+    return Path(urls[0].toLocalFile()) if len(urls) == 1 and urls[0].isLocalFile() else None
+
+
+def is_evidence(path: Path) -> bool:
+    return path.suffix.lower() == EVIDENCE_SUFFIX

@@ -1,0 +1,1 @@
+"""Identities, the trust list, and what leaves the workspace signed."""

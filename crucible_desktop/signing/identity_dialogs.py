@@ -1,0 +1,46 @@
+"""The two ways to an identity: make one, or import the one that an employer issued."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_desktop.signing.key_dialog import KeyDialog
+from crucible_desktop.signing.keys import adopt, create, room_for_a_new_key
+from crucible_desktop.widgets.entry import Entry
+from crucible_desktop.widgets.file_field import FileField
+from crucible_desktop.widgets.text import Paragraph
+
+EFFECT = "This workspace will sign with it from now on. What was signed before stays valid."
+
+
+class NewIdentityDialog(KeyDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent, "Make an identity", "Make")
+        self._workspace = workspace
+        self.ask(Paragraph(EFFECT), self.key_form)
+        self.on_go(self._submit)
+        self.prepare(room_for_a_new_key, self.key_form.show_keys)
+
+    def _submit(self) -> None:
+        work = partial(create, self._workspace, self.key_form.answers())
+        self.perform("Making the key…", work, lambda _: self.accept())
+
+
+class ImportIdentityDialog(KeyDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent, "Import an identity", "Import", asks_name=False)
+        self._workspace = workspace
+        self._file = FileField("PKCS#12", "the .p12 or .pfx that you were issued", "*.p12 *.pfx")
+        self._secret = Entry("Passphrase of the PKCS#12 file", secret=True)
+        self.ask(Paragraph(EFFECT), self._file, self._secret, self.key_form)
+        self._file.setFocus()
+        self.on_go(self._submit)
+        self.prepare(room_for_a_new_key, self.key_form.show_keys)
+
+    def _submit(self) -> None:
+        if (pkcs12 := self._file.path()) is None:
+            raise BadInput("Choose the PKCS#12 file.")
+        work = partial(adopt, self._workspace, pkcs12, self._secret.text(), self.key_form.answers())
+        self.perform("Importing the key…", work, lambda _: self.accept())

@@ -1,0 +1,47 @@
+"""Who this workspace signs as."""
+
+from typing import TYPE_CHECKING
+
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.fingerprint import Fingerprint
+from crucible_desktop.widgets.layout import SPARE, row
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Elided, Paragraph
+
+if TYPE_CHECKING:
+    from crucible_core.commands.identity import IdentityInfo
+
+ON_FIRST_USE = "One is set up when you first sign something. Verifying needs none."
+TO_BE_TRUSTED = (
+    "Give your certificate to those who should trust your signature; it holds no secret."
+)
+
+
+class IdentityPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Your identity")
+        self.identity: IdentityInfo | None = None
+        self._name, self._fingerprint, self._note = (
+            Elided(face="heading"),
+            Fingerprint(),
+            Paragraph(),
+        )
+        self.save_button = Button("Save my certificate…")
+        self.new_button, self.import_button = Button("Make an identity…"), Button("Import PKCS#12…")
+        buttons = row(self.save_button, self.new_button, self.import_button, SPARE)
+        self.add(self._name, self._fingerprint, self._note, buttons)
+        self.save_button.hide()
+
+    def show_identity(self, identity: "IdentityInfo | None") -> None:
+        self.identity = identity
+        self._fingerprint.setVisible(identity is not None)
+        self.save_button.setVisible(identity is not None)
+        self.new_button.setText("Make another…" if identity else "Make an identity…")
+        if identity is None:
+            self._name.say("No identity in this workspace yet")
+            self._note.say(ON_FIRST_USE)
+            return
+        self._name.say(identity.name)
+        self._fingerprint.show_digits(identity.fingerprint)
+        place = identity.key_file or "this system’s keyring"
+        self._note.say(f"The key is kept in {place}.\n{TO_BE_TRUSTED}")

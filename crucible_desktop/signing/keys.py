@@ -1,0 +1,100 @@
+"""Keys as work for a job: their libraries load slowly, and a keyring may wait for its owner."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crucible_core.commands.workspace import Workspace
+
+if TYPE_CHECKING:
+    from crucible_core.commands.identity import IdentityInfo, Signer
+    from crucible_core.evidence.identity import Identity
+
+
+@dataclass(frozen=True)
+class Keys:
+    signs_as: str | None
+    """None until there is an identity."""
+    key_file: Path | None
+    keyring_works: bool
+
+
+@dataclass(frozen=True)
+class KeyAnswers:
+    name: str
+    key_file: Path | None
+    """For a new key; None keeps it in the keyring."""
+    passphrase: str = field(repr=False)
+
+
+def find_keys(workspace: Workspace) -> Keys:
+    from crucible_core.commands.identity import describe_identity, keyring_works
+    from crucible_core.evidence.keyring_store import default_identity
+
+    if own := describe_identity(workspace):
+        return Keys(own.name, own.key_file, keyring_works())
+    if not keyring_works():
+        return Keys(None, None, keyring_works=False)
+    usual = default_identity()
+    return Keys(usual.name if usual else None, None, keyring_works=True)
+
+
+def room_for_a_new_key() -> Keys:
+    from crucible_core.commands.identity import keyring_works
+
+    return Keys(None, None, keyring_works())
+
+
+def unlock(workspace: Workspace, answers: KeyAnswers, *, first_use: bool) -> "Identity":
+    from crucible_core.commands.identity import describe_identity, signing_identity
+
+    # An earlier try may have made the key, and then failed at something else.
+    if first_use and describe_identity(workspace) is None:
+        create(workspace, answers)
+    return signing_identity(workspace, None, lambda _: answers.passphrase)
+
+
+def create(workspace: Workspace, answers: KeyAnswers) -> "IdentityInfo":
+    from crucible_core.commands.identity import create_identity
+
+    return create_identity(workspace, answers.name, answers.key_file, lambda _: answers.passphrase)
+
+
+def adopt(workspace: Workspace, pkcs12: Path, secret: str, answers: KeyAnswers) -> "IdentityInfo":
+    from crucible_core.commands.identity import import_identity
+
+    def passphrase_of(path: Path) -> str:
+        return secret if path == pkcs12 else answers.passphrase
+
+    return import_identity(workspace, pkcs12, answers.key_file, passphrase_of)
+
+
+def is_keyring_failure(error: Exception) -> bool:
+    from crucible_core.commands.identity import NoKeyring
+
+    return isinstance(error, NoKeyring)
+
+
+def signers(workspace: Workspace) -> tuple["IdentityInfo | None", tuple["Signer", ...]]:
+    """Who signs here, and who is trusted."""
+    from crucible_core.commands.identity import describe_identity, trust_list
+
+    return describe_identity(workspace), trust_list(workspace)
+
+
+def save_certificate(signer: "Signer", out: Path) -> None:
+    from crucible_core.commands.identity import write_certificate
+
+    write_certificate(signer, out)
+
+
+def start_trusting(workspace: Workspace, certificate: Path) -> None:
+    from crucible_core.commands.identity import trust
+
+    trust(workspace, certificate)
+
+
+def stop_trusting(workspace: Workspace, fingerprint: str) -> None:
+    from crucible_core.commands.identity import distrust
+
+    distrust(workspace, fingerprint)

@@ -1,0 +1,94 @@
+"""The Settings page: the workspace's identity and its trust list."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import CrucibleError
+from crucible_desktop.files import CERTIFICATES, file_to_open, file_to_save
+from crucible_desktop.job import Job
+from crucible_desktop.signing import keys
+from crucible_desktop.signing.identity_dialogs import ImportIdentityDialog, NewIdentityDialog
+from crucible_desktop.signing.identity_panel import IdentityPanel
+from crucible_desktop.signing.trust_panel import TrustPanel
+from crucible_desktop.widgets.layout import SPARE
+from crucible_desktop.widgets.page import page
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.text import Paragraph
+
+if TYPE_CHECKING:
+    from crucible_core.commands.identity import IdentityInfo, Signer
+
+PURPOSE = "Who signs in this workspace, and whose signatures it trusts."
+
+
+class SettingsPage(QWidget):
+    trust_changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._reading, self._writing = Job(self), Job(self)
+        self._identity, self._trust = IdentityPanel(), TrustPanel()
+        self._problem, self._saved = Problem(), Paragraph(tone="pass")
+        self._identity.add(self._saved)
+        self._saved.hide()
+        self.setLayout(page("Settings", PURPOSE, self._problem, self._identity, self._trust, SPARE))
+        self._identity.save_button.clicked.connect(self._save_certificate)
+        self._identity.new_button.clicked.connect(lambda: self._offer(NewIdentityDialog))
+        self._identity.import_button.clicked.connect(lambda: self._offer(ImportIdentityDialog))
+        self._trust.add_button.clicked.connect(self._add_certificate)
+        self._trust.removed.connect(self._remove_certificate)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # An export, or the command line, may have changed the keys since the last look.
+        self._read()
+
+    def _read(self) -> None:
+        self._problem.hide()
+        self._saved.hide()
+        work = partial(keys.signers, self._workspace)
+        self._reading.begin(work, lambda found: self._show_signers(*found), self._show_failure)
+
+    def _show_signers(self, own: "IdentityInfo | None", trusted: tuple["Signer", ...]) -> None:
+        self._identity.show_identity(own)
+        self._trust.show_signers(trusted)
+
+    def _show_failure(self, error: CrucibleError) -> None:
+        self._problem.say("That did not work", str(error))
+
+    def _offer(self, kind: type[NewIdentityDialog | ImportIdentityDialog]) -> None:
+        dialog = kind(self, self._workspace)
+        dialog.accepted.connect(self._on_changed)
+        dialog.open()
+
+    def _save_certificate(self) -> None:
+        identity = self._identity.identity
+        out = file_to_save(self, "Save my certificate", CERTIFICATES, "certificate.pem")
+        if identity and out:
+            work = partial(keys.save_certificate, identity, out)
+            self._writing.begin(work, lambda _: self._show_saved(out.name), self._show_failure)
+
+    def _show_saved(self, name: str) -> None:
+        self._problem.hide()
+        self._saved.say(f"✓ Saved as {name}")
+        self._saved.show()
+
+    def _add_certificate(self) -> None:
+        if certificate := file_to_open(self, "Trust a certificate", CERTIFICATES):
+            self._change(partial(keys.start_trusting, self._workspace, certificate))
+
+    def _remove_certificate(self, fingerprint: str) -> None:
+        self._change(partial(keys.stop_trusting, self._workspace, fingerprint))
+
+    def _change(self, work: Callable[[], None]) -> None:
+        self._writing.begin(work, lambda _: self._on_changed(), self._show_failure)
+
+    def _on_changed(self) -> None:
+        self._read()
+        self.trust_changed.emit()

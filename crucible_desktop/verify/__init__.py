@@ -1,0 +1,1 @@
+"""The Verify page: what an evidence file proves, what it does not, and who signed it."""

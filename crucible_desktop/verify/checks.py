@@ -1,0 +1,50 @@
+"""The four checks, each as a question with its answer."""
+
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.verify.findings import CHECKS, CheckName, Finding
+from crucible_desktop.verify import wording
+from crucible_desktop.widgets.layout import SPARE, column, row, rule
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Badge, Paragraph, Text
+
+
+class _Check(QWidget):
+    def __init__(self, name: CheckName) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self._name = name
+        self._verdict = Badge()
+        self._reason = Paragraph()
+        question = Text(wording.QUESTIONS[name], "strong")
+        question.setMinimumHeight(22)
+        title = row(question, Text(name, "code", "muted"), SPARE, self._verdict, gap=10)
+        self.setLayout(column(title, self._reason, gap=2))
+
+    def show_method(self, *, under_way: bool) -> None:
+        self._verdict.say("CHECKING", "primary")
+        self._verdict.setVisible(under_way)
+        self._reason.say(wording.METHODS[self._name])
+
+    def show_finding(self, finding: Finding) -> None:
+        self._verdict.say(*wording.MARKS[finding.verdict])
+        self._verdict.show()
+        self._reason.say(f"{wording.ANSWERS[finding.verdict]} {finding.reason}")
+
+
+class ChecksPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("The four checks")
+        self._checks = {name: _Check(name) for name in CHECKS}
+        for check in self._checks.values():
+            self.add(rule(), check)
+        self.add(SPARE)
+        self.show_methods()
+
+    def show_methods(self, under_way: CheckName | None = None) -> None:
+        for name, check in self._checks.items():
+            check.show_method(under_way=name == under_way)
+
+    def show_checks(self, checks: wording.Checks) -> None:
+        for name, check in self._checks.items():
+            check.show_finding(checks[name])

@@ -1,0 +1,65 @@
+"""The one answer, or how far the work towards it has come."""
+
+from PySide6.QtWidgets import QFrame
+
+from crucible_core.verify.findings import CheckName
+from crucible_desktop.theme import restyle
+from crucible_desktop.verify import wording
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import column, row
+from crucible_desktop.widgets.meter import Meter
+from crucible_desktop.widgets.text import Elided, Paragraph, Text
+
+# The style sheet knows a banner's colours by the status of a run.
+_BANNER_STYLES = {"MATCH": "", "UNVERIFIABLE": "inconclusive", "DRIFT": "halted"}
+
+
+class Headline(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setAccessibleName("Headline")
+        self._answer = Text(face="title")
+        self._subject = Elided(face="code")
+        self._meaning = Paragraph()
+        self._meter = Meter("Progress of this check")
+        self.cancel_button = Button("Cancel")
+        words = column(self._subject, self._answer, self._meaning, self._meter, gap=4)
+        self.setLayout(row((words, 1), self.cancel_button, gap=20, margins=(20, 12)))
+
+    def show_start(self, subject: str) -> None:
+        restyle(self, "status", "")
+        self._subject.say(subject, "secondary")
+        self._answer.say("Verifying…", "text")
+        self._meaning.say("Reading the record", "secondary")
+        self._meter.show_share(0, "primary")
+        self._show_work(under_way=True)
+        self.show()
+
+    def show_step(self, check: CheckName, share: float) -> None:
+        self._meaning.say(f"Checking {check} · {share:.0%}")
+        self._meter.show_share(share, "primary")
+
+    def show_cancelling(self) -> None:
+        self._answer.say("Cancelling…")
+        self.cancel_button.setEnabled(False)
+
+    def show_cancelled(self) -> None:
+        self._answer.say("Cancelled", "secondary")
+        self._meaning.say("The checks did not finish, so nothing is known of this record.")
+        self._show_work(under_way=False)
+
+    def show_checks(self, checks: wording.Checks) -> None:
+        verdict = wording.overall(checks)
+        words, tone = wording.headline_mark(checks)
+        on_red = verdict == "DRIFT"
+        restyle(self, "status", _BANNER_STYLES[verdict])
+        self._subject.say(self._subject.text(), "halt_text" if on_red else "secondary")
+        self._answer.say(words, "halt_text" if on_red else tone)
+        self._meaning.say(wording.MEANINGS[verdict], "halt_text" if on_red else "secondary")
+        self._show_work(under_way=False)
+
+    def _show_work(self, *, under_way: bool) -> None:
+        self._meter.setVisible(under_way)
+        self.cancel_button.setVisible(under_way)
+        self.cancel_button.setEnabled(True)

@@ -1,0 +1,28 @@
+"""The model and rows that a file came without."""
+
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.file_field import FileField
+from crucible_desktop.widgets.layout import row
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Paragraph
+
+
+class InputsPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Finish the checks")
+        self.model = FileField("Model", "", "*.txt")
+        self.data = FileField("Data", "", "*.csv")
+        self.again_button = Button("Verify again", "primary")
+        need = Paragraph("Two checks need the very model and rows that were reviewed.")
+        self.title_row.addWidget(self.again_button)
+        self.add(need, row(self.model, self.data))
+        for field in (self.model, self.data):
+            field.changed.connect(self._offer_again)
+        self._offer_again()
+
+    def clear(self) -> None:
+        self.model.clear()
+        self.data.clear()
+
+    def _offer_again(self) -> None:
+        self.again_button.setEnabled(bool(self.model.path() and self.data.path()))

@@ -1,0 +1,48 @@
+"""How the run in a file ended, which is another question than whether its record holds."""
+
+from typing import TYPE_CHECKING
+
+from crucible_core.events.values import Outcome
+from crucible_desktop import formats
+from crucible_desktop.verify import wording
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import row
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Badge, Elided, Paragraph
+
+if TYPE_CHECKING:
+    from crucible_core.verify.evidence import Verification
+
+MEANINGS: dict[Outcome, str] = {
+    "certified": "The record says that the model, with its verifier, met every condition.",
+    "halted": "The model is not certified: its recall fell under the red line.",
+    "inconclusive": "The model is not certified: the review could not settle it.",
+    "stopped": "The model is not certified: the review did not finish.",
+}
+
+
+class OutcomePanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("The run’s own outcome")
+        self._outcome = Badge()
+        self._target = Elided(face="strong")
+        self._meaning = Paragraph(face="small")
+        self.open_button = Button("Open the run")
+        self.title_row.addWidget(self._outcome)
+        self.add(row((self._target, 1)), self._meaning, self.open_button)
+
+    def show_verification(self, verification: "Verification") -> None:
+        run = verification.run
+        for part in (self._outcome, self._target, self.open_button):
+            part.setVisible(run is not None)
+        if run is None:
+            self._meaning.say("Not shown, since the record does not hold.")
+            return
+        word, tone = formats.STATUS_MARKS[run.outcome]
+        self._target.say(run.target)
+        if wording.overall(verification.checks) == "DRIFT":
+            self._outcome.say(f"CLAIMS {word}", "secondary")
+            self._meaning.say("A check failed, so this outcome is no more than a claim.")
+        else:
+            self._outcome.say(word, tone)
+            self._meaning.say(MEANINGS[run.outcome])

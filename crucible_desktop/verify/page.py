@@ -1,0 +1,136 @@
+"""The Verify page: it sends files to be checked, and opens the run of one that holds."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget
+
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import Cancelled, CrucibleError
+from crucible_core.projections.live import LiveRun
+from crucible_core.verify.findings import CheckName
+from crucible_desktop.files import CERTIFICATES, file_to_open
+from crucible_desktop.job import Job
+from crucible_desktop.live.view import RunView
+from crucible_desktop.verify.origin import Origin
+from crucible_desktop.verify.view import VerificationView
+from crucible_desktop.verify.work import Submission, check_file, check_workspace, read_run
+from crucible_desktop.widgets.layout import column, holding
+
+if TYPE_CHECKING:
+    from crucible_core.verify.evidence import Verification
+
+
+@dataclass(frozen=True)
+class _Checked:
+    given: Submission
+    verification: "Verification"
+
+
+class VerifyPage(QStackedWidget):
+    file_wanted = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._submitted: Submission | None = None
+        self._checked: _Checked | None = None
+        self.job = Job(self)
+        self.job.told.connect(self._show_step)
+        self._view, self._origin = VerificationView(), Origin()
+        self._run_view = RunView(from_file=True)
+        self._run_screen = holding(column(self._origin, (self._run_view, 1), gap=0))
+        self.addWidget(self._view)
+        self.addWidget(self._run_screen)
+        self._view.open_button.clicked.connect(self.file_wanted)
+        self._view.workspace_button.clicked.connect(self._verify_workspace)
+        self._view.headline.cancel_button.clicked.connect(self._cancel)
+        self._view.inputs.again_button.clicked.connect(self._verify_with_inputs)
+        self._view.signer.certificate_button.clicked.connect(self._verify_with_certificate)
+        self._view.outcome.open_button.clicked.connect(self._open_run)
+        self._run_view.header.back_requested.connect(self._show_answers)
+
+    def verify(self, path: Path) -> None:
+        self._checked = None
+        self._view.inputs.clear()
+        self._submit(Submission(path))
+
+    def verify_again(self) -> None:
+        """A signer's standing must not outlive the trust list that it came from."""
+        if self._submitted:
+            self._checked = None
+            self._submit(self._submitted)
+
+    def _verify_with_inputs(self) -> None:
+        if self._checked:
+            model, data = self._view.inputs.model.path(), self._view.inputs.data.path()
+            self._submit(replace(self._checked.given, model=model, data=data))
+
+    def _verify_with_certificate(self) -> None:
+        certificate = file_to_open(self, "Choose the signer’s certificate", CERTIFICATES)
+        if self._checked and certificate:
+            self._submit(replace(self._checked.given, certificates=(certificate,)))
+
+    def _submit(self, given: Submission) -> None:
+        self._submitted = given
+        self._show_answers()
+        self._view.show_start(given.path.name)
+        self.job.begin(
+            lambda: _Checked(given, check_file(self._workspace, given, self.job)),
+            self._show_checked,
+            partial(self._show_failure, "The file was refused"),
+        )
+
+    def _verify_workspace(self) -> None:
+        self._submitted = self._checked = None
+        self._view.show_start(f"The store of workspace “{self._workspace.path.name}”")
+        self.job.begin(
+            partial(check_workspace, self._workspace, self.job),
+            self._view.show_checks,
+            partial(self._show_failure, "The workspace could not be verified"),
+        )
+
+    def _cancel(self) -> None:
+        self.job.cancel()
+        self._view.headline.show_cancelling()
+
+    def _show_step(self, step: tuple[CheckName, float]) -> None:
+        if not self.job.cancelled.is_set():
+            self._view.show_step(*step)
+
+    def _show_checked(self, checked: _Checked) -> None:
+        self._submitted, self._checked = checked.given, checked
+        chosen = bool(checked.given.certificates)
+        self._view.show_verification(checked.verification, certificate_chosen=chosen)
+
+    def _show_failure(self, heading: str, error: CrucibleError) -> None:
+        if self._checked:
+            # Only a second look failed, and the way to try another should stay at hand.
+            self._show_checked(self._checked)
+            self._view.problem.say("Not verified again: these are the earlier answers", str(error))
+        elif isinstance(error, Cancelled):
+            self._view.show_cancelled()
+        else:
+            self._view.show_refusal(heading, str(error))
+
+    def _open_run(self) -> None:
+        if self._checked:
+            path, verification = self._checked.given.path, self._checked.verification
+            self._origin.show_file(path.name, verification)
+            self.job.begin(
+                partial(read_run, path, verification),
+                lambda read: self._show_run(*read),
+                lambda error: self._view.show_refusal("The run could not be opened", str(error)),
+            )
+
+    def _show_run(self, run: LiveRun, halt_signer: str | None) -> None:
+        self._run_view.show_run(run, halt_signer)
+        self.setCurrentWidget(self._run_screen)
+        self._run_screen.setFocus()
+
+    def _show_answers(self) -> None:
+        self.setCurrentWidget(self._view)
+        self._view.setFocus()

@@ -1,0 +1,94 @@
+"""The answers of a verification, from before it starts to after it ends."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QWidget
+
+from crucible_core.verify.findings import CheckName
+from crucible_desktop.verify.checks import ChecksPanel
+from crucible_desktop.verify.headline import Headline
+from crucible_desktop.verify.inputs import InputsPanel
+from crucible_desktop.verify.outcome import OutcomePanel
+from crucible_desktop.verify.signer import SignerPanel
+from crucible_desktop.verify.wording import Checks
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
+from crucible_desktop.widgets.page import page
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.text import Paragraph, Text
+
+if TYPE_CHECKING:
+    from crucible_core.verify.evidence import Verification
+
+SIDE_WIDTH = 350
+PURPOSE = "What a review’s record proves, what it does not, and who signed it."
+
+
+class VerificationView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.open_button = Button("Open evidence file…", "primary")
+        self.workspace_button = Button("Verify this workspace")
+        self.headline, self.problem = Headline(), Problem()
+        self.inputs, self.outcome, self.signer = InputsPanel(), OutcomePanel(), SignerPanel()
+        self._invitation, self._checks = _invitation(), ChecksPanel()
+        self._warnings, self._warned = Panel("Warnings"), Paragraph()
+        self._warnings.title.say("Warnings", "warning")
+        self._warnings.add(self._warned)
+        self._side = holding(column(self.outcome, self.signer, SPARE, gap=GAP))
+        self._side.setFixedWidth(SIDE_WIDTH)
+        main = column(self._warnings, self._checks, self.inputs, SPARE, gap=GAP)
+        body = (self.problem, self._invitation, self.headline, row((main, 1), self._side, gap=GAP))
+        actions = (self.workspace_button, self.open_button)
+        self.setLayout(page("Verify evidence", PURPOSE, *body, SPARE, actions=actions))
+        self._clear()
+
+    def show_start(self, subject: str) -> None:
+        self._clear()
+        self._invitation.hide()
+        self.headline.show_start(subject)
+
+    def show_step(self, check: CheckName, share: float) -> None:
+        self.headline.show_step(check, share)
+        self._checks.show_methods(under_way=check)
+
+    def show_cancelled(self) -> None:
+        self.headline.show_cancelled()
+        self._checks.show_methods()
+
+    def show_refusal(self, heading: str, message: str) -> None:
+        self._clear()
+        self.problem.say(heading, message)
+
+    def show_checks(self, checks: Checks) -> None:
+        self.headline.show_checks(checks)
+        self._checks.show_checks(checks)
+
+    def show_verification(self, verification: "Verification", *, certificate_chosen: bool) -> None:
+        self.show_checks(verification.checks)
+        self._warned.say("\n".join(verification.warnings))
+        self._warnings.setVisible(bool(verification.warnings))
+        self.inputs.setVisible(verification.needs_inputs)
+        self.outcome.show_verification(verification)
+        self.signer.show_verification(verification, certificate_chosen=certificate_chosen)
+        self._side.show()
+
+    def _clear(self) -> None:
+        # A button that is hidden would hand its focus on to another.
+        self.setFocus()
+        for part in (self.problem, self.headline, self._warnings, self.inputs, self._side):
+            part.hide()
+        self._invitation.show()
+        self._checks.show_methods()
+
+
+def _invitation() -> QFrame:
+    lines = (
+        Text("Drop a .crucible file anywhere on this window", "heading"),
+        Text("It needs no key, account or workspace. Nothing in it is run.", tone="secondary"),
+    )
+    for line in lines:
+        line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return holding(column(*lines, gap=4, margins=(16, 40)), "card")

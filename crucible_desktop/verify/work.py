@@ -1,0 +1,63 @@
+"""Verification as work for a job. The commands are slow to import, so each is imported here."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.projections.live import LiveFold, LiveRun
+from crucible_core.verify.progress import Progress
+from crucible_desktop.halt_signer import halt_signer
+from crucible_desktop.job import Job
+from crucible_desktop.verify.wording import Checks
+
+if TYPE_CHECKING:
+    from crucible_core.verify.evidence import Verification
+
+
+@dataclass(frozen=True)
+class Submission:
+    """An evidence file, and what the auditor brings to it."""
+
+    path: Path
+    model: Path | None = None
+    data: Path | None = None
+    certificates: tuple[Path, ...] = ()
+
+
+def check_file(workspace: Workspace, given: Submission, job: Job) -> "Verification":
+    from crucible_core.commands.verification import verify_file
+
+    return verify_file(
+        workspace,
+        given.path,
+        _progress(job),
+        model=given.model,
+        data=given.data,
+        trust=given.certificates,
+    )
+
+
+def check_workspace(workspace: Workspace, job: Job) -> Checks:
+    from crucible_core.commands.verification import verify_workspace
+
+    return verify_workspace(workspace, _progress(job))
+
+
+def read_run(path: Path, verification: "Verification") -> tuple[LiveRun, str | None]:
+    """The run in a verified file, and who signed its halt."""
+    from crucible_core.commands.verification import evidence_events
+
+    if verification.run:
+        events, history = evidence_events(path, verification.sha256)
+        fold = LiveFold(verification.run.run)
+        fold.take(events)
+        fold.take(history)
+        if run := fold.state(writer_alive=False):
+            return run, halt_signer(run.run, history)
+    raise BadInput(f"{path.name} holds no run that can be shown.")
+
+
+def _progress(job: Job) -> Progress:
+    return Progress(lambda check, share: job.told.emit((check, share)), job.checkpoint)

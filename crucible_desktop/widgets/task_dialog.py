@@ -1,0 +1,102 @@
+"""A dialog that asks, does one slow thing, and says how it went."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QDialog, QWidget
+
+from crucible_core.errors import CrucibleError
+from crucible_desktop.job import Job
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import SPARE, Item, add, column, holding, row
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.text import Paragraph, Text
+
+WIDTH = 580
+
+Result = TypeVar("Result")
+
+
+class TaskDialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, action: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setFixedWidth(WIDTH)
+        self.job = Job(self)
+        self._is_writing = False
+        self._title = Text(title, "heading")
+        self._questions = column(gap=12)
+        self._form = holding(self._questions)
+        self._problem, self._account = Problem(), Paragraph()
+        self._account.hide()
+        self._activity = Text(face="small", tone="primary")
+        self._leave, self.go_button = Button("Cancel"), Button(action, "primary")
+        self._leave.clicked.connect(self.reject)
+        self.go_button.setDefault(True)
+        buttons = row(self._activity, SPARE, self._leave, self.go_button)
+        parts = (self._title, self._form, self._account, self._problem, buttons)
+        self._column = column(*parts, gap=14, margins=(20, 18))
+        self.setLayout(self._column)
+        self.finished.connect(self._dispose)
+
+    def ask(self, *questions: Item) -> None:
+        add(self._questions, *questions)
+
+    def prepare(self, work: Callable[[], Result], on_done: Callable[[Result], None]) -> None:
+        """Finds out what the questions depend on. The dialog can be left meanwhile."""
+
+        def ready(result: Result) -> None:
+            self._show_activity("")
+            on_done(result)
+
+        self._show_activity("Looking for your signing key…")
+        self.job.begin(work, ready, self.show_failure)
+
+    def perform(
+        self, activity: str, work: Callable[[], Result], on_done: Callable[[Result], None]
+    ) -> None:
+        def performed(result: Result) -> None:
+            self._show_activity("")
+            on_done(result)
+
+        self._problem.hide()
+        self._show_activity(activity, writing=True)
+        self.job.begin(work, performed, self.show_failure)
+
+    def show_failure(self, error: CrucibleError) -> None:
+        self._show_activity("")
+        self._problem.say("That did not work", str(error))
+
+    def show_success(self, title: str, *sentences: str) -> None:
+        self._title.say(f"✓ {title}", "pass")
+        self._account.say("\n\n".join(sentences))
+        self._account.show()
+        self._form.hide()
+        self.go_button.hide()
+        self._leave.setText("Close")
+        self._leave.setDefault(True)
+
+    def reject(self) -> None:
+        if not self._is_writing:
+            super().reject()
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        # A window does not follow the height of wrapped text by itself.
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            self.setFixedSize(WIDTH, self._column.totalHeightForWidth(WIDTH))
+        return handled
+
+    def _show_activity(self, activity: str, *, writing: bool = False) -> None:
+        self._is_writing = writing
+        self._activity.say(activity)
+        self.go_button.setEnabled(not activity)
+        self._form.setEnabled(not writing)
+        self._leave.setEnabled(not writing)
+
+    def _dispose(self) -> None:
+        if self.job.is_busy:
+            self.job.idle.connect(self.deleteLater)
+        else:
+            self.deleteLater()
