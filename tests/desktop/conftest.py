@@ -1,8 +1,11 @@
 import os
 
 import pytest
+from PySide6.QtWidgets import QFileDialog
 
+from crucible_core.commands.workspace import Workspace
 from crucible_desktop.theme import apply_theme
+from crucible_desktop.window import SMALLEST, MainWindow
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -10,3 +13,30 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 @pytest.fixture(scope="session", autouse=True)
 def theme(qapp):
     apply_theme(qapp)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def window(qtbot, workspace):
+    made = MainWindow(workspace)
+    made.resize(*SMALLEST)
+    made.show()
+    yield made
+    made.shut_down()
+    made.hide()
+    made.deleteLater()
+
+
+@pytest.fixture
+def choose(monkeypatch):
+    """Answers the system's file dialogs with a path."""
+
+    def answer(path):
+        for name in ("getOpenFileName", "getSaveFileName"):
+            monkeypatch.setattr(QFileDialog, name, lambda *_: (str(path), ""))
+
+    return answer

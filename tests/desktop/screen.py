@@ -1,17 +1,45 @@
 """What a person would see on the screen, and do to it."""
 
-from PySide6.QtCore import QPoint, QRect, Qt
-from PySide6.QtGui import QColor, QPalette
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QWidget
+from pathlib import Path
 
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QRect, Qt, QUrl
+from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QPalette
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QLineEdit, QWidget
+
+from crucible_desktop.job import Job
 from crucible_desktop.widgets.text import Elided
+
+PATIENCE_MS = 300_000
 
 
 def settle() -> None:
     """Nested layouts take a turn of the event loop each."""
     for _ in range(8):
         QApplication.processEvents()
+
+
+def finish(qtbot, window: QWidget) -> None:
+    """Waits until the window has no work under way."""
+    qtbot.waitUntil(
+        lambda: not any(job.is_busy for job in window.findChildren(Job)), timeout=PATIENCE_MS
+    )
+    settle()
+
+
+def dialog(window: QWidget) -> QDialog:
+    (shown,) = (each for each in window.findChildren(QDialog) if each.isVisible())
+    return shown
+
+
+def drop(onto: QWidget, path: Path) -> None:
+    """Sent to the window, so that Qt chooses who takes it, as it does for a real drag."""
+    dragged = QMimeData()
+    dragged.setUrls([QUrl.fromLocalFile(path)])
+    place = QPointF(onto.mapTo(onto.window(), onto.rect().center()))
+    how = (Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0))
+    for kind in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(onto.window().windowHandle(), kind(place, *how))
 
 
 def labels(root: QWidget) -> list[QLabel]:
@@ -28,11 +56,14 @@ def buttons(root: QWidget) -> dict[str, QAbstractButton]:
 
 
 def click(root: QWidget, name: str) -> None:
-    QTest.mouseClick(buttons(root)[name], Qt.MouseButton.LeftButton)
+    # Near the left edge, since a radio button ends with its text.
+    button = buttons(root)[name]
+    QTest.mouseClick(button, Qt.MouseButton.LeftButton, pos=QPoint(8, button.height() // 2))
 
 
 def named(root: QWidget, name: str) -> QWidget:
-    return next(child for child in root.findChildren(QWidget) if child.accessibleName() == name)
+    children = root.findChildren(QWidget)
+    return next(each for each in children if each.accessibleName() == name and each.isVisible())
 
 
 def fill(root: QWidget, name: str, text: object) -> None:

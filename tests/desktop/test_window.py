@@ -3,22 +3,19 @@
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QTreeWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QTreeWidget
 
 from crucible_core.commands.review import prepare, run_review
 from crucible_core.commands.runs import list_runs, summary_of
-from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Options
 from crucible_desktop.widgets.text import Text
-from crucible_desktop.window import SMALLEST, MainWindow
 from demo_target import write_case
 from tests.desktop import screen
+from tests.desktop.screen import PATIENCE_MS
 
 PHISHING = Path(__file__).resolve().parents[3] / "shared" / "phishing"
-PATIENCE_MS = 300_000
 ENDLESS = 100_000
 
 
@@ -26,21 +23,6 @@ ENDLESS = 100_000
 def sturdy(tmp_path_factory):
     files = write_case(tmp_path_factory.mktemp("sturdy"), weakness=0)
     return files.spec, files.model, files.data
-
-
-@pytest.fixture
-def workspace(tmp_path):
-    return Workspace(tmp_path / "workspace")
-
-
-@pytest.fixture
-def window(qtbot, workspace):
-    made = MainWindow(workspace)
-    made.resize(*SMALLEST)
-    made.show()
-    yield made
-    made.runs.shut_down()
-    made.deleteLater()
 
 
 def start(window, spec, model, data, rounds):
@@ -178,12 +160,9 @@ def test_rounds_that_cannot_be_run_are_refused(window, rounds):
 
 
 def test_a_file_can_be_dropped_or_browsed_for(window, tmp_path, monkeypatch):
-    dragged = QMimeData()
-    dragged.setUrls([QUrl.fromLocalFile(tmp_path / "my spec.yaml")])
     spec = screen.named(window, "Spec file")
-    how = (Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0))
-    QApplication.sendEvent(spec.parent(), QDragEnterEvent(QPointF(5, 5), *how))
-    QApplication.sendEvent(spec.parent(), QDropEvent(QPointF(5, 5), *how))
+    screen.settle()
+    screen.drop(spec, tmp_path / "my spec.yaml")
     assert Path(spec.text()) == tmp_path / "my spec.yaml"
 
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: ("rows.csv", ""))

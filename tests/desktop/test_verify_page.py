@@ -1,0 +1,221 @@
+"""An auditor with a file, and no workspace."""
+
+import shutil
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from crucible_core.commands.exporting import export_evidence
+from crucible_core.commands.workspace import Workspace
+from crucible_core.evidence import members
+from crucible_core.evidence.certificates import pem_of
+from crucible_core.evidence.identity import new_identity
+from tests import cases
+from tests.command_line import review
+from tests.desktop import screen
+
+MARKUP = "<b>Reviewer</b><img src='x'>"
+
+
+@dataclass(frozen=True)
+class Handover:
+    inputs: cases.CaseFiles
+    workspace: Path
+    whole: Path
+    bare: Path
+    certificate: Path
+    fingerprint: str
+
+
+@pytest.fixture(scope="module")
+def handover(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("handover")
+    inputs = cases.weak_case(folder, cases.payments(1500, fixed_signal=0), name=MARKUP)
+    run = review(inputs, folder / "workspace", rounds=1).json["run"]
+    identity = new_identity(MARKUP)
+    (folder / "signer.pem").write_bytes(pem_of(identity.certificate))
+    whole, bare = (
+        export_evidence(Workspace(folder / "workspace"), run, folder / name, identity, full).path
+        for name, full in (("whole.crucible", True), ("bare.crucible", False))
+    )
+    return Handover(
+        inputs, folder / "workspace", whole, bare, folder / "signer.pem", identity.fingerprint
+    )
+
+
+def verify(qtbot, window, path):
+    screen.drop(window, path)
+    screen.finish(qtbot, window)
+
+
+def press(qtbot, window, button):
+    screen.click(window, button)
+    screen.finish(qtbot, window)
+
+
+def panel(window, name):
+    return screen.words(screen.named(window, name))
+
+
+def assert_legible(window):
+    assert screen.clipped(window) == []
+    size = window.size()
+    window.resize(size.width(), 2600)
+    assert screen.faint(window) == []
+    window.resize(size)
+
+
+def test_a_dropped_file_is_reproduced_and_its_run_opens_read_only(
+    qtbot, window, workspace, handover
+):
+    screen.settle()
+    screen.drop(screen.named(window, "Model file"), handover.whole)
+    assert "Verifying…" in screen.words(window)
+    screen.finish(qtbot, window)
+    assert screen.words(window).count("✓ MATCH") == 4
+    assert "Reproduced" in panel(window, "Headline")
+    assert "HALTED" in panel(window, "The run’s own outcome")
+    assert "not certified" in panel(window, "The run’s own outcome")
+    assert_legible(window)
+
+    press(qtbot, window, "Open the run")
+    for mark in ("From a file", "whole.crucible", "REPRODUCED", "UNKNOWN SIGNER"):
+        assert mark in panel(window, "Origin")
+    assert "certification is suspended" in screen.words(window)
+    assert "unsigned" in panel(window, "Audit")
+    assert not {"Export evidence…", "Report…", "Cancel run"} & set(screen.buttons(window))
+    assert_legible(window)
+
+    press(qtbot, window, "← Verification")
+    assert screen.words(window).count("✓ MATCH") == 4
+    assert not workspace.path.exists()
+
+
+def test_a_file_without_inputs_is_reproduced_once_the_right_ones_are_chosen(
+    qtbot, window, handover, tmp_path
+):
+    verify(qtbot, window, handover.bare)
+    assert "Intact, not reproduced" in panel(window, "Headline")
+    assert screen.words(window).count("? UNVERIFIABLE") == 2
+    assert_legible(window)
+
+    cases.sturdy_model().save_model(tmp_path / "other.txt")
+    screen.fill(window, "Data file", handover.inputs.data)
+    for model, answer in (("absent.txt", "earlier answers"), ("other.txt", "wrong model")):
+        screen.fill(window, "Model file", tmp_path / model)
+        press(qtbot, window, "Verify again")
+        assert answer in screen.words(window)
+
+    screen.fill(window, "Model file", handover.inputs.model)
+    press(qtbot, window, "Verify again")
+    assert screen.words(window).count("✓ MATCH") == 4
+    assert "Verify again" not in screen.buttons(window)
+
+
+def test_a_tampered_file_shows_no_signer_outcome_or_run(qtbot, window, handover, tmp_path):
+    tampered = tmp_path / "tampered.crucible"
+    with zipfile.ZipFile(handover.bare) as source, zipfile.ZipFile(tampered, "w") as copy:
+        for member in source.infolist():
+            content = source.read(member)
+            if member.filename == members.EVENTS:
+                content = content.replace(b'"halted"', b'"certified"')
+            copy.writestr(member, content)
+    verify(qtbot, window, handover.bare)
+    verify(qtbot, window, tampered)
+    assert "Does not match" in panel(window, "Headline")
+    assert "DRIFT" in panel(window, "integrity")
+    assert "NO VALID SIGNATURE" in panel(window, "Who signed")
+    assert not any(word in screen.words(window) for word in ("Reviewer", "HALTED", "CERTIFIED"))
+    assert "Open the run" not in screen.buttons(window)
+    assert_legible(window)
+
+
+def test_a_stranger_is_trusted_only_by_their_own_certificate(
+    qtbot, window, workspace, handover, choose, tmp_path
+):
+    verify(qtbot, window, handover.bare)
+    signer = panel(window, "Who signed")
+    assert "UNKNOWN SIGNER" in signer
+    assert f"Claims to be “{MARKUP}”" in signer
+    assert handover.fingerprint in "".join(signer.split())
+
+    namesake = tmp_path / "namesake.pem"
+    namesake.write_bytes(pem_of(new_identity(MARKUP).certificate))
+    for certificate, answer in ((namesake, "not the one"), (handover.certificate, "✓ TRUSTED")):
+        choose(certificate)
+        press(qtbot, window, "Trust by a certificate file…")
+        assert answer in panel(window, "Who signed")
+    assert not workspace.path.exists()
+
+
+def test_the_signers_standing_follows_the_trust_list(qtbot, window, handover, choose):
+    verify(qtbot, window, handover.bare)
+    choose(handover.certificate)
+    for change, standing in (
+        ("Trust a certificate…", "✓ TRUSTED"),
+        (f"Stop trusting {MARKUP}", "? UNKNOWN"),
+    ):
+        for button in ("Settings", change, "Verify"):
+            press(qtbot, window, button)
+        assert standing in panel(window, "Who signed")
+
+
+def test_names_in_a_file_are_never_read_as_markup(qtbot, window, handover):
+    verify(qtbot, window, handover.bare)
+    quoting = [label for label in screen.labels(window) if MARKUP in label.text()]
+    assert len(quoting) >= 2
+    assert {label.textFormat() for label in quoting} == {Qt.TextFormat.PlainText}
+    assert not any("<img" in label.toolTip() for label in quoting)
+
+
+def test_a_file_that_cannot_be_read_gets_one_message(qtbot, window, choose, tmp_path):
+    choose(tmp_path / "absent.crucible")
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    QTest.keyClick(window, Qt.Key.Key_O, Qt.KeyboardModifier.ControlModifier)
+    screen.finish(qtbot, window)
+    assert "The file was refused" in screen.words(window)
+    assert screen.words(window).count("absent.crucible") == 1
+    assert "MATCH" not in screen.words(window)
+    assert_legible(window)
+
+
+def test_a_file_that_changed_after_it_was_verified_does_not_open(
+    qtbot, window, handover, choose, tmp_path
+):
+    choose(shutil.copy(handover.bare, tmp_path / "swapped.crucible"))
+    press(qtbot, window, "Verify")
+    press(qtbot, window, "Open evidence file…")
+    shutil.copy(handover.whole, tmp_path / "swapped.crucible")
+    press(qtbot, window, "Open the run")
+    assert "has changed since it was verified" in screen.words(window)
+    assert "MATCH" not in screen.words(window)
+
+
+def test_a_cancelled_verification_gives_no_verdict(qtbot, window, handover):
+    screen.drop(window, handover.whole)
+    press(qtbot, window, "Cancel")
+    assert "Cancelled" in panel(window, "Headline")
+    assert "MATCH" not in screen.words(window)
+
+
+def test_of_two_files_dropped_at_once_the_later_is_answered(qtbot, window, handover):
+    screen.drop(window, handover.whole)
+    verify(qtbot, window, handover.bare)
+    assert "bare.crucible" in panel(window, "Headline")
+    assert "Intact, not reproduced" in panel(window, "Headline")
+
+
+def test_the_workspaces_own_store_is_verified(qtbot, window, workspace, handover):
+    press(qtbot, window, "Verify")
+    press(qtbot, window, "Verify this workspace")
+    assert "holds no store yet" in screen.words(window)
+
+    shutil.copytree(handover.workspace, workspace.path)
+    press(qtbot, window, "Verify this workspace")
+    assert screen.words(window).count("✓ MATCH") == 4
+    assert "Who signed" not in screen.words(window)
