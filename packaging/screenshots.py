@@ -1,49 +1,65 @@
 """Make docs/images/*.png from a real review of the demo.
 
-    python packaging/screenshots.py [--out DIR]
+    python packaging/screenshots.py [--out DIR] [--all]
 
+`--all` adds the screens that no page of the docs shows, for a look at the design.
 It needs no display. Set QT_QPA_PLATFORM to draw on a real one.
 """
 
 import argparse
 import os
 import tempfile
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QWidget
 
+from crucible_core.commands.exporting import export_evidence
+from crucible_core.commands.identity import create_identity, signing_identity, trust
 from crucible_core.commands.runs import Feed, list_runs
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.run import SelfTested
+from crucible_core.evidence import members
+from crucible_core.evidence.certificates import pem_of
+from crucible_core.evidence.identity import new_identity
 from crucible_core.projections.live import LiveFold, LiveRun
+from crucible_desktop.job import Job
 from crucible_desktop.theme import apply_theme
-from crucible_desktop.window import MainWindow
+from crucible_desktop.window import SMALLEST, MainWindow
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+PASSPHRASE = "for a key that is thrown away"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Make the screenshots of the docs.")
     parser.add_argument("--out", type=Path, default=IMAGES, metavar="DIR")
-    out = parser.parse_args().out
+    parser.add_argument("--all", action="store_true", help="also screens that the docs omit")
+    options = parser.parse_args()
+    out = options.out
     out.mkdir(parents=True, exist_ok=True)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     os.environ.setdefault("QT_SCALE_FACTOR", "1.5")
     # The header names the operator, who would otherwise be whoever ran this.
     os.environ["LOGNAME"] = "demo"
+    os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     apply_theme(QApplication([]))
     with tempfile.TemporaryDirectory() as folder:
-        photograph_demo(Workspace(Path(folder) / "demo"), out)
+        reviewer, auditor = (Workspace(Path(folder) / name) for name in ("demo", "audit"))
+        spare = out if options.all else Path(folder)
+        run = photograph_demo(reviewer, out, spare)
+        photograph_signing(reviewer, run, spare)
+        photograph_verification(auditor, hand_over(reviewer, run), out, spare)
 
 
-def photograph_demo(workspace: Workspace, out: Path) -> None:
+def photograph_demo(workspace: Workspace, out: Path, spare: Path) -> str:
     window = MainWindow(workspace)
     window.show()
     page = window.runs
     review = QEventLoop()
-    page.idle.connect(review.quit)
+    page.job.idle.connect(review.quit)
     page.start_demo()
     review.exec()
     runs = list_runs(workspace)
@@ -56,10 +72,89 @@ def photograph_demo(workspace: Workspace, out: Path) -> None:
     # A live moment cannot be caught twice, so it is drawn again from the stored events.
     page.view.show_run(just_before_the_halting_round(workspace, run))
     page.view.header.cancel_button.show()
-    save(window, (1440, 1010), out / "live-run.png")
+    save(window, (1440, 1010), spare / "live-run.png")
     page.show_launcher()
     save(window, (1200, 720), out / "launcher.png")
     window.close()
+    return run
+
+
+def photograph_signing(workspace: Workspace, run: str, out: Path) -> None:
+    window = MainWindow(workspace)
+    window.show()
+    window.runs.open_run(run)
+    photograph_dialog(window, "Export evidence…", out / "export.png")
+    create_identity(workspace, "Reviewer", workspace.path / "key.pem", lambda _: PASSPHRASE)
+    photograph_dialog(window, "Report…", out / "report.png")
+    colleague = workspace.path / "colleague.pem"
+    colleague.write_bytes(pem_of(new_identity("Model Risk").certificate))
+    trust(workspace, colleague)
+    press(window, "Settings")
+    save(window, SMALLEST, out / "settings.png")
+    photograph_dialog(window, "Import PKCS#12…", out / "import.png")
+    window.close()
+
+
+def hand_over(workspace: Workspace, run: str) -> tuple[Path, Path, Path]:
+    """The run's evidence with its inputs, without them, and altered."""
+    identity = signing_identity(workspace, None, lambda _: PASSPHRASE)
+    whole, bare, altered = (
+        workspace.path.parent / f"{name}.crucible" for name in ("card-fraud", "no-rows", "altered")
+    )
+    export_evidence(workspace, run, whole, identity, with_inputs=True)
+    export_evidence(workspace, run, bare, identity, with_inputs=False)
+    with zipfile.ZipFile(bare) as source, zipfile.ZipFile(altered, "w") as copy:
+        for member in source.infolist():
+            content = source.read(member)
+            if member.filename == members.EVENTS:
+                content = content.replace(b'"halted"', b'"certified"')
+            copy.writestr(member, content)
+    return whole, bare, altered
+
+
+def photograph_verification(
+    workspace: Workspace, files: tuple[Path, Path, Path], out: Path, spare: Path
+) -> None:
+    whole, bare, altered = files
+    window = MainWindow(workspace)
+    window.show()
+    press(window, "Verify")
+    save(window, SMALLEST, spare / "verify-empty.png")
+    for file in (bare, altered):
+        window.verify(file)
+        finish(window)
+        save(window, SMALLEST, spare / f"verify-{file.stem}.png")
+    window.verify(whole)
+    save(window, SMALLEST, spare / "verify-under-way.png")
+    finish(window)
+    save(window, (1100, 640), out / "verify.png")
+    press(window, "Open the run")
+    save(window, SMALLEST, spare / "run-from-file.png")
+    window.close()
+
+
+def photograph_dialog(window: MainWindow, button: str, path: Path) -> None:
+    press(window, button)
+    dialog = next(each for each in window.findChildren(QDialog) if each.isVisible())
+    save(dialog, None, path)
+    dialog.reject()
+
+
+def press(window: MainWindow, text: str) -> None:
+    buttons = window.findChildren(QPushButton)
+    next(each for each in buttons if each.isVisible() and each.text() == text).click()
+    finish(window)
+
+
+def finish(window: MainWindow) -> None:
+    while any(job.is_busy for job in window.findChildren(Job)):
+        pause(50)
+
+
+def pause(milliseconds: int) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
 
 
 def just_before_the_halting_round(workspace: Workspace, run: str) -> LiveRun:
@@ -74,14 +169,12 @@ def just_before_the_halting_round(workspace: Workspace, run: str) -> LiveRun:
     return state
 
 
-def save(window: MainWindow, size: tuple[int, int], path: Path) -> None:
-    window.setFixedSize(*size)
-    layout = QEventLoop()
-    QTimer.singleShot(300, layout.quit)
-    layout.exec()
+def save(window: QWidget, size: tuple[int, int] | None, path: Path) -> None:
+    if size:
+        window.setFixedSize(*size)
+    pause(300)
     if not window.grab().save(str(path)):
         raise SystemExit(f"{path} could not be written.")
-    print(path)
 
 
 if __name__ == "__main__":
