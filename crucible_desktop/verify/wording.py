@@ -28,8 +28,8 @@ MARKS: dict[CheckVerdict, tuple[str, Tone]] = {
 MEANINGS: dict[CheckVerdict, str] = {
     "MATCH": "All four checks match. That vouches for the record, not for the model: a halt is "
     "reproduced just as a certification is.",
-    "UNVERIFIABLE": "No check found a fault, but not all could be made. A key’s owner can make up "
-    "a consistent record, and only running it again would show that.",
+    "UNVERIFIABLE": "No check found a fault, but not all could be made. Anyone with a key can make "
+    "up a consistent record, so it takes all four to rely on one.",
     "DRIFT": "At least one check failed. Do not rely on this record.",
 }
 # Green is kept for a certified run, which a reproduced one need not be.
