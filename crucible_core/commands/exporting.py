@@ -102,7 +102,7 @@ class _Finished:
         if with_inputs:
             self._originals = originals_of(stored_inputs(store, run).case, facts.examples)
         self.at = now().replace(microsecond=0)
-        signing = identity and Signing(identity.name, identity.fingerprint, self.at)
+        signing = Signing(identity.name, identity.fingerprint, self.at) if identity else None
         self.document = compose(facts, self._history, self._originals, signing)
 
     @property
