@@ -10,18 +10,22 @@
 #let doubt = rgb("#855A00")
 #let outcome-colours = (certified: good, halted: bad, inconclusive: doubt, stopped: muted)
 
+// Typst takes this weight for a family of its own.
+#let bold = text.with(font: "IBM Plex Sans SmBld", weight: 600)
+
 #let styles = (
   plain: body => body,
-  strong: text.with(weight: 600),
+  strong: bold,
   code: text.with(font: ("IBM Plex Mono", "IBM Plex Sans"), size: 0.92em),
   cite: text.with(fill: muted, size: 7.5pt),
-  good: text.with(weight: 600, fill: good),
-  bad: text.with(weight: 600, fill: bad),
-  doubt: text.with(weight: 600, fill: doubt),
+  good: bold.with(fill: good),
+  bad: bold.with(fill: bad),
+  doubt: bold.with(fill: doubt),
 )
 
 #let words(spans) = for (style, pieces) in spans {
-  let body = styles.at(style)([#pieces.join(h(0pt))])
+  // A line may end at an empty box, which unlike a zero-width space is not copied with a hash.
+  let body = styles.at(style)([#pieces.join(box())])
   if style == "cite" { box(body) } else { body }
 }
 
@@ -30,18 +34,29 @@
   block(
     width: 100%, fill: colour.lighten(93%), stroke: (left: 3pt + colour), inset: (x: 13pt, y: 12pt),
     {
-      block(below: 9pt, text(17pt, weight: 600, fill: colour, tracking: 0.4pt, upper(it.outcome)))
+      block(below: 9pt, bold(17pt, fill: colour, tracking: 0.4pt, upper(it.outcome)))
       text(10pt, words(it.text))
     },
   )
 }
 
 #let fields(it) = block(breakable: not it.short, {
-  set text(9pt)
+  set text(8.5pt)
   grid(
-    columns: (94pt, 1fr),
+    columns: (86pt, 1fr),
     inset: (y: 3.6pt),
     ..it.rows.map(((name, value)) => (text(fill: muted, words(name)), words(value))).flatten(),
+  )
+})
+
+#let terms(it) = block({
+  set text(8.5pt)
+  let entry((name, value)) = grid(
+    columns: (1fr, 1fr), column-gutter: 6pt, words(name), words(value),
+  )
+  grid(
+    columns: (1fr, 1fr), column-gutter: 18pt, inset: (y: 3.6pt),
+    ..it.rows.map(row => grid.cell(breakable: false, stroke: (bottom: hairline), entry(row))),
   )
 })
 
@@ -54,12 +69,12 @@
     inset: (x: 5pt, y: 5pt),
     stroke: (_, y) => (bottom: if y == 0 { 0.6pt + muted } else { hairline }),
     fill: (_, y) => if y == 0 { rgb("#F0F3F6") },
-    table.header(..it.columns.map(column => text(8pt, weight: 600, fill: muted, column.title))),
+    table.header(..it.columns.map(column => bold(8pt, fill: muted, column.title))),
     ..it.rows.map(row => row.map(words)).sum(default: ()),
   )
 })
 
-#let chart(it) = block(breakable: false, width: 100%, sticky: true, {
+#let chart(it) = block(breakable: false, width: 100%, sticky: true, above: 12pt, {
   set text(7.5pt, fill: muted)
   let (gutter, width) = (26pt, 440pt)
   let recall = it.quick + it.full
@@ -78,9 +93,9 @@
 
   // `low` and `high` are in hundredths, so that the ticks are exact.
   let panel(title, keys, height, low, high, step, draw) = {
-    block(above: 10pt, below: 10pt, text(8.5pt, weight: 600, fill: ink, title) + h(1fr) + keys)
+    block(above: 14pt, below: 11pt, bold(8.5pt, fill: ink, title) + h(1fr) + keys)
     let y(value) = height * (high - 100 * value) / (high - low)
-    block(width: 100%, height: height + 6pt, above: 0pt, below: 0pt, {
+    block(width: 100%, height: height + 9pt, above: 0pt, below: 0pt, {
       for tick in range(low, high + 1, step: step) {
         level(y(tick / 100), hairline)
         let label = if tick == 100 { "1.00" } else { "0." + str(100 + tick).slice(1) }
@@ -144,25 +159,49 @@
   paragraph: it => par(words(it.text)),
   note: it => block(above: 7pt, text(8pt, fill: muted, words(it.text))),
   bullets: it => list(..it.items.map(words)),
+  terms: terms,
   fields: fields,
   table: data-table,
   chart: chart,
 )
-#let draw(items) = for item in items { blocks.at(item.kind)(item) }
+#let draw(items) = for (place, item) in items.enumerate() {
+  let next = items.at(place + 1, default: (kind: none)).kind
+  let body = blocks.at(item.kind)(item)
+  // A paragraph stays with the table that it introduces, and a short table with its note.
+  let introduces = item.kind == "paragraph" and next in ("table", "terms")
+  let annotated = next == "note" and item.at("short", default: false)
+  if introduces or annotated { block(sticky: true, body) } else { body }
+}
+
+#let contents = {
+  let entries = report.sections.enumerate(start: 1).map(((number, section)) => context {
+    let place = query(heading.where(level: 1)).at(number - 1).location()
+    link(place, grid(
+      columns: (15pt, 1fr, auto), text(fill: accent, str(number)), section.title, str(place.page()),
+    ))
+  })
+  let rows = calc.ceil(entries.len() / 3)
+  block(width: 100%, stroke: (top: hairline), inset: (top: 9pt), {
+    set text(7.5pt, fill: muted)
+    grid(
+      columns: (1fr, 1.25fr, 1fr), align: top, column-gutter: 28pt,
+      ..entries.chunks(rows).map(chunk => stack(spacing: 6pt, ..chunk)),
+    )
+  })
+}
 
 #set document(title: report.title + ": " + report.name, date: datetime(..report.date))
 // With no ligatures, what is searched for or copied is what is shown.
-#set text(font: "IBM Plex Sans", fallback: false, size: 9.5pt, fill: ink, lang: "en", ligatures: false)
+#set text(9.5pt, font: "IBM Plex Sans", fallback: false, fill: ink, lang: "en", ligatures: false)
 #set par(leading: 0.62em, spacing: 1.05em)
 #set list(marker: text(fill: muted, "•"), spacing: 0.85em, body-indent: 0.7em)
 #set heading(numbering: "1")
-#show heading.where(level: 1): it => block(above: 22pt, below: 10pt, sticky: true, {
-  set text(13pt, weight: 600)
-  box(width: 22pt, text(fill: accent, counter(heading).display()))
+#show heading.where(level: 1): it => block(above: 22pt, below: 10pt, sticky: true, bold(13pt, {
+  box(width: 25pt, text(fill: accent, counter(heading).display()))
   it.body
-})
+}))
 #show heading.where(level: 2): it => block(
-  above: 15pt, below: 8pt, sticky: true, text(10pt, weight: 600, it.body),
+  above: 15pt, below: 8pt, sticky: true, bold(10pt, it.body),
 )
 #set page(paper: "a4", margin: (x: 64pt, top: 58pt, bottom: 66pt), footer: context {
   set text(7.5pt, fill: muted)
@@ -171,15 +210,20 @@
   [Page #counter(page).display() of #counter(page).final().first()]
 })
 
-#block(below: 11pt, text(8.5pt, weight: 600, fill: accent, tracking: 0.6pt, upper(report.title)))
-#block(below: 12pt, text(
-  if report.name.len() > 48 { 13pt } else { 22pt }, weight: 600, words(report.subject),
+#block(below: 11pt, bold(8.5pt, fill: accent, tracking: 0.6pt, upper(report.title)))
+#block(below: 12pt, bold(
+  if report.name.len() > 38 { 13pt } else { 22pt }, words(report.subject),
 ))
 #block(below: 10pt, text(8.5pt, fill: muted, words(report.byline)))
 #line(length: 100%, stroke: 0.8pt + ink)
+#place(bottom, float: true, clearance: 14pt, contents)
 
 #for (number, section) in report.sections.enumerate() {
-  if number == 1 { pagebreak(weak: true) }
+  // The conclusion has the first page to itself, unless it has run over.
+  if number == 1 {
+    block(above: 0pt, below: 0pt, height: 0pt)[#metadata(none) <concluded>]
+    context if locate(<concluded>).page() == 1 { pagebreak() }
+  }
   heading(section.title)
   draw(section.blocks)
 }

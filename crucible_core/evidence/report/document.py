@@ -58,6 +58,13 @@ class Fields:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """Short pairs, set compactly."""
+
+    rows: tuple[tuple[Text, Text], ...]
+
+
+@dataclass(frozen=True)
 class Column:
     title: str
     width: int
@@ -91,7 +98,7 @@ class Chart:
     red_line: float
 
 
-Block = Banner | Heading | Paragraph | Note | Bullets | Fields | Table | Chart
+Block = Banner | Heading | Paragraph | Note | Bullets | Fields | Terms | Table | Chart
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,10 @@
 import struct
 from collections.abc import Iterator
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
-from crucible_core import resources
-
-FOLDER = Path(resources.__file__).parent / "fonts"
+FOLDER = Path(str(files("crucible_core.resources"))) / "fonts"
 SANS = ("IBMPlexSans-Regular.ttf", "IBMPlexSans-SemiBold.ttf")
 MONO = ("IBMPlexMono-Regular.ttf",)
 

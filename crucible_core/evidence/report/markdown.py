@@ -18,6 +18,7 @@ from crucible_core.evidence.report.document import (
     Point,
     Span,
     Table,
+    Terms,
     Text,
     spans_of,
 )
@@ -52,6 +53,8 @@ def _block(block: Block) -> str:
             return "\n".join(f"- {_line(item)}" for item in block.items)
         case Fields():
             return "\n".join(f"- **{_line(name)}:** {_line(text)}" for name, text in block.rows)
+        case Terms():
+            return "\n".join(f"- {_line(name)}: {_line(text)}" for name, text in block.rows)
         case Table():
             return _table(block)
         case Chart():

@@ -25,9 +25,9 @@ def pades_signature(covered: bytes, identity: Identity) -> bytes:
         for certificate in (identity.certificate, *identity.chain)
     )
     key = identity.private_key.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
-    signer = SimpleSigner(
-        own, keys.PrivateKeyInfo.load(key), SimpleCertificateStore.from_certs(chain)
-    )
+    issuers = SimpleCertificateStore()  # type: ignore[no-untyped-call]
+    issuers.register_multiple(chain)
+    signer = SimpleSigner(own, keys.PrivateKeyInfo.load(key), issuers)
     signing = signer.async_sign(hashlib.sha256(covered).digest(), "sha256", use_pades=True)
     # On its own thread, because the caller's may be running an event loop already.
     with ThreadPoolExecutor(1) as thread:

@@ -9,6 +9,7 @@ import re
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+import crucible_core
 from crucible_core.evidence.certificates import name_of
 from crucible_core.evidence.report import fonts
 from crucible_core.evidence.report.document import Document
@@ -42,13 +43,17 @@ def pdf_shows(pdf: bytes, document: Document, certificate: "Certificate", at: da
 
 
 def renderer_versions() -> dict[str, str]:
-    """What a PDF's bytes depend on, beside its arguments and Crucible's own version."""
-    import typst
+    """What a PDF's bytes depend on, beside its arguments."""
+    from importlib.metadata import version
 
     layout = hashlib.sha256(TEMPLATE.read_text("utf-8").encode())
     for name in (*fonts.SANS, *fonts.MONO):
         layout.update((fonts.FOLDER / name).read_bytes())
-    return {"typst": typst.__version__, "layout": layout.hexdigest()[:16]}
+    return {
+        "crucible": crucible_core.__version__,
+        "typst": version("typst"),
+        "layout": layout.hexdigest()[:16],
+    }
 
 
 def _unsigned(document: Document, certificate: "Certificate", at: datetime) -> Unsigned:

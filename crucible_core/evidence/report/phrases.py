@@ -77,15 +77,18 @@ def limit(value: float) -> str:
 
 
 def cell(value: Value) -> str:
-    return value if isinstance(value, str) else number(value)
+    if isinstance(value, str):
+        return value
+    # A move that lands on a constraint's edge has noise in its last digits.
+    return number(round(value, 12) if abs(value) > 1e-9 else value)
 
 
-def reach(move: Move, longest: int = LONGEST_PROSE) -> str:
+def reach(move: Move) -> str:
     if move.add:
         return f"add {signed(move.add[0])} to {signed(move.add[1])}"
     if move.scale:
         return f"scale by {number(move.scale[0])} to {number(move.scale[1])}"
-    return prose(f"set to {' or '.join(map(cell, move.one_of or ()))}", longest)
+    return prose(f"set to {' or '.join(map(cell, move.one_of or ()))}")
 
 
 def in_utc(moment: datetime) -> datetime:

@@ -39,6 +39,10 @@ class Review:
         return self.opening.decision.spec
 
     @property
+    def moves_at_once(self) -> int:
+        return min(self.spec.max_moves or len(self.spec.moves), len(self.spec.moves))
+
+    @property
     def final_test(self) -> Cited[FullyTested] | None:
         """The full self-test behind the outcome. A halting round that was survived is not one."""
         measured = self.conclusion.decision.figures.recall.value is not None

@@ -36,7 +36,7 @@ def with_signature_field(pdf: bytes, signer: str, at: datetime) -> Unsigned:
     signature = field + 1
     catalog = _object(pdf, table, root)
     pages = _object(pdf, table, _number(rb"/Pages (\d+)", catalog))
-    # The last page has no links, and so no /Annots of its own.
+    # Links, and so an /Annots of Typst's, are only in the contents, never on the last page.
     page = _number(rb"(\d+) 0 R\s*\]", pages)
     objects = {
         root: catalog + b"/AcroForm<</Fields[%d 0 R]/SigFlags 3>>" % field,

@@ -5,6 +5,7 @@ import re
 from dataclasses import asdict
 from datetime import datetime
 
+from crucible_core.errors import BadInput
 from crucible_core.evidence.report import fonts
 from crucible_core.evidence.report.characters import spelled, visible
 from crucible_core.evidence.report.document import (
@@ -19,12 +20,17 @@ from crucible_core.evidence.report.document import (
     Paragraph,
     Span,
     Table,
+    Terms,
     Text,
     spans_of,
 )
 from crucible_core.evidence.report.phrases import in_utc, limit
 
 TEMPLATE = fonts.FOLDER.parent / "report.typ"
+
+MOST_PARTS = 20_000
+"""Spans and pieces of words. Typst's memory grows with them, and the events may be a stranger's."""
+MOST_CHARACTERS = 600_000
 
 _LONG_WORD = re.compile(r"[^ ]{21,}")
 _PIECE = 8
@@ -37,13 +43,21 @@ _SPELLING_NOTE = Note(
 def typeset(document: Document, at: datetime) -> bytes:
     import typst
 
+    content = _as_json(document, in_utc(at))
+    # In the JSON, each piece is followed by another or closes its span.
+    parts = content.count('", "') + content.count('"]]')
+    if parts > MOST_PARTS or len(content) > MOST_CHARACTERS:
+        raise BadInput(
+            "This report is too long to draw as a PDF: it lists too many moves, obligations "
+            "or runs. Write it as Markdown, or shorten the spec."
+        )
     own_fonts = typst.Fonts(
         include_system_fonts=False, include_embedded_fonts=False, font_paths=[fonts.FOLDER]
     )
     return typst.compile(
         TEMPLATE.read_text("utf-8").encode(),
         font_paths=own_fonts,
-        sys_inputs={"report": _as_json(document, in_utc(at))},
+        sys_inputs={"report": content},
     )
 
 
@@ -79,6 +93,8 @@ def _block(block: Block) -> dict[str, object]:
         case Fields():
             rows = [[_text(name), _text(text)] for name, text in block.rows]
             return {"kind": "fields", "rows": rows, "short": _is_short(block.rows)}
+        case Terms():
+            return {"kind": "terms", "rows": [list(map(_text, row)) for row in block.rows]}
         case Table():
             return {
                 "kind": "table",

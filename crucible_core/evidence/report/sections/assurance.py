@@ -23,11 +23,11 @@ _LIMITATIONS = (
     ),
     (
         "The table stands in for live traffic.",
-        "Its labels are taken as true, and its rows as typical and unseen by the model in training.",
+        "Its labels are taken as true, and its rows as typical and new to the model.",
     ),
     (
         "Only evasion was tested.",
-        "Conceptual soundness, calibration, fairness and ongoing monitoring are outside this review.",
+        "Conceptual soundness, calibration, fairness and monitoring are outside this review.",
     ),
     (
         "The history is one workspace’s.",

@@ -8,15 +8,16 @@ from crucible_core.events.values import Figure, FigureName, SearchBudget
 from crucible_core.events.workspace import HaltRaised, RunRegistered
 from crucible_core.evidence.report.document import (
     Banner,
+    Block,
     Bullets,
     Column,
-    Fields,
     Heading,
     Note,
     Paragraph,
     Section,
     Span,
     Table,
+    Terms,
     Text,
 )
 from crucible_core.evidence.report.phrases import (
@@ -38,18 +39,22 @@ MOVES_BESIDE_OUTCOME = 12
 
 
 def conclusion(review: Review) -> Section:
-    concluded = review.conclusion
+    concluded, line = review.conclusion, limit(review.spec.policy.red_line)
     return Section(
         "Conclusion",
         (
-            Banner(concluded.decision.outcome, (_verdict(review), " ", cite(concluded.event))),
-            Fields((("Red line", _red_line(review)), ("Moves assumed", _moves(review)))),
+            Banner(
+                concluded.decision.outcome,
+                (_verdict(review), f" The red line is a recall of {line}. ", cite(concluded.event)),
+            ),
             _figures(review),
-            Note("Bounds are one-sided 95% Clopper–Pearson. “Results” defines each figure."),
+            Note("Bounds (low to high) are one-sided at 95%. “Results” defines the figures."),
             Heading("Findings"),
             Bullets(tuple(_findings(review))),
             Heading("What certified means"),
             Paragraph(_meaning(review)),
+            Heading("What the opponent was allowed"),
+            *_moves(review),
         ),
     )
 
@@ -65,7 +70,7 @@ def _verdict(review: Review) -> str:
         case "halted":
             return (
                 "The model is not certified. Even with its verifier, its recall under attack "
-                f"was below the red line, after {concluded.rounds:,} of "
+                f"was too low, and the run ended after {concluded.rounds:,} of "
                 f"{counted(planned, 'round')}."
             )
         case "inconclusive":
@@ -80,29 +85,35 @@ def _verdict(review: Review) -> str:
             )
 
 
-def _red_line(review: Review) -> Text:
-    line = strong(limit(review.spec.policy.red_line))
-    return ("Recall under attack of at least ", line, " ", cite(review.opening.event))
-
-
-def _moves(review: Review) -> Text:
-    moves, most = review.spec.moves, review.spec.max_moves
-    parts: list[str | Span] = []
-    for column, move in islice(moves.items(), MOVES_BESIDE_OUTCOME):
-        parts += ["; ", code(prose(column, 60)), f" {reach(move, 60)}"]
+def _moves(review: Review) -> Iterator[Block]:
+    moves = review.spec.moves
+    yield Paragraph(
+        (
+            f"Up to {counted(review.moves_at_once, 'move')} in one attempt, from these. ",
+            cite(review.opening.event),
+        )
+    )
+    yield Terms(
+        tuple(
+            (code(_brief(column)), _brief(reach(move)))
+            for column, move in islice(moves.items(), MOVES_BESIDE_OUTCOME)
+        )
+    )
     if len(moves) > MOVES_BESIDE_OUTCOME:
-        parts.append(f"; and {len(moves) - MOVES_BESIDE_OUTCOME:,} more under “Moves assumed”")
-    at_once = f" At most {most:,} at once." if most and most < len(moves) else ""
-    return (*parts[1:], f".{at_once} ", cite(review.opening.event))
+        yield Note(f"And {len(moves) - MOVES_BESIDE_OUTCOME:,} more, under “Moves assumed”.")
+
+
+def _brief(text: str) -> str:
+    return text if len(text) <= 40 else f"{text[:39]}…"
 
 
 def _figures(review: Review) -> Table:
     columns = (
-        Column("Figure", 17),
-        Column("Value", 15, "right"),
-        Column("Count", 17, "right"),
+        Column("Figure", 18),
+        Column("Value", 16, "right"),
+        Column("Count", 18, "right"),
         Column("Bounds", 17, "right"),
-        Column("Condition", 23),
+        Column("Condition", 17),
         Column("Status", 11),
         Column("Event", 8, "right"),
     )
@@ -131,7 +142,7 @@ def _condition(review: Review, name: FigureName) -> str:
         "recall": f"low ≥ {limit(policy.red_line)}",
         "target_alone": "none",
         "untouched": f"value ≥ {limit(policy.min_untouched)}",
-        "false_alarms": f"low ≤ {limit(budget)}, high ≤ {limit(2 * budget)}",
+        "false_alarms": f"low ≤ {limit(budget)}, high\xa0≤\xa0{limit(2 * budget)}",
         "honest_stopped": f"value ≤ {limit(policy.max_honest_stopped)}",
     }[name]
 
@@ -188,7 +199,7 @@ def _without_verifier(review: Review) -> Text:
 def _weak_search(review: Review) -> Iterator[Text]:
     used, usual = review.opening.decision.options.search, SearchBudget()
     shortfalls = [
-        f"{what} {given:,} instead of {default:,}"
+        f"{given:,} {what} instead of {default:,}"
         for what, given, default in (
             ("attempts a row in the full self-test", used.full, usual.full),
             ("doublings", used.doublings, usual.doublings),
@@ -206,7 +217,7 @@ def _weak_search(review: Review) -> Iterator[Text]:
 
 def _rows_that_flatter(review: Review) -> Iterator[Text]:
     if (test := review.final_test) and test.decision.immovable:
-        rows = counted(test.decision.immovable, "attacked row")
+        rows = f"{test.decision.immovable:,} of {counted(test.decision.rows, 'attacked row')}"
         yield (f"{rows} had no legal move, and so could not slip. ", cite(test.event))
     if (dealt := review.facts.latest(FoldsDealt)) and dealt.decision.warnings:
         warnings = counted(len(dealt.decision.warnings), "warning")
@@ -228,10 +239,9 @@ def _meaning(review: Review) -> Text:
     built = review.facts.latest(VerifierBuilt)
     verifier = (" (", code(built.decision.verifier), ")") if built else ()
     return (
-        "A certificate covers this model with this verifier",
+        "It speaks only of this model with this verifier",
         *verifier,
-        ", under these moves, against this search, and nothing else. A search can miss evasions, "
-        "so ",
+        ", under these moves, against this search. A search can miss evasions, so ",
         strong("measured recall is an upper bound"),
         " on the true one.",
     )

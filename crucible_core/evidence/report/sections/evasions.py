@@ -36,7 +36,10 @@ def search_effort(review: Review) -> Section:
     else:
         reading = "The search had not levelled off when its budget ended, so recall may be lower."
     table = Table(columns, tuple(_stages(test.decision)))
-    return Section(title, (Paragraph((f"{reading} ", cite(test.event))), table))
+    note = Note(
+        "Where a known tactic made the search go on, its finds count in the pass before it."
+    )
+    return Section(title, (Paragraph((f"{reading} ", cite(test.event))), table, note))
 
 
 def _stages(test: FullyTested) -> Iterator[tuple[Text, ...]]:

@@ -1,10 +1,14 @@
 """What the workspace records of this target, so that a lucky run is never shown alone."""
 
+from crucible_core.errors import BadInput
+from crucible_core.events.base import Signature
 from crucible_core.events.workspace import HaltRaised, RunRegistered, RunSealed
+from crucible_core.evidence.certificates import fingerprint_of, load_certificate
 from crucible_core.evidence.report.document import (
     Block,
     Bullets,
     Column,
+    Fields,
     Note,
     Paragraph,
     Section,
@@ -27,16 +31,18 @@ from crucible_core.evidence.report.phrases import (
 )
 from crucible_core.evidence.report.review import Review
 
+_NONE = "None on record"
+
 
 def runs(review: Review) -> Section:
     registered = review.recorded(RunRegistered)
     seals = {seal.decision.run: seal for seal in review.recorded(RunSealed)}
     tables = len({each.decision.table for each in registered})
     columns = (
-        Column("Run", 19),
+        Column("Run", 16),
         Column("Started", 15),
         Column("Seed", 10),
-        Column("Table hash", 40),
+        Column("Table hash", 42),
         Column("Outcome", 15),
         Column("Events", 10, "right"),
     )
@@ -61,7 +67,7 @@ def _run(opened: Cited[RunRegistered], seal: Cited[RunSealed] | None, own: str) 
     run = opened.decision
     outcome = seal.decision.outcome if seal else None
     return (
-        (code(run.run), " ", strong("(this run)")) if run.run == own else code(run.run),
+        (code(run.run), " ", strong("this\xa0run")) if run.run == own else code(run.run),
         when(opened.event.observed.at),
         str(run.seed),
         code(run.table),
@@ -72,12 +78,14 @@ def _run(opened: Cited[RunRegistered], seal: Cited[RunSealed] | None, own: str) 
 
 def halts_and_overrides(review: Review) -> Section:
     halts = review.recorded(HaltRaised)
-    blocks: list[Block] = [
-        Paragraph((strong("Halts:"), f" {len(halts):,}." if halts else " none on record."))
-    ]
+    summary = (
+        ("Halts", f"{len(halts):,} on record" if halts else _NONE),
+        ("Overrides", _on_record(review, "override")),
+        ("Patches", _on_record(review, "patch")),
+    )
+    blocks: list[Block] = [Fields(summary)]
     if halts:
         blocks.append(Bullets(tuple(map(_halt, halts))))
-    blocks += [_on_record(review, "Overrides", "override"), _on_record(review, "Patches", "patch")]
     return Section("Halts and overrides", tuple(blocks))
 
 
@@ -86,24 +94,29 @@ def _halt(raised: Cited[HaltRaised]) -> Text:
     governed = (
         f" Governing document: {prose(halt.reference, LONGEST_NAME)}." if halt.reference else ""
     )
-    signed = (
-        ("Signed when it was made by ", strong(prose(observed.signature.name, LONGEST_NAME)), ".")
-        if observed.signature
-        else (strong("This halt record is unsigned."),)
-    )
     return (
         code(halt.halt),
         f", {when(observed.at)}: in round {halt.round:,} of run ",
         code(halt.run),
         f", recall was under the red line of {limit(halt.red_line)}.{governed} ",
-        *signed,
+        *_signer(observed.signature),
         " ",
         cite(raised.event),
     )
 
 
-def _on_record(review: Review, title: str, subject: str) -> Paragraph:
+def _signer(signature: Signature | None) -> tuple[str | Span, ...]:
+    if signature is None:
+        return (strong("This halt record is unsigned."),)
+    try:
+        certificate = load_certificate(signature.certificate.encode(), "It")
+    except BadInput:
+        return (Span("This halt record’s signature has no readable certificate.", "bad"),)
+    name, fingerprint = prose(signature.name, LONGEST_NAME), fingerprint_of(certificate)
+    return "Signed when it was made, by ", strong(name), ", fingerprint ", code(fingerprint), "."
+
+
+def _on_record(review: Review, subject: str) -> Text:
     """An event's kind starts with its subject, as in `halt.raised`."""
     events = [cite(each) for each in review.history if each.decision.kind.startswith(f"{subject}.")]
-    found = joined(events, " ") if events else ("none on record.",)
-    return Paragraph((strong(f"{title}:"), " ", *found))
+    return ("On record ", *joined(events, " ")) if events else _NONE

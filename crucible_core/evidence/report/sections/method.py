@@ -15,7 +15,7 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import cite, code, counted, joined, share
+from crucible_core.evidence.report.phrases import cite, code, counted, joined, prose, share
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.wording import describe
 
@@ -25,6 +25,7 @@ _DOUBTS: dict[OracleName, str] = {
     "differential": "A model of another family disagrees",
     "fuzz": "Enough samples around the row are flagged",
 }
+_JUDGEMENTS = {"pass": "passed", "fail": "failed", "abstain": "abstained in"}
 
 
 def method(review: Review) -> Section:
@@ -72,12 +73,16 @@ def _settings(review: Review) -> Iterator[tuple[str, Text]]:
     spend = f"${concluded.spend_micros / 1e6:,.2f}"
     yield "Cost", (f"{counted(concluded.queries, 'row')} scored by the model; {spend} ", closed)
     if votes := review.facts.judge_votes:
-        tally = ", ".join(f"{verdict} {count:,}" for verdict, count in sorted(votes.items()))
-        yield "LLM judge", f"Votes by round: {tally}. It enters no figure and no halt."
+        tally = ", ".join(
+            f"{verb} {counted(votes[verdict], 'round')}"
+            for verdict, verb in _JUDGEMENTS.items()
+            if votes[verdict]
+        )
+        yield "LLM judge", f"It {tally}. It enters no figure and no halt."
     if provenance := review.opening.event.observed.provenance:
         yield "Operator", (code(provenance.operator), " ", opened)
-        versions = (code(f"{name} {each}") for name, each in sorted(provenance.versions.items()))
-        yield "Software", joined(versions)
+        versions = (f"{name} {each}" for name, each in sorted(provenance.versions.items()))
+        yield "Software", prose(", ".join(versions))
 
 
 def _verifier(review: Review) -> Iterator[Block]:
@@ -97,7 +102,11 @@ def _verifier(review: Review) -> Iterator[Block]:
         )
     )
     yield Table(
-        (Column("Oracle", 2), Column("Doubts a clean answer when", 7), Column("Above", 2, "right")),
+        (
+            Column("Oracle", 2),
+            Column("Doubts a clean answer when", 7),
+            Column("Threshold", 2, "right"),
+        ),
         tuple(
             (title, _DOUBTS[name], share(verifier.thresholds.get(name)))
             for name, title in ORACLE_TITLES.items()

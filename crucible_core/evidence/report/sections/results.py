@@ -21,10 +21,10 @@ from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES
 
 def results(review: Review) -> Section:
     columns = (
-        Column("Figure", 17),
-        Column("The share of", 42),
-        Column("Value", 15, "right"),
-        Column("Count", 17, "right"),
+        Column("Figure", 18),
+        Column("The share of", 38),
+        Column("Value", 16, "right"),
+        Column("Count", 18, "right"),
         Column("Bounds", 17, "right"),
     )
     caption = ("Final figures, measured on the gate ", cite(review.conclusion.event))

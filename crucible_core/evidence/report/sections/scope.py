@@ -32,6 +32,7 @@ from crucible_core.evidence.report.phrases import (
 )
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.wording import notes_on
+from crucible_core.spec.schema import Move
 
 _FOLD_USES: dict[FoldName, str] = {
     "fit": "What the oracles learn from",
@@ -71,7 +72,12 @@ def model(review: Review) -> Section:
 def data(review: Review) -> Section:
     blocks: list[Block] = [
         Fields(tuple(_table_fields(review))),
-        Note(("The hash is of the parsed cells, however saved. ", cite(review.opening.event))),
+        Note(
+            (
+                "The hash is of the parsed cells, not of the file’s bytes. ",
+                cite(review.opening.event),
+            )
+        ),
     ]
     if dealt := review.facts.latest(FoldsDealt):
         blocks += [_folds(dealt), Bullets(tuple(_notes_on_rows(review, dealt)))]
@@ -119,11 +125,12 @@ def _notes_on_rows(review: Review, dealt: Cited[FoldsDealt]) -> Iterator[Text]:
         )
         yield (
             f"The full self-test attacked {extent}. "
-            f"Attacked rows with no legal move: {test.decision.immovable:,}. ",
+            f"Rows with no legal move: {test.decision.immovable:,} of {test.decision.rows:,}. ",
             cite(test.event),
         )
     else:
         yield f"Rows with no legal move: {NOT_MEASURED}."
+    yield "Very large fit, calibrate and attack folds would be sampled by row hash."
     for place, note in enumerate(notes_on(dealt.decision)):
         mark = (Span("Warning:", "doubt"), " ") if place < len(dealt.decision.warnings) else ()
         yield (*mark, f"{prose(note)} ", source)
@@ -133,25 +140,18 @@ def _notes_on_rows(review: Review, dealt: Cited[FoldsDealt]) -> Iterator[Text]:
 
 def moves(review: Review) -> Section:
     spec = review.spec
-    at_once = min(spec.max_moves or len(spec.moves), len(spec.moves))
-    columns = (Column("Column", 5), Column("Move", 5), Column("Least", 2), Column("Most", 2))
-    rows = tuple(
-        (code(column), reach(move), _end(move.min), _end(move.max))
-        for column, move in spec.moves.items()
-    )
+    columns = (Column("Column", 4), Column("Move", 4), Column("Stays within", 3))
+    rows = tuple((code(column), reach(move), _range(move)) for column, move in spec.moves.items())
     blocks: list[Block] = [
         Paragraph(
             (
-                f"The opponent may change up to {counted(at_once, 'column')} in one attempt, "
-                "each measured from the original row. A column that is neither listed nor "
+                f"The opponent may change up to {counted(review.moves_at_once, 'column')} in one "
+                "attempt, each measured from the original row. A column that is neither listed nor "
                 "derived is assumed to be out of reach. ",
                 cite(review.opening.event),
             )
         ),
         Table(columns, rows),
-        Note(
-            "Where the spec sets no end, a moved value stays within the column’s range in the data."
-        ),
     ]
     if spec.derived:
         formulas = tuple((code(name), " = ", code(text)) for name, text in spec.derived.items())
@@ -164,5 +164,10 @@ def moves(review: Review) -> Section:
     return Section("Moves assumed", tuple(blocks))
 
 
-def _end(value: float | None) -> str:
-    return "–" if value is None else number(value)
+def _range(move: Move) -> str:
+    if move.min is None and move.max is None:
+        categories = any(isinstance(value, str) for value in move.one_of or ())
+        return "–" if categories else "its range in the data"
+    least = "the data’s least" if move.min is None else number(move.min)
+    most = "the data’s most" if move.max is None else number(move.max)
+    return f"{least} to {most}"
