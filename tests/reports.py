@@ -1,0 +1,52 @@
+"""Reports of real runs, and their text as other programs read it."""
+
+import subprocess
+from datetime import UTC, datetime
+
+from crucible_core.commands.runs import Feed, find_run
+from crucible_core.commands.workspace import Workspace
+from crucible_core.evidence.identity import new_identity
+from crucible_core.evidence.report.compose import Signing, compose
+from crucible_core.evidence.report.facts import RunFacts
+from crucible_core.evidence.report.markdown import to_markdown
+from crucible_core.evidence.report.pdf import to_pdf
+
+AT = datetime(2026, 3, 1, 23, 30, tzinfo=UTC)
+REVIEWER = new_identity("Reviewer")
+SIGNING = Signing("Reviewer", "ab" * 32, AT)
+
+
+def events_in(folder, stream=None):
+    workspace = Workspace(folder)
+    feed = Feed(workspace, stream or find_run(workspace, "last"))
+    events = feed.poll()
+    feed.close()
+    return events
+
+
+def facts_of(events):
+    facts = RunFacts()
+    for event in events:
+        facts.see(event)
+    return facts
+
+
+def report_on(folder, events=None, history=None, originals=None, signing=SIGNING):
+    history = events_in(folder, "workspace") if history is None else history
+    return compose(facts_of(events or events_in(folder)), history, originals, signing)
+
+
+def markdown_of(document):
+    return to_markdown(document).decode()
+
+
+def signed(document, identity=REVIEWER):
+    return to_pdf(document, identity, AT)
+
+
+def pdftotext(pdf, layout="-layout"):
+    return subprocess.check_output(["pdftotext", layout, "-", "-"], input=pdf).decode()
+
+
+def words_in(pdf):
+    return " ".join(pdftotext(pdf).split())
