@@ -1,6 +1,5 @@
 """Commands that read past runs."""
 
-
 from crucible_core.cli.options import AsJson, RunName, WorkspaceDir
 from crucible_core.cli.terminal import results, say, say_columns, say_json
 

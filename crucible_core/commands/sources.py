@@ -1,6 +1,5 @@
 """A run's input files, kept as the store's blobs."""
 
-
 from crucible_core.arena.inputs import Inputs, load_inputs
 from crucible_core.arena.source import Source
 from crucible_core.commands.runs import opening_of

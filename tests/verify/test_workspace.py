@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests import cases, forgeries
@@ -140,3 +143,13 @@ def test_a_run_cannot_name_another_spec_file_or_drop_what_it_inherited(tmp_path)
     assert "does not take over every witness" in verify(workspace)[1]["decisions"]["reason"]
     forge(workspace, run, lambda events: events[0]["observed"].update(provenance=other))
     assert "another spec than its file" in verify(workspace)[1]["decisions"]["reason"]
+
+
+def test_a_workspace_of_format_1_still_opens_whole(tmp_path):
+    shutil.copy(
+        Path(__file__).parent.parent / "fixtures/workspace-format-1.db", tmp_path / "crucible.db"
+    )
+    assert crucible("show", "last", "--workspace", tmp_path, "--json").json["outcome"] == "halted"
+    checks = verify(tmp_path)[1]
+    assert verdicts(checks)[:2] == ["MATCH", "MATCH"]
+    assert "DRIFT" not in verdicts(checks)

@@ -1,0 +1,259 @@
+"""Altered, forged and hostile evidence files."""
+
+import hashlib
+import json
+import random
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from crucible_core.commands.verification import verify_file
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.verify.progress import Progress
+from tests import forgeries
+from tests.evidence_files import Forgery, lines_of, rezip, unzip, verdicts, verify
+from tests.forging import rechain
+
+
+def alter(members, other, chance):
+    """One change to the contents, as pairs of name and bytes."""
+    pairs = list(members.items())
+    at = chance.randrange(len(pairs))
+    name, content = pairs[at]
+    place = chance.randrange(len(content))
+    lines = members["events.jsonl"].splitlines(keepends=True)
+    one, two = chance.sample(range(len(lines)), 2)
+    match chance.randrange(11):
+        case 0 | 1 | 2:
+            flipped = bytes([content[place] ^ 1 << chance.randrange(8)])
+            pairs[at] = name, content[:place] + flipped + content[place + 1 :]
+        case 3:
+            pairs[at] = name, content[:place]
+        case 4:
+            place = chance.choice([0, place, len(content)])
+            pairs[at] = (
+                name,
+                content[:place] + chance.choice([b" ", b"\n", b"=", b"\0"]) + content[place:],
+            )
+        case 5:
+            pairs.insert(at, (chance.choice(["notes.txt", name.upper(), name]), content))
+        case 6:
+            del pairs[at]
+        case 7:
+            pairs[at] = name, other[name]
+        case 8:
+            lines[one], lines[two] = lines[two], lines[one]
+        case 9:
+            del lines[one : chance.choice([one + 1, len(lines)])]
+        case 10:
+            lines.insert(one, lines[two])
+    if b"".join(lines) != members["events.jsonl"]:
+        return list((members | {"events.jsonl": b"".join(lines)}).items())
+    return pairs
+
+
+def integrity_of(path):
+    try:
+        return (
+            verify_file(Workspace(path.parent / "none"), path, Progress())
+            .checks["integrity"]
+            .verdict
+        )
+    except BadInput:
+        return "refused"
+
+
+def test_none_of_a_thousand_alterations_is_intact(halted, certified, tmp_path):
+    members, other, chance = unzip(halted.whole), unzip(certified.whole), random.Random(0)
+    path = tmp_path / "altered.crucible"
+    found = [
+        integrity_of(rezip(path, alter(members, other, chance), zipfile.ZIP_STORED))
+        for _ in range(1000)
+    ]
+    assert "MATCH" not in found
+    assert found.count("DRIFT") > 990
+    assert integrity_of(rezip(path, members, zipfile.ZIP_STORED)) == "MATCH"
+
+
+def test_damage_to_the_zip_itself_never_passes_other_contents(halted, tmp_path):
+    content, members, chance = halted.bare.read_bytes(), unzip(halted.bare), random.Random(0)
+    path, found = tmp_path / "damaged.crucible", set()
+    for _ in range(150):
+        # Most of the structure is at the two ends.
+        place = chance.choice([chance.randrange(60), chance.randrange(-450, 0)])
+        damaged = bytearray(content)
+        damaged[place] ^= chance.randrange(1, 256)
+        path.write_bytes(damaged)
+        found.add(verdict := integrity_of(path))
+        assert verdict != "MATCH" or unzip(path) == members
+    assert {"DRIFT", "refused"} <= found
+    path.write_bytes(b"#!/bin/sh\n" + content)
+    assert integrity_of(path) == "DRIFT"
+
+
+def test_the_first_bad_event_is_named(halted, tmp_path):
+    members = unzip(halted.bare)
+    lines = members["events.jsonl"].splitlines(keepends=True)
+    for changed, words in [
+        (
+            [*lines[:6], lines[6].replace(b'"round":1', b'"round":2'), *lines[7:]],
+            "event 7 was edited",
+        ),
+        ([*lines[:6], *lines[7:]], "event 7 is missing"),
+        (lines[:20], "event 21 is missing"),
+    ]:
+        result = verify(
+            rezip(tmp_path / "a.crucible", members | {"events.jsonl": b"".join(changed)})
+        )
+        assert (result.status, result.json["signer"]["trusted"]) == (1, False)
+        assert words in result.json["checks"]["integrity"]["reason"]
+
+
+def test_signing_it_again_with_no_change_is_no_forgery(halted, tmp_path):
+    assert verify(Forgery(halted.whole).rebuild().sign(tmp_path / "same.crucible")).status == 0
+
+
+@pytest.mark.parametrize(("change", "check"), forgeries.CAUGHT_BY.items())
+def test_a_forgery_that_is_chained_and_signed_again_drifts(halted, tmp_path, change, check):
+    forgery = Forgery(halted.whole)
+    seq = change(forgery.events)
+    result = verify(forgery.rebuild().sign(tmp_path / "forged.crucible"))
+    assert (result.status, verdicts(result)[0]) == (1, "MATCH")
+    assert result.json["checks"][check]["verdict"] == "DRIFT"
+    assert f"event {seq} " in result.json["checks"][check]["reason"]
+
+    forgeries.claim_another_version(forgery.events)
+    excused = verify(forgery.rebuild().sign(tmp_path / "excused.crucible"))
+    assert excused.status == (4 if check == "rerun" else 1)
+
+
+def forge_the_report(path, name):
+    """Only the named report shows a raised recall."""
+    honest, raised = Forgery(path).rebuild(), Forgery(path)
+    forgeries.raise_recall(raised.events)
+    honest.members[name] = raised.rebuild().members[name]
+    return honest
+
+
+@pytest.mark.parametrize("name", ["report.md", "report.pdf"])
+def test_a_report_with_another_figure_drifts_and_no_version_makes_it_match(halted, tmp_path, name):
+    forgery = forge_the_report(halted.whole, name)
+    result = verify(forgery.sign(tmp_path / "forged.crucible"))
+    assert (result.status, verdicts(result)[:2]) == (1, ["MATCH", "DRIFT"])
+    assert name in result.json["checks"]["decisions"]["reason"]
+    forgery.predicate["renderers"] = {}
+    result = verify(forgery.sign(tmp_path / "excused.crucible"))
+    assert (result.status, verdicts(result)[1]) == (4, "UNVERIFIABLE")
+
+
+def test_examples_that_start_from_other_values_drift(halted, tmp_path):
+    forgery = Forgery(halted.whole)
+    originals = json.loads(forgery.members["originals.json"])
+    cells = next(iter(originals.values()))
+    cells[next(iter(cells))] = 7
+    forgery.members["originals.json"] = json.dumps(originals, separators=(",", ":")).encode()
+    result = verify(forgery.rebuild().sign(tmp_path / "forged.crucible"))
+    assert verdicts(result)[:3] == ["MATCH", "MATCH", "DRIFT"]
+
+
+def test_a_halt_left_out_of_the_history_or_an_outcome_changed_in_the_statement_drifts(
+    halted, tmp_path
+):
+    forgery = Forgery(halted.bare)
+    forgery.members["history.jsonl"] = lines_of(rechain(forgery.history[:-1], "workspace"))
+    result = verify(forgery.redraw().sign(tmp_path / "forged.crucible"))
+    assert "lack the halt.raised" in result.json["checks"]["decisions"]["reason"]
+    forgery = Forgery(halted.bare).rebuild()
+    forgery.predicate["outcome"] = "certified"
+    result = verify(forgery.sign(tmp_path / "forged.crucible"))
+    assert (result.status, result.json["run"]) == (1, None)
+
+
+def test_a_weak_search_is_warned_of_and_an_endless_one_is_not_run(halted, tmp_path):
+    def with_search(attempts):
+        forgery = Forgery(halted.whole)
+        forgery.events[0]["decision"]["options"]["search"]["full"] = attempts
+        forgeries.find(forgery.events, "self_test.full")[1]["passes"][0]["attempts"] = attempts
+        return verify(forgery.rebuild().sign(tmp_path / "forged.crucible")).json
+
+    assert "32 attempts a row" in with_search(32)["warnings"][0]
+    assert "times the default search" in with_search(65_536)["checks"]["rerun"]["reason"]
+
+
+def bomb(path, members, name, megabytes):
+    with zipfile.ZipFile(
+        rezip(path, {k: v for k, v in members.items() if k != name}), "a"
+    ) as archive:
+        member = zipfile.ZipInfo(name)
+        member.compress_type = zipfile.ZIP_DEFLATED
+        with archive.open(member, "w") as stream:
+            for _ in range(megabytes):
+                stream.write(bytes(2**20))
+
+
+def newer_format(path, members):
+    forgery = Forgery(rezip(path, members))
+    forgery.predicate["format"] = 2
+    forgery.sign(path)
+
+
+def damaged_model(path, members):
+    forgery = Forgery(rezip(path, members))
+    forgery.members["input.model"] = model = members["input.model"][:9000]
+    digest = hashlib.sha256(model).hexdigest()
+    forgery.events[0]["decision"]["model"] = digest
+    forgery.events[0]["observed"]["provenance"]["files"]["model"]["sha256"] = digest
+    forgery.predicate["target"] = target = f"payments@{digest[:8]}"
+    for record in forgery.history:
+        if "model" in record["decision"]:
+            record["decision"].update(model=digest, target=target)
+    forgery.rebuild().sign(path)
+
+
+HOSTILE = {
+    "a bomb": (lambda path, members: bomb(path, members, "input.table", 64), 2, "200 to 1"),
+    "a huge member": (
+        lambda path, members: bomb(path, members, "envelope.json", 2),
+        2,
+        "limit of 1 MB",
+    ),
+    "a huge event": (
+        lambda path, members: rezip(
+            path, members | {"events.jsonl": b"[" * 2**25}, zipfile.ZIP_STORED
+        ),
+        2,
+        "over 16 MB",
+    ),
+    "many members": (
+        lambda path, members: rezip(
+            path, {f"m{n}": b"" for n in range(20_000)}, zipfile.ZIP_STORED
+        ),
+        2,
+        "more than 64 members",
+    ),
+    "a way out": (lambda path, members: rezip(path, members | {"../x": b"x"}), 2, "'../x'"),
+    "no archive": (lambda path, members: path.write_text("a,b\n1,2\n"), 2, "not an evidence file"),
+    "a newer format": (newer_format, 2, "Upgrade Crucible"),
+    "a damaged model": (damaged_model, 4, "input.model"),
+}
+CAPPED = (
+    "import resource; resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30));"
+    "from crucible_core.cli import main; main()"
+)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
+@pytest.mark.parametrize("kind", HOSTILE)
+def test_a_hostile_file_gets_a_clear_refusal_under_a_memory_cap(halted, tmp_path, kind):
+    make, status, words = HOSTILE[kind]
+    folder = tmp_path / "inbox"
+    folder.mkdir()
+    make(folder / "a.crucible", unzip(halted.whole))
+    command = [sys.executable, "-c", CAPPED, "verify", "a.crucible", "--workspace", "none"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert (done.returncode, words in done.stdout + done.stderr) == (status, True), done.stderr
+    assert len(done.stderr.splitlines()) <= 1
+    assert sorted(each.name for each in tmp_path.rglob("*")) == ["a.crucible", "inbox"]
