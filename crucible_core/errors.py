@@ -15,6 +15,12 @@ class WorkspaceError(CrucibleError):
     """The workspace cannot be read or written."""
 
 
+class Blocked(CrucibleError):
+    """A halt stands in the way. The message gives the way back."""
+
+    exit_status = 3
+
+
 class TargetFailed(CrucibleError):
     """The target gave no usable score. That stops a run, and never counts as a catch."""
 

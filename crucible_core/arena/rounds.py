@@ -12,6 +12,7 @@ from crucible_core.arena.voting import Hearing
 from crucible_core.errors import Cancelled, TargetFailed
 from crucible_core.events.base import Decision
 from crucible_core.events.run import (
+    CatalogTested,
     FullyTested,
     GateMeasured,
     JudgeVoted,
@@ -21,12 +22,12 @@ from crucible_core.events.run import (
     RunStopped,
     SelfTested,
 )
-from crucible_core.events.values import Tactic
-from crucible_core.oracles.building import build_verifier
 from crucible_core.policy.course import FULL_TEST_UNITS, Course
 from crucible_core.policy.tally import catalog_entry, tally
+from crucible_core.red.advice import advise
 from crucible_core.red.agent import Lesson, RedAgent
 from crucible_core.red.baseline import flagged_positives, measure_baseline
+from crucible_core.red.catalog import try_catalog
 from crucible_core.red.proposals import Proposals
 from crucible_core.red.search import Opponent
 from crucible_core.red.self_test import FullSelfTest, QuickSelfTest
@@ -80,12 +81,13 @@ class _Arena:
         course: Course,
         checkpoint: Callable[[], None],
     ) -> None:
+        self._inputs = inputs
         self._case = inputs.case
         self._target = target
         self._opening = opening
         self._course = course
         self._checkpoint = checkpoint
-        self._catalog: list[Tactic] = []
+        self._catalog = list(opening.inherited.catalog)
         self._lesson: Lesson | None = None
 
     def commits(self) -> Iterator[Commit]:
@@ -94,10 +96,13 @@ class _Arena:
             self._checkpoint()
             whole_round = _Stopwatch()
             yield [Entry(started), *self._red_turn(started.round)]
+            watch = _Stopwatch()
             test = self._self_test(started)
+            tested = Entry(test, watch.lap())
+            lessons = self._lessons() if self._course.ends_with(test) else []
             queries = self._target.queries - self._course.queries
             closed = RoundClosed(round=started.round, queries=queries, spend_micros=0)
-            yield [test, Entry(closed, whole_round.lap())]
+            yield [tested, *lessons, Entry(closed, whole_round.lap())]
 
     def _set_up(self) -> Iterator[Commit]:
         case, target, options = self._case, self._target, self._opening.options
@@ -108,13 +113,13 @@ class _Arena:
 
         self._checkpoint()
         watch = _Stopwatch()
-        self._verifier = build_verifier(case, target)
+        self._verifier = self._inputs.verifier(target)
         yield [Entry(self._verifier.record(), watch.lap())]
 
         self._checkpoint()
         baseline = measure_baseline(case, self._verifier, gate, flagged)
-        opponent = Opponent(proposals, self._verifier.resistance, self._checkpoint)
-        prey = flagged_positives(case, target, case.fold("attack"))[:ATTACK_ROWS]
+        self._opponent = opponent = Opponent(proposals, self._verifier.resistance, self._checkpoint)
+        self._prey = prey = flagged_positives(case, target, case.fold("attack"))[:ATTACK_ROWS]
         self._agent = RedAgent(case, prey, opponent, options.seed)
         sample = case.first_units(flagged, FULL_TEST_UNITS)
         self._quick_test = QuickSelfTest(case, sample, opponent, options.seed)
@@ -149,16 +154,19 @@ class _Arena:
                 self._catalog.append(proposal.tactic)
         return commit
 
-    def _self_test(self, started: RoundStarted) -> Entry:
-        watch = _Stopwatch()
+    def _self_test(self, started: RoundStarted) -> SelfTested | FullyTested:
         if started.role == "ordinary":
             attempts = self._opening.options.search.quick
             witnesses, recall = self._quick_test.run(self._catalog, attempts)
-            test = SelfTested(round=started.round, witnesses=witnesses, recall=recall)
-            return Entry(test, watch.lap())
+            return SelfTested(round=started.round, witnesses=witnesses, recall=recall)
         earlier = self._quick_test.findings() + self._opening.inherited.witnesses
-        assault = self._full_test.run(self._catalog, earlier)
-        return Entry(FullyTested(round=started.round, **vars(assault)), watch.lap())
+        return FullyTested(round=started.round, **vars(self._full_test.run(self._catalog, earlier)))
+
+    def _lessons(self) -> Commit:
+        """What the attack fold has to teach later runs and the model's owner."""
+        case, prey, opponent = self._case, self._prey, self._opponent
+        tests = try_catalog(case, prey, opponent, self._verifier, self._catalog)
+        return [Entry(CatalogTested(tests=tests)), Entry(advise(case, prey, opponent))]
 
 
 class _Stopwatch:

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 import crucible_core
-from crucible_core.cli import exporting, keys, reviewing, rows, runs, verifying
+from crucible_core.cli import exporting, halting, keys, learning, reviewing, rows, runs, verifying
 from crucible_core.cli.terminal import tell
-from crucible_core.errors import CrucibleError
+from crucible_core.errors import Blocked, CrucibleError
 
 _COMMANDS = (
     reviewing.demo,
@@ -19,6 +19,13 @@ _COMMANDS = (
     runs.events,
     rows.folds,
     rows.screen,
+    halting.halts,
+    halting.blue,
+    halting.override,
+    learning.catalog,
+    learning.corpus,
+    learning.advice,
+    learning.compare,
     exporting.export,
     exporting.report,
     verifying.verify,
@@ -60,5 +67,5 @@ def run() -> None:
     try:
         app(prog_name="crucible")
     except CrucibleError as error:
-        tell(f"Error: {error}")
+        tell(f"{'Blocked' if isinstance(error, Blocked) else 'Error'}: {error}")
         sys.exit(error.exit_status)

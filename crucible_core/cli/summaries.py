@@ -4,6 +4,7 @@ from crucible_core.cli.terminal import say, say_columns, say_json
 from crucible_core.commands.runs import summary_of
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Figure, Figures, Outcome
+from crucible_core.projections.patches import name_of_patch
 from crucible_core.projections.summary import Summary
 from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES, describe
 
@@ -32,13 +33,13 @@ def print_summary(workspace: Workspace, run: str, as_json: bool) -> Summary:
     summary = summary_of(workspace, run)
     state = state_of(workspace, run, summary.outcome)
     if as_json:
-        say_json(_as_json(summary, state))
+        say_json(summary_json(summary, state))
     else:
         _print_for_people(summary, state)
     return summary
 
 
-def _as_json(summary: Summary, state: str) -> dict[str, object]:
+def summary_json(summary: Summary, state: str) -> dict[str, object]:
     return {
         "run": summary.run,
         "outcome": state,
@@ -74,6 +75,13 @@ def _print_for_people(summary: Summary, state: str) -> None:
     say("", "Bounds are one-sided at 95%. A search can miss evasions: true recall may be lower.")
     if summary.immovable is not None:
         say(f"Attacked rows with no legal move, counted as stopped: {summary.immovable:,}.")
+    if patch := opening.inherited.patch:
+        say(f"The verifier has patch {patch.verifier}: {name_of_patch(patch.recipe)}.")
+    if override := opening.inherited.override:
+        say(f"Started under an override by {override.by}: {override.reason}")
+    if state == "halted":
+        run = summary.run
+        say(f"`crucible blue {run}` looks for a patch, and `crucible advice {run}` for the cause.")
     say(*(f"Note: {warning}" for warning in summary.warnings), "")
     say_columns(
         [

@@ -128,9 +128,8 @@ class _Finished:
             members.REPORT_PDF: lambda: [to_pdf(self.document, identity, self.at)],
         }
         if (originals := self._originals) is not None:
-            files = files_of(self._store, self._run)
-            contents[members.MODEL] = self._input(files.model)
-            contents[members.TABLE] = self._input(files.table)
+            for name, file in members.inputs_of(files_of(self._store, self._run)).items():
+                contents[name] = self._input(file)
             contents[members.ORIGINALS] = lambda: [originals_bytes(originals)]
         return contents
 

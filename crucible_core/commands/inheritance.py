@@ -1,41 +1,68 @@
 """What a new run takes over from the workspace's earlier ones."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
-from crucible_core.commands.runs import opening_of, read_events, workspace_events
+from crucible_core.commands.runs import opening_of, read_events
 from crucible_core.commands.sources import stored_inputs
 from crucible_core.data.case import Case
-from crucible_core.events.run import FullyTested, Inherited, SelfTested
-from crucible_core.events.values import Witness
-from crucible_core.projections.runs import run_listings
+from crucible_core.data.table import Keys
+from crucible_core.events.base import Event
+from crucible_core.events.run import FullyTested, SelfTested, TacticCatalogued
+from crucible_core.events.values import Tactic, Witness
+from crucible_core.projections.history import history_of_target
+from crucible_core.projections.runs import RunListing, run_listings
 from crucible_core.projections.witnesses import gate_witnesses
 from crucible_core.store.database import Store
 
+MOST_TACTICS = 100
 
-def inherit(store: Store, case: Case, model: str) -> Inherited:
-    gate = {
-        int(case.deal.row_keys[index]): int(index) for index in case.positives(case.fold("gate"))
-    }
-    key_finders: dict[str, Callable[[int], int]] = {case.digest: _key_finder(case)}
+
+def related_runs(
+    store: Store, records: Sequence[Event], case: Case, marks: set[str]
+) -> list[RunListing]:
+    """Those on the same target, table or spec name, such as last quarter's review."""
+    own = {each.run for each in run_listings(history_of_target(records, marks))}
+    return [
+        each
+        for each in run_listings(records)
+        if each.run in own
+        or each.table == case.digest
+        or opening_of(store, each.run)[0].spec.name == case.spec.name
+    ]
+
+
+def earlier_witnesses(store: Store, runs: Sequence[RunListing], case: Case) -> tuple[Witness, ...]:
+    """Those of rows that are in this gate, under their numbers in this table."""
+    positives = case.positives(case.fold("gate"))
+    gate = dict(zip(case.deal.row_keys[positives].tolist(), positives.tolist(), strict=True))
+    row_keys: dict[str, Keys] = {case.digest: case.deal.row_keys}
     witnesses: dict[str, Witness] = {}
-    for listing in run_listings(workspace_events(store)):
-        if listing.table not in key_finders:
-            # Another table is read only if it may be this one, edited or in another order.
-            if (
-                listing.model != model
-                and opening_of(store, listing.run)[0].spec.name != case.spec.name
-            ):
-                continue
-            key_finders[listing.table] = _key_finder(stored_inputs(store, listing.run).case)
+    for listing in runs:
         for earlier in gate_witnesses(read_events(store, listing.run, [SelfTested, FullyTested])):
-            index = gate.get(key_finders[listing.table](earlier.row))
+            if listing.table not in row_keys:
+                row_keys[listing.table] = stored_inputs(store, listing.run).case.deal.row_keys
+            index = gate.get(int(row_keys[listing.table][earlier.row - 1]))
+            if listing.table == case.digest:
+                index = earlier.row - 1
             if index is not None:
-                unit = int(case.units[index]) + 1
-                witness = Witness(row=index + 1, unit=unit, moves=earlier.moves)
+                witness = Witness(
+                    row=index + 1, unit=int(case.units[index]) + 1, moves=earlier.moves
+                )
                 witnesses.setdefault(witness.model_dump_json(), witness)
-    return Inherited(witnesses=tuple(witnesses.values()))
+    return tuple(witnesses.values())
 
 
-def _key_finder(case: Case) -> Callable[[int], int]:
-    keys = case.deal.row_keys
-    return lambda row: int(keys[row - 1])
+def earlier_tactics(store: Store, runs: Sequence[RunListing], case: Case) -> tuple[Tactic, ...]:
+    """The latest of those that move only what this spec lets move."""
+    tactics = dict.fromkeys(
+        event.decision.tactic
+        for listing in reversed(runs)
+        for event in read_events(store, listing.run, [TacticCatalogued])
+        if isinstance(event.decision, TacticCatalogued)
+    )
+    usable = [
+        tactic
+        for tactic in tactics
+        if all(case.moves.slot(step.column) is not None for step in tactic.steps)
+    ]
+    return tuple(usable[:MOST_TACTICS])

@@ -41,13 +41,13 @@ class Journal:
         self._signer = signer
         self._store = store
         self._run = run
-        self._opening = opening
+        self.opening = opening
         self._digest = DecisionsDigest()
 
     def open(self, provenance: Provenance) -> list[Event]:
         with self._store.transaction():
-            events = self._append([(self._opening, Observed(at=now(), provenance=provenance))])
-            note(self._store, [registration(self._run, self._opening, events[0].hash)])
+            events = self._append([(self.opening, Observed(at=now(), provenance=provenance))])
+            note(self._store, [registration(self._run, self.opening, events[0].hash)])
         return events
 
     def commit(self, entries: Iterable[tuple[Decision, float | None]]) -> list[Event]:
@@ -57,7 +57,7 @@ class Journal:
                 [(each, Observed(at=now(), latency_ms=latency)) for each, latency in entries]
             )
             if isinstance(events[-1].decision, RunConcluded):
-                records = closing_records(self._opening, events[-1], self._digest.hex)
+                records = closing_records(self.opening, events[-1], self._digest.hex)
                 note(self._store, records, self._signer)
         return events
 

@@ -11,16 +11,20 @@ from crucible_core.arena.inputs import Inputs, load_inputs
 from crucible_core.arena.rounds import play
 from crucible_core.arena.source import Source
 from crucible_core.arena.versions import current_versions
+from crucible_core.commands.admission import admit
 from crucible_core.commands.files import read_source
 from crucible_core.commands.identity import identity_at_hand, operator_name
-from crucible_core.commands.inheritance import inherit
+from crucible_core.commands.inheritance import earlier_tactics, earlier_witnesses, related_runs
 from crucible_core.commands.journal import Journal, new_run_id
+from crucible_core.commands.runs import workspace_events
 from crucible_core.commands.sources import keep_source
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, Cancelled
 from crucible_core.events.base import Event, InputFiles, Provenance
-from crucible_core.events.run import RunOpened
+from crucible_core.events.run import Inherited, RunOpened
 from crucible_core.events.values import Options
+from crucible_core.evidence.identity import Identity
+from crucible_core.policy.halts import Halts
 from crucible_core.red.mobility import any_positive_can_move
 from crucible_core.red.proposals import Proposals
 from crucible_core.spec.loading import parse_spec
@@ -71,7 +75,10 @@ def run_review(
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
 ) -> str:
-    """Run to an outcome, and give the run's id. `on_event` gets each event once it is stored."""
+    """Run to an outcome, and give the run's id. `on_event` gets each event once it is stored.
+
+    Raises Blocked if the target is halted.
+    """
 
     def announce(events: list[Event]) -> None:
         if on_event:
@@ -80,13 +87,9 @@ def run_review(
 
     run, operator, signer = new_run_id(), operator_name(workspace), identity_at_hand(workspace)
     with workspace.store(create=True) as store, workspace.writing(run):
-        # One transaction, so that nothing is recorded between what a run inherits and its opening.
-        with store.transaction():
-            opening = _opening(store, review)
-            journal = Journal(store, run, opening, signer)
-            opened = journal.open(_provenance(store, review, operator))
+        inputs, journal, opened = _open(store, run, review, operator, signer)
         announce(opened)
-        for commit in play(review.inputs, opening, checkpoint_of(cancel)):
+        for commit in play(inputs, journal.opening, checkpoint_of(cancel)):
             announce(journal.commit((entry.decision, entry.latency_ms) for entry in commit))
     return run
 
@@ -99,17 +102,33 @@ def checkpoint_of(cancel: threading.Event | None) -> Callable[[], None]:
     return checkpoint
 
 
-def _opening(store: Store, review: Review) -> RunOpened:
-    inputs = review.inputs
-    inherited = inherit(store, inputs.case, inputs.model_sha256)
-    chosen = {"spec": inputs.case.spec, "options": review.options, "inherited": inherited}
-    return RunOpened.model_validate(inputs.description | chosen)
-
-
-def _provenance(store: Store, review: Review, operator: str) -> Provenance:
-    files = InputFiles(
-        spec=keep_source(store, review.spec_file),
-        model=keep_source(store, review.model_file),
-        table=keep_source(store, review.table_file),
-    )
-    return Provenance(operator=operator, files=files, versions=current_versions())
+def _open(
+    store: Store, run: str, review: Review, operator: str, signer: Identity | None
+) -> tuple[Inputs, Journal, list[Event]]:
+    """One transaction, so that no halt or other run comes between the checks and the opening."""
+    inputs, case = review.inputs, review.inputs.case
+    with store.transaction():
+        records = workspace_events(store)
+        admitted = admit(store, Halts(records), inputs, review.model_file)
+        if admitted.patch and admitted.patch_table:
+            inputs = inputs.with_patch(admitted.patch, admitted.patch_table)
+        marks = {inputs.model_sha256, review.inputs.scores_sha256, *admitted.halts}
+        earlier = related_runs(store, records, case, marks)
+        inherited = Inherited(
+            witnesses=earlier_witnesses(store, earlier, case),
+            catalog=earlier_tactics(store, earlier, case),
+            halts=admitted.halts,
+            override=admitted.override,
+            patch=admitted.patch,
+        )
+        chosen = {"spec": case.spec, "options": review.options, "inherited": inherited}
+        opening = RunOpened.model_validate(review.inputs.description | chosen)
+        files = InputFiles(
+            spec=keep_source(store, review.spec_file),
+            model=keep_source(store, review.model_file),
+            table=keep_source(store, review.table_file),
+            patch_table=keep_source(store, admitted.patch_table) if admitted.patch_table else None,
+        )
+        journal = Journal(store, run, opening, signer)
+        provenance = Provenance(operator=operator, files=files, versions=current_versions())
+        return inputs, journal, journal.open(provenance)

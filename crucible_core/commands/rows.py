@@ -12,7 +12,6 @@ from crucible_core.data.rules import check_columns
 from crucible_core.errors import BadInput
 from crucible_core.events.run import VerifierBuilt
 from crucible_core.events.values import FoldName
-from crucible_core.oracles.building import build_verifier
 from crucible_core.oracles.verifier import Screening
 from crucible_core.spec.loading import parse_spec
 
@@ -37,7 +36,7 @@ def screen(workspace: Workspace, run: str, rows: Path) -> Screening:
     table = read_table(source.content, source.name, layout.text_names)
     unread_group = [] if layout.group is None or target.reads(layout.group) else [layout.group]
     cells = layout.rows_of(table, optional=[layout.keys[position] for position in unread_group])
-    verifier = build_verifier(inputs.case, target)
+    verifier = inputs.verifier(target)
     if verifier.record() != recorded[0]:
         raise BadInput(
             f"The installed libraries do not rebuild the verifier of {run}. Install the versions "

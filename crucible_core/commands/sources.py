@@ -30,5 +30,9 @@ def files_of(store: Store, run: str) -> InputFiles:
 
 def stored_inputs(store: Store, run: str) -> Inputs:
     files = files_of(store, run)
-    spec = opening_of(store, run)[0].spec
-    return load_inputs(spec, stored_source(store, files.model), stored_source(store, files.table))
+    opening = opening_of(store, run)[0]
+    model, table = (stored_source(store, file) for file in (files.model, files.table))
+    inputs = load_inputs(opening.spec, model, table)
+    if opening.inherited.patch and files.patch_table:
+        return inputs.with_patch(opening.inherited.patch, stored_source(store, files.patch_table))
+    return inputs

@@ -10,6 +10,8 @@ from crucible_core.errors import WorkspaceError
 from crucible_core.store.database import Store
 
 STORE_NAME = "crucible.db"
+_PROBE_SECONDS = 2
+"""Longer than `is_running` ever holds a lock."""
 
 
 class Workspace:
@@ -28,11 +30,15 @@ class Workspace:
     @contextmanager
     def writing(self, run: str) -> Iterator[None]:
         """Tell other processes that the run's writer is alive. The system lets go if it dies."""
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
         lock = FileLock(self._lock_path(run))
         try:
-            lock.acquire()
+            lock.acquire(timeout=_PROBE_SECONDS)
+        except Timeout:
+            raise WorkspaceError(
+                f"Another process is at work on '{run}' in {self.path}. Wait until it ends."
+            ) from None
         except OSError as error:
             raise WorkspaceError(
                 f"{self.path} cannot be written ({error.strerror}). Choose another workspace."

@@ -32,6 +32,10 @@ class Case:
         """Its distinct rows, in hash order."""
         return self.distinct[self._folds[self.distinct] == FOLDS.index(name)]
 
+    def reserve_slice(self, number: int) -> Indices:
+        reserve = self.fold("reserve")
+        return reserve[self.deal.slices[reserve] == number - 1]
+
     def positives(self, indices: Indices) -> Indices:
         return indices[self.positive[indices]]
 

@@ -66,6 +66,13 @@ class Layout:
     def value(self, position: int, cell: float) -> Value:
         return self.texts[cell] if self.is_text(position) else float(cell)
 
+    def named(self, row: Floats) -> dict[str, Value | None]:
+        """A row's values under the table's own column names; None where one is missing."""
+        return {
+            column.name: None if np.isnan(cell) else self.value(position, cell)
+            for position, (column, cell) in enumerate(zip(self.columns, row, strict=True))
+        }
+
     def rows_of(self, table: Table, optional: Collection[str] = ()) -> Floats:
         """The table's cells in this layout. An `optional` column that is absent is missing."""
         rows = np.full((len(table), len(self.keys)), np.nan)

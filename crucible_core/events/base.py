@@ -24,6 +24,8 @@ class InputFiles(Record):
     spec: InputFile
     model: InputFile
     table: InputFile
+    patch_table: InputFile | None = None
+    """The rows that an inherited patch learned from."""
 
 
 class Provenance(Record):

@@ -4,7 +4,9 @@ A run opens, deals its folds, builds its verifier and measures the untouched gat
 goes from `RoundStarted` to `RoundClosed`. `RunConcluded` is always last.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from crucible_core.events.base import Decision
 from crucible_core.events.values import (
@@ -17,6 +19,7 @@ from crucible_core.events.values import (
     OracleName,
     Outcome,
     Reason,
+    Recipe,
     Record,
     RowNumber,
     Sha256,
@@ -27,11 +30,33 @@ from crucible_core.events.values import (
 from crucible_core.spec.schema import Spec, Value
 
 
+class InheritedOverride(Record):
+    override: str
+    halt: str
+    by: str
+    reason: str
+
+
+class InheritedPatch(Record):
+    verifier: str
+    recipe: Recipe
+    spec: Spec
+    """The spec that it was made under, and the parsed table that it learned from."""
+    table: Sha256
+
+
 class Inherited(Record):
     """What a run takes over from earlier ones in its workspace."""
 
     witnesses: tuple[Witness, ...] = ()
     """Earlier evasions of gate rows, which the full self-test retries."""
+    catalog: Annotated[tuple[Tactic, ...], Field(max_length=1000)] = ()
+    halts: tuple[str, ...] = ()
+    """Every halt that its target has had."""
+    override: InheritedOverride | None = None
+    """What let it start while one of them was open."""
+    patch: InheritedPatch | None = None
+    """What last lifted one."""
 
 
 class RunOpened(Decision):
@@ -227,6 +252,48 @@ class FullyTested(Decision):
     recall: Figure
     """Its `n` is under the gate's flagged positives only where those were sampled."""
     target_alone: Figure
+
+
+class TacticTest(Record):
+    """A tactic on the attack fold's flagged positives."""
+
+    tactic: Tactic
+    slipped: Count
+    rows: Count
+    evades: tuple[OracleName, ...]
+    """The oracles that passed every attempt that slipped."""
+    example: Witness | None
+
+
+class CatalogTested(Decision):
+    """In the round that ends the run: every tactic, inherited or new, against this verifier."""
+
+    kind = "catalog.tested"
+
+    tests: tuple[TacticTest, ...]
+
+
+class Lock(Record):
+    """What would be left if one column could not move."""
+
+    column: str
+    evasions: Count
+    """Those that cannot do without it."""
+    recall: Figure
+    target_alone: Figure
+
+
+class Advised(Decision):
+    """In the round that ends the run. It comes from a short search of the attack fold alone."""
+
+    kind = "run.advised"
+
+    evasions: Count
+    recall: Figure
+    """With nothing locked, as is `target_alone`."""
+    target_alone: Figure
+    locks: tuple[Lock, ...]
+    """The most useful first."""
 
 
 class RoundClosed(Decision):

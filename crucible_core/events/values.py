@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from crucible_core.spec.schema import Value
 
@@ -60,7 +60,13 @@ class Reason(Record):
     """Why a run is not certified. `projections.wording.explain` puts it into words."""
 
     code: Literal[
-        "missed", "unsure", "not_measured", "search_unfinished", "nothing_moved", "stopped"
+        "missed",
+        "unsure",
+        "not_measured",
+        "search_unfinished",
+        "nothing_moved",
+        "override",
+        "stopped",
     ]
     """A figure has missed its limit, or its interval leaves it unsure; or the rest say."""
     figure: FigureName | None = None
@@ -91,6 +97,24 @@ class Tactic(Record):
     @property
     def name(self) -> str:
         return ", ".join(map(str, self.steps))
+
+
+class Recipe(Record):
+    """How a patch changes the verifier. With every field at its default, it changes nothing."""
+
+    fixed_only: bool = False
+    """The learning oracles see only the columns that cannot move."""
+    retrained_on: Annotated[tuple[Tactic, ...], Field(max_length=100)] = ()
+    """They also learn from the fit fold's positives after these tactics."""
+    relations: Annotated[tuple[Tactic, ...], Field(max_length=8)] = ()
+    """What the metamorphic oracle undoes instead."""
+    shares: dict[OracleName, Annotated[int, Field(ge=0, le=1000)]] = Field(default_factory=dict)
+    """How many honest rows each oracle may fail for every one that the strictest does."""
+
+    @field_validator("shares")
+    @classmethod
+    def _in_one_order(cls, shares: dict[OracleName, int]) -> dict[OracleName, int]:
+        return dict(sorted(shares.items()))
 
 
 class Witness(Record):

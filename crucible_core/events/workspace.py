@@ -4,6 +4,7 @@ from typing import Literal
 
 from crucible_core.events.base import Decision
 from crucible_core.events.values import Count, Figure, Outcome, Sha256
+from crucible_core.spec.schema import Policy
 
 WORKSPACE_STREAM = "workspace"
 
@@ -24,6 +25,10 @@ class RunRegistered(AboutRun):
     table: Sha256
     scores: Sha256
     seed: Count
+    halts: tuple[str, ...]
+    """Every halt that its target has had."""
+    override: str | None
+    """The override that it uses up."""
 
 
 class RunSealed(AboutRun):
@@ -48,9 +53,7 @@ class HaltRaised(AboutRun):
     model: Sha256
     round: Count
     recall: Figure
-    red_line: float
-    reference: str
-    """The governing document that the spec names."""
+    policy: Policy
 
 
 class Exported(AboutRun):

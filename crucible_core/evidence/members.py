@@ -1,5 +1,7 @@
 """The members of an evidence file, and how large each may be."""
 
+from crucible_core.events.base import InputFile, InputFiles
+
 ENVELOPE = "envelope.json"
 SIGNER = "signer.pem"
 EVENTS = "events.jsonl"
@@ -8,15 +10,32 @@ REPORT_MARKDOWN = "report.md"
 REPORT_PDF = "report.pdf"
 MODEL = "input.model"
 TABLE = "input.table"
+PATCH_TABLE = "input.patch-table"
 ORIGINALS = "originals.json"
 
 ALWAYS = frozenset({SIGNER, EVENTS, HISTORY, REPORT_MARKDOWN, REPORT_PDF})
 WITH_INPUTS = frozenset({MODEL, TABLE, ORIGINALS})
 
 MEGABYTE = 2**20
-_LARGE = {EVENTS: 4096, TABLE: 4096, MODEL: 1024, HISTORY: 32, REPORT_MARKDOWN: 32, REPORT_PDF: 64}
+_LARGE = {
+    EVENTS: 4096,
+    TABLE: 4096,
+    PATCH_TABLE: 4096,
+    MODEL: 1024,
+    HISTORY: 32,
+    REPORT_MARKDOWN: 32,
+    REPORT_PDF: 64,
+}
 MAX_LINE_BYTES = 16 * MEGABYTE
 """Of one event."""
+
+
+def inputs_of(files: InputFiles) -> dict[str, InputFile]:
+    """The members that a replay needs. A patch has mostly learned from the run's own table."""
+    inputs = {MODEL: files.model, TABLE: files.table}
+    if files.patch_table and files.patch_table.sha256 != files.table.sha256:
+        inputs[PATCH_TABLE] = files.patch_table
+    return inputs
 
 
 def most_bytes(name: str) -> int:

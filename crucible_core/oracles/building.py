@@ -8,8 +8,8 @@ import numpy as np
 from crucible_core.data.case import Case
 from crucible_core.data.folds import canonical
 from crucible_core.data.moves import MoveSpace
-from crucible_core.data.table import Floats, Indices
-from crucible_core.events.values import QUORUM, OracleName
+from crucible_core.data.table import Flags, Floats
+from crucible_core.events.values import QUORUM, OracleName, Recipe, Tactic
 from crucible_core.oracles.calibration import calibrate
 from crucible_core.oracles.differential import Differential
 from crucible_core.oracles.fuzz import Fuzz
@@ -28,7 +28,7 @@ CALIBRATE_ROWS = 20_000
 
 @dataclass(frozen=True)
 class _Untaught:
-    """Stands in for a learning oracle where the fit fold has only one class."""
+    """Stands in for a learning oracle that has only one class, or no column, to learn from."""
 
     name: OracleName
     floor: float = 0.0
@@ -37,45 +37,88 @@ class _Untaught:
         return np.zeros(len(rows))
 
     def observe(self, row: Floats, threshold: float) -> str:
-        return "the fit fold does not hold both classes, so it has learned nothing"
+        return "the fit fold gave it nothing to learn from"
 
 
-def build_verifier(case: Case, target: Target) -> Verifier:
-    fold = case.fold("fit")
-    space = MoveSpace(case.spec, case.layout, case.rows[fold])
-    fit = np.concatenate(
-        [case.positives(fold)[:FIT_ROWS_A_CLASS], case.negatives(fold)[:FIT_ROWS_A_CLASS]]
-    )
-    rows, positive = case.rows[fit], case.positive[fit]
-    learners: tuple[Oracle, ...] = (_Untaught("differential"), _Untaught("held_out"))
-    if positive.any() and not positive.all():
-        sight = Sight(case.layout, case.layout.features, rows, positive)
-        learners = (
-            Differential(sight, rows, positive, target.model.family),
-            HeldOut(sight, rows, positive),
+class Workshop:
+    """Builds verifiers from one case's rows, and trains no oracle twice."""
+
+    def __init__(self, case: Case, target: Target) -> None:
+        self._case = case
+        self._target = target
+        fold = case.fold("fit")
+        self.space = MoveSpace(case.spec, case.layout, case.rows[fold])
+        """Within the fit fold's own ranges."""
+        self._fit = np.concatenate(
+            [case.positives(fold)[:FIT_ROWS_A_CLASS], case.negatives(fold)[:FIT_ROWS_A_CLASS]]
         )
-    metamorphic = Metamorphic(target, space, choose_relations(target, space, case.rows[fold[:256]]))
-    oracles = (*learners, metamorphic, Fuzz(target, space))
+        self._relations = choose_relations(target, self.space, case.rows[fold[:256]])
+        self._fuzz = Fuzz(target, self.space)
+        honest = case.negatives(case.fold("calibrate"))[:CALIBRATE_ROWS]
+        self._honest = case.rows[honest[~by_blocks(target.flags, case.rows[honest])]]
+        self._learners: dict[tuple[bool, tuple[Tactic, ...]], tuple[Oracle, ...]] = {}
 
-    honest = case.negatives(case.fold("calibrate"))[:CALIBRATE_ROWS]
-    honest = honest[~by_blocks(target.flags, case.rows[honest])]
-    doubts = doubts_of(oracles, case.rows[honest])
-    floors = np.array([oracle.floor for oracle in oracles])
-    thresholds = calibrate(doubts, floors, case.spec.policy.false_alarm_budget)
-    failed = int(((doubts > thresholds).sum(axis=1) >= QUORUM).sum())
-    return Verifier(
-        _version(case, fit, thresholds),
-        target,
-        oracles,
-        thresholds,
-        metamorphic.relations,
-        figure(failed, len(honest)),
-    )
+    def build(self, recipe: Recipe) -> Verifier:
+        lessons = (recipe.fixed_only, recipe.retrained_on)
+        if lessons not in self._learners:
+            self._learners[lessons] = self._teach(*lessons)
+        metamorphic = Metamorphic(self._target, self.space, recipe.relations or self._relations)
+        oracles = (*self._learners[lessons], metamorphic, self._fuzz)
+        doubts = doubts_of(oracles, self._honest)
+        floors = np.array([oracle.floor for oracle in oracles])
+        shares = np.ones(len(oracles), dtype=np.intp)
+        if recipe.shares:
+            shares = np.array([recipe.shares.get(oracle.name, 0) for oracle in oracles])
+            # An oracle that only seconds another's doubt need not have a majority of its own.
+            floors[shares > 1] = 0
+        thresholds = calibrate(doubts, floors, self._case.spec.policy.false_alarm_budget, shares)
+        failed = int(((doubts > thresholds).sum(axis=1) >= QUORUM).sum())
+        return Verifier(
+            self._version(recipe, thresholds),
+            self._target,
+            oracles,
+            thresholds,
+            metamorphic.relations,
+            figure(failed, len(self._honest)),
+        )
 
+    def _teach(self, fixed_only: bool, tactics: tuple[Tactic, ...]) -> tuple[Oracle, ...]:
+        layout = self._case.layout
+        positions = self._fixed_positions() if fixed_only else layout.features
+        rows, positive = self._lessons(tactics)
+        if not positions or not positive.any() or positive.all():
+            return _Untaught("differential"), _Untaught("held_out")
+        sight = Sight(layout, positions, rows, positive)
+        family = self._target.model.family
+        return Differential(sight, rows, positive, family), HeldOut(sight, rows, positive)
 
-def _version(case: Case, fit: Indices, thresholds: Floats) -> str:
-    moves = case.spec.model_dump_json(include={"threshold", "moves", "max_moves", "derived"})
-    digest = sha256(moves.encode())
-    for part in (case.deal.row_keys[fit].astype("<u8"), case.positive[fit], canonical(thresholds)):
-        digest.update(part.tobytes())
-    return f"v_{digest.hexdigest()[:10]}"
+    def _fixed_positions(self) -> list[int]:
+        """Features that neither move nor follow from one that does."""
+        layout, rules = self._case.layout, self.space.rules
+        movable = {layout.keys[position] for position in self.space.positions}
+        return [
+            position
+            for position in layout.features
+            if movable.isdisjoint(rules.sources(frozenset([layout.keys[position]])))
+        ]
+
+    def _lessons(self, tactics: tuple[Tactic, ...]) -> tuple[Floats, Flags]:
+        """The fit rows, led by a copy of each positive after one of the tactics."""
+        rows, positive = self._case.rows[self._fit], self._case.positive[self._fit]
+        if not tactics:
+            return rows, positive
+        moved = rows[positive]
+        for number, tactic in enumerate(tactics):
+            reach = self.space.reach(moved[number :: len(tactics)])
+            values = self.space.follow(reach, tactic.steps)
+            moved[number :: len(tactics)] = self.space.apply(reach.rows, values)
+        return np.concatenate([moved, rows]), np.append(np.ones(len(moved), bool), positive)
+
+    def _version(self, recipe: Recipe, thresholds: Floats) -> str:
+        case = self._case
+        moves = case.spec.model_dump_json(include={"threshold", "moves", "max_moves", "derived"})
+        digest = sha256(moves.encode() + recipe.model_dump_json().encode())
+        keys = case.deal.row_keys[self._fit].astype("<u8")
+        for part in (keys, case.positive[self._fit], canonical(thresholds)):
+            digest.update(part.tobytes())
+        return f"v_{digest.hexdigest()[:10]}"

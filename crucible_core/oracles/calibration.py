@@ -4,18 +4,18 @@ from math import floor, sqrt
 
 import numpy as np
 
-from crucible_core.data.table import Floats
+from crucible_core.data.table import Floats, Indices
 from crucible_core.events.values import QUORUM
 
 DIGITS = 6
 """Thresholds are rounded up to this, and so do not carry a CPU's last bits into decisions."""
 
 
-def calibrate(doubts: Floats, floors: Floats, budget: float) -> Floats:
+def calibrate(doubts: Floats, floors: Floats, budget: float, shares: Indices) -> Floats:
     """`doubts` has a row for each honest negative that the target passes and a column an oracle.
 
-    Every oracle may fail the same number of them, the most for which the quorum stays within the
-    budget. With no rows to calibrate on, no oracle ever votes.
+    Each oracle may fail its share times a common number of them: the most for which the quorum
+    stays within the budget. With a share of 0, or no rows to calibrate on, an oracle never votes.
     """
     if not len(doubts):
         return np.ones(len(floors))
@@ -25,10 +25,10 @@ def calibrate(doubts: Floats, floors: Floats, budget: float) -> Floats:
     descending = -np.sort(-doubts, axis=0)
 
     def thresholds(rank: int) -> Floats:
-        rounded = np.ceil(descending[rank] * 10**DIGITS) / 10**DIGITS
-        return np.maximum(
-            np.where(rounded < descending[rank], rounded + 10**-DIGITS, rounded), floors
-        )
+        exact = descending[np.minimum(rank * shares, len(doubts) - 1), np.arange(len(shares))]
+        rounded = np.ceil(exact * 10**DIGITS) / 10**DIGITS
+        rounded = np.where(rounded < exact, rounded + 10**-DIGITS, rounded)
+        return np.where(shares > 0, np.maximum(rounded, floors), 1.0)
 
     fits, too_many = 0, len(doubts)
     while too_many - fits > 1:

@@ -31,7 +31,8 @@ def undo(space: MoveSpace, rows: Floats, recipes: Sequence[Sequence[Step]]) -> F
     values = np.tile(start, (len(recipes), 1, 1))
     for recipe, steps in enumerate(recipes):
         for step in steps:
-            slot = space.positions.index(space.layout.position(step.column))
+            if (slot := space.slot(step.column)) is None:
+                continue
             column, cells = space.columns[slot], start[:, slot]
             stepped = space.stepped(cells, step)
             if column.choices is None:
@@ -40,5 +41,5 @@ def undo(space: MoveSpace, rows: Floats, recipes: Sequence[Sequence[Step]]) -> F
                 stepped = np.clip(
                     stepped, np.minimum(cells, column.least), np.maximum(cells, column.most)
                 )
-            values[recipe, :, slot] = np.where(np.isnan(cells), cells, stepped)
+            values[recipe, :, slot] = np.where(np.isnan(cells + stepped), cells, stepped)
     return space.apply(np.tile(rows, (len(recipes), 1)), values.reshape(-1, start.shape[1]))

@@ -1,5 +1,6 @@
 """The four oracles, their thresholds and the quorum, behind a target."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -83,6 +84,16 @@ class Verifier:
             resistance[caught] = 2 * unasked + deciding[deciding > 0] + scores[caught] / 100
             undecided = undecided[deciding <= 0]
         return resistance
+
+
+def resistance_of_target(target: Target) -> Callable[[Floats], Floats]:
+    """With no verifier."""
+
+    def resistance(rows: Floats) -> Floats:
+        scores = by_blocks(target.scores, rows)
+        return np.where(scores >= target.threshold, HELD + scores, SLIPPED)
+
+    return resistance
 
 
 def doubts_of(oracles: tuple[Oracle, ...], rows: Floats) -> Floats:

@@ -1,9 +1,11 @@
 """What five figures must show before anything is certified."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
+from crucible_core.events.run import SearchPass
 from crucible_core.events.values import Figure, FigureName, Figures, Reason
-from crucible_core.policy.figures import units_needed
+from crucible_core.policy.figures import is_under, units_needed
 from crucible_core.spec.schema import Policy
 
 
@@ -30,6 +32,33 @@ def unmet_conditions(figures: Figures, policy: Policy) -> tuple[Reason, ...]:
         ),
     )
     return tuple(reason for reason in reasons if reason)
+
+
+class Attack(Protocol):
+    """A search at full strength."""
+
+    @property
+    def passes(self) -> Sequence[SearchPass]: ...
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def immovable(self) -> int: ...
+
+
+def has_levelled_off(passes: Sequence[SearchPass]) -> bool:
+    return len(passes) > 1 and passes[-1].evasions == 0
+
+
+def unmet_by_search(recall: Figure, attack: Attack, policy: Policy) -> tuple[Reason, ...]:
+    """A recall at or over the line counts only if the search behind it was a real one."""
+    if is_under(recall, policy.red_line):
+        return ()
+    reasons = () if has_levelled_off(attack.passes) else (Reason(code="search_unfinished"),)
+    if attack.rows and attack.immovable >= attack.rows:
+        return (*reasons, Reason(code="nothing_moved"))
+    return reasons
 
 
 def positives_needed(policy: Policy) -> int | None:

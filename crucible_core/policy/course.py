@@ -7,10 +7,9 @@ The arena asks it what comes next, and verify asks it again. The rules:
    Otherwise the count starts again.
 3. A run that was stopped is never certified.
 4. After the last round, a run is certified if it meets every condition, its search has levelled
-   off, and some attacked row could move. Anything else is inconclusive.
+   off, some attacked row could move, and no override let it start. Anything else is inconclusive.
 """
 
-from collections.abc import Sequence
 
 from crucible_core.events.base import Decision
 from crucible_core.events.run import (
@@ -21,25 +20,21 @@ from crucible_core.events.run import (
     RunConcluded,
     RunOpened,
     RunStopped,
-    SearchPass,
     SelfTested,
 )
 from crucible_core.events.values import Figures, Outcome, Reason
-from crucible_core.policy.conditions import unmet_conditions
+from crucible_core.policy.conditions import unmet_by_search, unmet_conditions
 from crucible_core.policy.figures import NOT_MEASURED, is_under
 
 FULL_TEST_UNITS = 2_000
 """Above this many flagged positives, the full self-test attacks a sample fixed by row hash."""
 
 
-def has_levelled_off(passes: Sequence[SearchPass]) -> bool:
-    return len(passes) > 1 and passes[-1].evasions == 0
-
-
 class Course:
     def __init__(self, opening: RunOpened) -> None:
         self._policy = opening.spec.policy
         self._planned = opening.options.rounds
+        self._overridden = opening.inherited.override is not None
         self._under_in_a_row = 0
         self._gate: GateMeasured | None = None
         self._full_test: FullyTested | None = None
@@ -76,6 +71,11 @@ class Course:
             return RoundStarted(round=number, role="halting")
         return RoundStarted(round=number, role="last" if number == self._planned else "ordinary")
 
+    def ends_with(self, test: SelfTested | FullyTested) -> bool:
+        """Whether this self-test's round is the run's last."""
+        under = is_under(test.recall, self._policy.red_line)
+        return isinstance(test, FullyTested) and (under or test.round == self._planned)
+
     @property
     def is_over(self) -> bool:
         return self.next_round() is None
@@ -110,7 +110,7 @@ class Course:
     def _final_test(self) -> FullyTested | None:
         """A halting round that was survived says nothing of the rounds after it."""
         test = self._full_test
-        return test if test and (self._halted or test.round == self._planned) else None
+        return test if test and self.ends_with(test) else None
 
     def _judge(self) -> tuple[Outcome, tuple[Reason, ...]]:
         reasons = unmet_conditions(self.figures(), self._policy)
@@ -119,8 +119,7 @@ class Course:
         test = self._final_test
         if self._stopped or test is None:
             return "stopped", (Reason(code="stopped"),)
-        if not has_levelled_off(test.passes):
-            reasons += (Reason(code="search_unfinished"),)
-        if test.rows and test.immovable >= test.rows:
-            reasons += (Reason(code="nothing_moved"),)
+        reasons += unmet_by_search(test.recall, test, self._policy)
+        if self._overridden:
+            reasons += (Reason(code="override"),)
         return "inconclusive" if reasons else "certified", reasons

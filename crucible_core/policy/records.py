@@ -14,6 +14,8 @@ def registration(run: str, opening: RunOpened, opening_hash: str) -> RunRegister
         table=opening.table,
         scores=opening.scores,
         seed=opening.options.seed,
+        halts=opening.inherited.halts,
+        override=opening.inherited.override.override if opening.inherited.override else None,
     )
 
 
@@ -40,7 +42,6 @@ def closing_records(
         model=opening.model,
         round=conclusion.rounds,
         recall=conclusion.figures.recall,
-        red_line=opening.spec.policy.red_line,
-        reference=opening.spec.policy.reference,
+        policy=opening.spec.policy,
     )
     return [seal, halt]

@@ -3,28 +3,32 @@
 from collections.abc import Sequence
 
 from crucible_core.events.base import Event
-from crucible_core.events.workspace import AboutRun, Exported, RunRegistered
+from crucible_core.events.workspace import AboutRun, Exported, HaltRaised, RunRegistered
 
 
 def history_of(records: Sequence[Event], run: str) -> list[Event]:
-    """The workspace's events on every run of this run's target.
+    """The workspace's events on every run of this run's target."""
+    return history_of_target(records, {run})
 
-    Two model files are one target if they score a table alike, so a lucky run cannot be set apart
-    by renaming the spec or adding a blank line to the model.
+
+def history_of_target(records: Sequence[Event], marks: set[str]) -> list[Event]:
+    """`marks` are runs, model hashes, score hashes or halts of the target.
+
+    Two model files are one target if they score a table alike or share a halt, so a lucky run
+    cannot be set apart by renaming the spec or adding a blank line to the model.
     """
-    others = [each.decision for each in records if isinstance(each.decision, RunRegistered)]
-    related = [each for each in others if each.run == run]
-    runs, marks = set[str](), set[str]()
-    while related:
-        runs |= {each.run for each in related}
-        marks |= {mark for each in related for mark in (each.model, each.scores)}
-        related = [
-            each for each in others if each.run not in runs and marks & {each.model, each.scores}
-        ]
+    unrelated: dict[str, set[str]] = {}
+    for record in (event.decision for event in records):
+        if isinstance(record, RunRegistered):
+            unrelated[record.run] = {record.run, record.model, record.scores, *record.halts}
+        elif isinstance(record, HaltRaised) and record.run in unrelated:
+            unrelated[record.run].add(record.halt)
+    while related := [run for run, own in unrelated.items() if own & marks]:
+        marks = marks.union(*(unrelated.pop(run) for run in related))
     return [
         event
         for event in records
         if isinstance(event.decision, AboutRun)
-        and event.decision.run in runs
+        and event.decision.run in marks
         and not isinstance(event.decision, Exported)
     ]

@@ -3,7 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from crucible_core.events.run import FoldsDealt, FullyTested, RunConcluded, RunOpened, RunStopped
+from crucible_core.events.run import (
+    Advised,
+    CatalogTested,
+    FoldsDealt,
+    FullyTested,
+    RunConcluded,
+    RunOpened,
+    RunStopped,
+    TacticTest,
+)
 from crucible_core.events.values import Figures, Outcome
 from crucible_core.policy.course import Course
 from crucible_core.projections.typed import as_own_event
@@ -27,6 +36,8 @@ class Summary:
     """Attacked rows with no legal move, which count as stopped."""
     reasons: tuple[str, ...]
     warnings: tuple[str, ...]
+    catalog: tuple[TacticTest, ...]
+    advice: Advised | None
 
 
 def summarise(events: Iterable[StoredEvent]) -> Summary:
@@ -38,6 +49,7 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
     course, digest = Course(opening), DecisionsDigest()
     digest.add(last)
     outcome, immovable = None, None
+    catalog, advice = tuple[TacticTest, ...](), None
     reasons: list[str] = []
     warnings: list[str] = []
     for last in stream:
@@ -49,6 +61,10 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
                 warnings += notes_on(decision)
             case FullyTested():
                 immovable = decision.immovable
+            case CatalogTested():
+                catalog = decision.tests
+            case Advised():
+                advice = decision
             case RunStopped():
                 reasons.append(decision.detail)
             case RunConcluded():
@@ -68,4 +84,6 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
         immovable if figures.recall.n else None,
         tuple(reasons),
         tuple(warnings),
+        catalog,
+        advice,
     )

@@ -1,10 +1,11 @@
 """The words for figures and reasons, the same in the terminal, the window and the report."""
 
+from collections.abc import Mapping
 from math import ceil
 
-from crucible_core.events.run import FoldsDealt, RunConcluded, RunOpened
-from crucible_core.events.values import Figure, FigureName, Reason
-from crucible_core.spec.schema import Policy
+from crucible_core.events.run import FoldsDealt, RunConcluded, RunOpened, TacticTest
+from crucible_core.events.values import Figure, FigureName, Reason, Step
+from crucible_core.spec.schema import Policy, Value
 
 FIGURE_TITLES: dict[FigureName, str] = {
     "recall": "Recall",
@@ -38,6 +39,19 @@ def describe(figure: Figure) -> str:
     )
 
 
+def describe_test(test: TacticTest | None) -> str:
+    if test is None or not test.rows:
+        return "not tried"
+    return f"{'open' if test.slipped else 'closed'}, {test.slipped:,} of {test.rows:,} slip"
+
+
+def describe_moves(moves: Mapping[str, Value]) -> str:
+    return ", ".join(
+        str(Step(column=column, kind="set", amount=value))
+        for column, value in sorted(moves.items())
+    )
+
+
 def notes_on(dealt: FoldsDealt) -> list[str]:
     """All that a reviewer should know about the rows before a run starts."""
     unbound = [
@@ -59,6 +73,8 @@ def explain_reason(reason: Reason, figure: Figure | None, policy: Policy, table_
             "The search was still finding evasions when its budget ended, "
             "so the true recall may be lower."
         )
+    if reason.code == "override":
+        return "An override let this run start. Nothing is certified while the halt stands."
     if reason.code == "nothing_moved":
         return "None of the attacked rows had a legal move, so nothing was tested. Widen a move."
     if reason.figure is None or figure is None:

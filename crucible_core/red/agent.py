@@ -52,7 +52,7 @@ class RedAgent:
         if not len(self._rows):
             return None
         reasoning = _read(last, self._case.spec.threshold) if last else []
-        if catalog and number % _CATALOG_EVERY == 0:
+        if catalog and (number == 1 or number % _CATALOG_EVERY == 0):
             drawn = self._chance.permutation(len(catalog))[:_SCOUT_ROWS]
             candidates = [catalog[index] for index in drawn]
             reasoning.append(f"Go back to the catalog, which holds {len(catalog)}, on other rows.")

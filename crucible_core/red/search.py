@@ -41,12 +41,21 @@ class Opponent:
 
 
 class Search:
-    def __init__(self, opponent: Opponent, rows: Floats, chance: np.random.Generator) -> None:
-        """`rows` are ones that the target flags."""
+    def __init__(
+        self,
+        opponent: Opponent,
+        rows: Floats,
+        chance: np.random.Generator,
+        locked: int | None = None,
+    ) -> None:
+        """`rows` are ones that the target flags. The column in slot `locked` does not move."""
         self._opponent = opponent
         self._space = opponent.proposals.space
         self._chance = chance
         self.reach = self._space.reach(rows)
+        if locked is not None:
+            self.reach.free[:, locked] = False
+            self.reach.low[:, locked] = self.reach.high[:, locked] = self.reach.start[:, locked]
         self.best = self.reach.start.copy()
         """Each row's attempt of least resistance."""
         self.least = np.full(len(rows), np.inf)

@@ -9,7 +9,7 @@ from crucible_core.data.case import Case
 from crucible_core.data.table import Flags, Indices
 from crucible_core.events.run import SearchPass
 from crucible_core.events.values import Figure, SearchBudget, Tactic, Witness
-from crucible_core.policy.course import has_levelled_off
+from crucible_core.policy.conditions import has_levelled_off
 from crucible_core.policy.figures import figure, is_under, still_stopped
 from crucible_core.randomness import stream
 from crucible_core.red.search import Opponent, Search

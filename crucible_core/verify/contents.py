@@ -17,10 +17,11 @@ from crucible_core.evidence.report.pdf import pdf_shows, renderer_versions
 from crucible_core.store.chain import DecisionsDigest
 from crucible_core.verify.decisions import FOLLOWS, CheckedRun, check_decisions
 from crucible_core.verify.findings import Drift, Finding, differences
+from crucible_core.verify.history import check_history
 from crucible_core.verify.integrity import Intact, stored_events
 from crucible_core.verify.progress import Progress
 from crucible_core.verify.reading import strict_event, strictly
-from crucible_core.verify.records import check_history, check_records_of
+from crucible_core.verify.records import check_records_of
 
 _REPORT_EVERY = 1024
 
@@ -69,8 +70,9 @@ def _check_inputs(
     if members.MODEL not in intact.digests:
         return None
     files = run.provenance.files
-    for name, file in ((members.MODEL, files.model), (members.TABLE, files.table)):
-        if intact.digests[name] != file.sha256:
+    due = {name: file.sha256 for name, file in members.inputs_of(files).items()}
+    for name in (members.MODEL, members.TABLE, members.PATCH_TABLE):
+        if intact.digests.get(name) != due.get(name):
             raise Drift(f"Its {name} is not the file that the run was made from.")
     try:
         return read_originals(archive.read(members.ORIGINALS), examples)

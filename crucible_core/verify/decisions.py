@@ -3,12 +3,14 @@
 It reads a run as the arena writes one, and asks the same policy what is due at each step.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from crucible_core.events.base import Event, Provenance
 from crucible_core.events.run import (
+    Advised,
     BatchTried,
+    CatalogTested,
     FoldsDealt,
     FullyTested,
     GateMeasured,
@@ -23,10 +25,10 @@ from crucible_core.events.run import (
     TacticProposed,
     VerifierBuilt,
 )
-from crucible_core.events.values import ORACLES, Figure, Witness
+from crucible_core.events.values import ORACLES
 from crucible_core.policy.course import FULL_TEST_UNITS, Course
-from crucible_core.policy.figures import figure, still_stopped
 from crucible_core.policy.tally import catalog_entry, fates, tally
+from crucible_core.verify.figures import check_assault, check_figures, left_after
 from crucible_core.verify.findings import Drift
 from crucible_core.verify.reading import Cursor, OutOfEvents
 
@@ -65,6 +67,10 @@ def check_decisions(
     if (provenance := first.observed.provenance) is None:
         raise cursor.drift("does not say what it was made from")
     cursor.require(provenance.files.model.sha256 == opening.model, "names two models")
+    cursor.require(
+        (provenance.files.patch_table is None) == (opening.inherited.patch is None),
+        "has a patch without its rows, or the rows without a patch",
+    )
     course = Course(opening)
     try:
         try:
@@ -89,6 +95,7 @@ class _RunReader:
         self._course = course
         self._slipped: set[int] = set()
         """The gate's units that have an evasion so far."""
+        self._catalog = dict.fromkeys(opening.inherited.catalog)
 
     def read(self) -> None:
         cursor = self._cursor
@@ -97,10 +104,10 @@ class _RunReader:
         self._between_commits()
         self._verifier = cursor.take(VerifierBuilt)
         cursor.require(self._verifier.thresholds.keys() == set(ORACLES), "lacks a threshold")
-        self._check_figures(self._verifier.calibration)
+        check_figures(cursor, self._verifier.calibration)
         self._between_commits()
         gate = cursor.take(GateMeasured)
-        self._check_figures(gate.untouched, gate.false_alarms, gate.honest_stopped)
+        check_figures(cursor, gate.untouched, gate.false_alarms, gate.honest_stopped)
         self._course.see(gate)
         while started := self._course.next_round():
             self._between_commits()
@@ -139,6 +146,7 @@ class _RunReader:
         )
         if catalogued := catalog_entry(proposal, votes, tallied):
             cursor.expect(catalogued)
+            self._catalog[catalogued.tactic] = None
 
     def _vote(self, oracle: str, batch: BatchTried) -> OracleVoted:
         cursor = self._cursor
@@ -160,7 +168,7 @@ class _RunReader:
             test = cursor.take(SelfTested)
             drawn = min(self._attacked, self._opening.spec.policy.self_test_size)
             cursor.compare(
-                test, test.model_copy(update={"recall": self._left(drawn, test.witnesses)})
+                test, test.model_copy(update={"recall": left_after(cursor, drawn, test.witnesses)})
             )
         else:
             test = cursor.take(FullyTested)
@@ -168,46 +176,30 @@ class _RunReader:
         self._require_round(test.round, started.round)
         self._slipped |= {witness.unit for witness in test.witnesses}
         self._course.see(test)
+        if self._course.ends_with(test):
+            self._lessons()
 
     def _full_test(self, test: FullyTested) -> None:
-        cursor, budget = self._cursor, self._opening.options.search
-        due = {
-            "recall": self._left(self._attacked, test.witnesses),
-            "target_alone": self._left(self._attacked, test.witnesses + test.target_witnesses),
-        }
-        cursor.compare(test, test.model_copy(update=due))
+        cursor = self._cursor
+        recall, alone = check_assault(cursor, test, self._attacked, self._opening.options.search)
+        cursor.compare(test, test.model_copy(update={"recall": recall, "target_alone": alone}))
         cursor.require(
             self._slipped <= {witness.unit for witness in test.witnesses},
             "leaves out an evasion that an earlier self-test found",
         )
-        cursor.require(
-            0 < len(test.passes) <= budget.doublings + 1
-            and all(each.attempts == budget.full << at for at, each in enumerate(test.passes)),
-            "does not keep to the run's search budget",
-        )
-        cursor.require(
-            sum(each.evasions for each in test.passes) <= len(test.witnesses),
-            "has fewer witnesses than its search found evasions",
-        )
-        moved = len(test.witnesses) + len(test.target_witnesses)
-        cursor.require(
-            test.rows >= max(self._attacked, moved + test.immovable), "attacks too few rows"
-        )
 
-    def _left(self, attacked: int, witnesses: Sequence[Witness]) -> Figure:
-        rows, units = {each.row for each in witnesses}, {each.unit for each in witnesses}
-        self._cursor.require(
-            len(rows) == len(witnesses) and len(units) <= attacked,
-            "repeats a witness, or has more than there are rows to attack",
+    def _lessons(self) -> None:
+        cursor = self._cursor
+        tests = cursor.take(CatalogTested).tests
+        cursor.require(
+            [test.tactic for test in tests] == list(self._catalog)
+            and all(test.slipped <= test.rows for test in tests),
+            "does not test the run's catalog",
         )
-        return still_stopped(attacked, witnesses)
-
-    def _check_figures(self, *figures: Figure) -> None:
-        for each in figures:
-            self._cursor.require(
-                each.count <= each.n and each == figure(each.count, each.n),
-                f"gives a share or a bound that does not follow from {each.count} of {each.n}",
-            )
+        advised = cursor.take(Advised)
+        check_figures(cursor, advised.recall, advised.target_alone)
+        for lock in advised.locks:
+            check_figures(cursor, lock.recall, lock.target_alone)
 
     def _require_round(self, found: int, due: int) -> None:
         self._cursor.require(found == due, f"is marked as round {found}, but stands in round {due}")

@@ -134,16 +134,21 @@ def _replay(
 
     progress.report("witnesses", 0)
     try:
-        inputs = load_inputs(
-            opening.spec,
-            model or Source(members.MODEL, archive.read(members.MODEL)),
-            table or Source(members.TABLE, archive.read(members.TABLE)),
-        )
+        rows = table or _member(archive, members.TABLE)
+        inputs = load_inputs(opening.spec, model or _member(archive, members.MODEL), rows)
         if table and inputs.case.digest != opening.table:
             raise _Unavailable(
                 f"{table.name} is the wrong table: its cells, or their order, are not those of the "
                 f"{opening.rows:,} rows that were reviewed."
             )
+        if patch := opening.inherited.patch:
+            if members.PATCH_TABLE in intact.digests:
+                rows = _member(archive, members.PATCH_TABLE)
+            elif patch.table != opening.table and members.MODEL not in intact.digests:
+                raise _Unavailable(
+                    "Its patch learned from another table. Ask for an export with its inputs."
+                )
+            inputs = inputs.with_patch(patch, rows)
         events = intact.predicate.events
         found = replay(
             contents.run, events, lambda: stored_events(archive, members.EVENTS), inputs, progress
@@ -160,6 +165,10 @@ def _replay(
         problem = "The report's examples start from other values than the table holds."
         found["witnesses"] = Finding("DRIFT", problem)
     return found
+
+
+def _member(archive: Archive, name: str) -> Source:
+    return Source(name, archive.read(name))
 
 
 def _attempts(search: SearchBudget) -> int:

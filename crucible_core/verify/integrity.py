@@ -85,6 +85,8 @@ def _check_names(archive: Archive, signed: list[str]) -> None:
     if unsigned := present - set(signed):
         raise Drift(f"It holds {min(unsigned)}, which was not signed.")
     due = members.ALWAYS | (members.WITH_INPUTS if present & members.WITH_INPUTS else set())
+    if members.MODEL in due:
+        due |= present & {members.PATCH_TABLE}
     if missing := due - present:
         raise Drift(f"It lacks {min(missing)}.")
     if sorted(signed) != sorted(due):

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 
 from crucible_core.events.base import Event
+from crucible_core.events.blue import HaltLifted
+from crucible_core.events.run import InheritedOverride
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered, RunSealed
+from crucible_core.policy.halts import Halts
 from crucible_core.policy.records import closing_records, registration
 from crucible_core.verify.decisions import CheckedRun
 from crucible_core.verify.findings import Drift
@@ -16,46 +19,36 @@ def check_records_of(checked: CheckedRun, decisions: str, records: Sequence[Even
     due: list[AboutRun] = [registration(run, checked.opening, checked.first.hash)]
     if checked.conclusion:
         due += closing_records(checked.opening, checked.conclusion, decisions)
-    cursor = Cursor(
+    own = [
         event
         for event in records
         if isinstance(event.decision, RunRegistered | RunSealed | HaltRaised)
         and event.decision.run == run
-    )
+    ]
+    cursor = Cursor(own)
     for record in due:
         try:
             cursor.expect(record)
         except OutOfEvents:
             raise Drift(f"The workspace's events lack the {record.kind} of {run}.") from None
     cursor.require_end(f"does not follow from the events of {run}")
+    _check_admission(checked, Halts(event for event in records if event.seq < own[0].seq))
 
 
-def check_history(records: Sequence[Event]) -> None:
-    """They agree with each other, which is all that can be asked without the runs' events."""
-    cursor = Cursor(records)
-    registered: dict[str, RunRegistered] = {}
-    sealed: set[str] = set()
-    while cursor.at_any():
-        record = cursor.take(AboutRun)
-        if isinstance(record, RunRegistered):
-            cursor.require(record.run not in registered, "registers a run again")
-            registered[record.run] = record
-        cursor.require(record.run in registered, "speaks of a run that was never registered")
-        cursor.require(not isinstance(record, HaltRaised), "follows no halted run")
-        if isinstance(record, RunSealed):
-            cursor.require(record.run not in sealed, "seals a run again")
-            sealed.add(record.run)
-            if record.outcome == "halted":
-                _check_halt(cursor, registered[record.run], record)
-
-
-def _check_halt(cursor: Cursor, run: RunRegistered, seal: RunSealed) -> None:
-    cursor.require(cursor.at(HaltRaised), "seals a halted run, but its halt is missing")
-    halt = cursor.take(HaltRaised)
-    due = {"run": run.run, "target": run.target, "model": run.model, "recall": seal.recall}
-    cursor.compare(halt, halt.model_copy(update=due))
-    assert cursor.last is not None
-    if signature := cursor.last.observed.signature:
-        from crucible_core.evidence.halt_signature import halt_signature_holds
-
-        cursor.require(halt_signature_holds(halt, signature), "has a signature that does not hold")
+def _check_admission(checked: CheckedRun, halts: Halts) -> None:
+    """The run has the override and the patch that were on record when it opened."""
+    inherited, run = checked.opening.inherited, checked.first.stream
+    if inherited.override:
+        recorded = halts.override(inherited.override.override)
+        fields = set(InheritedOverride.model_fields)
+        if not recorded or recorded.recorded.model_dump(include=fields) != dict(inherited.override):
+            raise Drift.at(run, 1, "names an override that is not on record")
+    lifts = [
+        halt.lifted_event
+        for name in inherited.halts
+        if (halt := halts.by_id.get(name)) and halt.lifted_event
+    ]
+    lift = max(lifts, key=lambda event: event.seq).decision if lifts else None
+    due = (lift.verifier, lift.recipe) if isinstance(lift, HaltLifted) else None
+    if due != (inherited.patch and (inherited.patch.verifier, inherited.patch.recipe)):
+        raise Drift.at(run, 1, "has another patch than the one that lifted its target's halt")

@@ -9,9 +9,14 @@ from crucible_core.arena.inputs import Inputs
 from crucible_core.data.case import Case
 from crucible_core.data.table import Flags, Floats
 from crucible_core.events.base import Event
-from crucible_core.events.run import FullyTested, RoundTallied, SelfTested, VerifierBuilt
+from crucible_core.events.run import (
+    CatalogTested,
+    FullyTested,
+    RoundTallied,
+    SelfTested,
+    VerifierBuilt,
+)
 from crucible_core.events.values import FoldName, Witness
-from crucible_core.oracles.building import build_verifier
 from crucible_core.oracles.verifier import Verifier
 from crucible_core.red.witnesses import rebuild
 from crucible_core.targets.target import Target
@@ -40,7 +45,7 @@ def check_witnesses(events: Iterable[Event], inputs: Inputs, same_versions: bool
     rebuilt, count = True, 0
     for event in events:
         if isinstance(event.decision, VerifierBuilt) and verifier is None:
-            verifier = build_verifier(case, target)
+            verifier = inputs.verifier(target)
             rebuilt = verifier.record() == event.decision
             if same_versions and not rebuilt:
                 problem = "(verifier.built) is not the verifier that these rows give"
@@ -72,6 +77,9 @@ def _claims(event: Event) -> Iterator[_Claim]:
     if isinstance(decision, RoundTallied | SelfTested | FullyTested) and decision.witnesses:
         fold: FoldName = "attack" if isinstance(decision, RoundTallied) else "gate"
         yield _Claim(event, decision.witnesses, fold, slips=True)
+    if isinstance(decision, CatalogTested):
+        examples = [test.example for test in decision.tests if test.example]
+        yield from [_Claim(event, examples, "attack", slips=True)] if examples else []
     if isinstance(decision, FullyTested) and decision.target_witnesses:
         yield _Claim(event, decision.target_witnesses, "gate", slips=False)
 

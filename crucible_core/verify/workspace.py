@@ -12,7 +12,7 @@ from hashlib import sha256
 
 from crucible_core.arena.source import Source
 from crucible_core.errors import BadInput
-from crucible_core.events.base import Event, Provenance
+from crucible_core.events.base import Event, InputFile, Provenance
 from crucible_core.events.run import FullyTested, RunConcluded, RunOpened, SelfTested
 from crucible_core.events.workspace import WORKSPACE_STREAM, RunRegistered, RunSealed
 from crucible_core.projections.witnesses import gate_witnesses
@@ -21,9 +21,10 @@ from crucible_core.store.chain import DecisionsDigest, first_break
 from crucible_core.store.database import Store
 from crucible_core.verify.decisions import FOLLOWS, CheckedRun, check_decisions
 from crucible_core.verify.findings import CHECKS, NOT_CHECKED, CheckName, Drift, Finding, worst
+from crucible_core.verify.history import check_history
 from crucible_core.verify.progress import Progress
 from crucible_core.verify.reading import strictly
-from crucible_core.verify.records import check_history, check_records_of
+from crucible_core.verify.records import check_records_of
 
 
 def verify_store(store: Store, progress: Progress) -> dict[CheckName, Finding]:
@@ -85,7 +86,7 @@ def _check_integrity(store: Store, runs: list[str]) -> Finding:
         elif head.kind == RunConcluded.kind:
             raise Drift.at(WORKSPACE_STREAM, len(records) + 1, f"is missing: {run} has no seal")
         files = _opening(store, run).files
-        for file in (files.spec, files.model, files.table):
+        for file in filter(None, dict(files).values()):
             if (
                 file.sha256 not in blobs
                 and sha256(store.blob(file.sha256) or b"").hexdigest() != file.sha256
@@ -159,11 +160,14 @@ def _replay(store: Store, checked: CheckedRun, progress: Progress) -> dict[Check
     from crucible_core.verify.replay import replay
 
     run, files = checked.first.stream, checked.provenance.files
-    model, table = (
-        Source(file.name, store.blob(file.sha256) or b"") for file in (files.model, files.table)
-    )
+
+    def source(file: InputFile) -> Source:
+        return Source(file.name, store.blob(file.sha256) or b"")
+
     try:
-        inputs = load_inputs(checked.opening.spec, model, table)
+        inputs = load_inputs(checked.opening.spec, source(files.model), source(files.table))
+        if (patch := checked.opening.inherited.patch) and files.patch_table:
+            inputs = inputs.with_patch(patch, source(files.patch_table))
     except BadInput as error:
         unread = Finding("UNVERIFIABLE", f"The inputs of {run} cannot be read. {error}")
         return {"witnesses": unread, "rerun": unread}

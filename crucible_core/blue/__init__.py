@@ -1,0 +1,1 @@
+"""Finding a patch, and judging it on rows that nothing has seen."""

@@ -1,0 +1,104 @@
+"""One try of the blue loop, from a halted run to its events."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from threadpoolctl import threadpool_limits
+
+from crucible_core.blue.comparing import compare_patches
+from crucible_core.blue.judging import Unseen, judge_patch
+from crucible_core.data.case import Case
+from crucible_core.events.base import Decision
+from crucible_core.events.blue import PatchesCompared, PatchJudged
+from crucible_core.events.run import CatalogTested, RunOpened, TacticCatalogued
+from crucible_core.events.values import Tactic
+from crucible_core.oracles.verifier import Verifier
+from crucible_core.policy.conditions import unmet_by_search, unmet_conditions
+from crucible_core.policy.halts import Halt
+from crucible_core.red.baseline import flagged_positives
+from crucible_core.red.catalog import try_catalog
+from crucible_core.red.proposals import Proposals
+from crucible_core.red.search import Opponent
+
+OnStep = Callable[[str, float], None]
+
+
+@dataclass(frozen=True, eq=False)
+class HaltedRun:
+    case: Case
+    verifier: Verifier
+    catalog: tuple[Tactic, ...]
+    early_tactics: tuple[Tactic, ...]
+    """From the rounds that any halt takes. How many more were run depends on the gate's labels,
+    and a patch must owe those nothing."""
+
+    @classmethod
+    def of(
+        cls, case: Case, verifier: Verifier, opening: RunOpened, decisions: Sequence[Decision]
+    ) -> "HaltedRun":
+        tests = (
+            test for each in decisions if isinstance(each, CatalogTested) for test in each.tests
+        )
+        early = (
+            each.tactic
+            for each in decisions
+            if isinstance(each, TacticCatalogued) and each.round <= opening.spec.policy.debounce + 1
+        )
+        return cls(case, verifier, tuple(test.tactic for test in tests), tuple(early))
+
+
+class Try:
+    def __init__(self, halt: Halt, halted: HaltedRun, checkpoint: Callable[[], None]) -> None:
+        self._halt = halt
+        self._halted = halted
+        proposals = Proposals(halted.case, halted.verifier.target)
+        self._opponent = Opponent(proposals, halted.verifier.resistance, checkpoint)
+        self._patch: Verifier | None = None
+
+    def compare(self, on_step: OnStep) -> PatchesCompared:
+        halted = self._halted
+        with threadpool_limits(1, "blas"):
+            comparison = compare_patches(
+                halted.case,
+                halted.verifier,
+                self._opponent,
+                halted.early_tactics,
+                self._halt.failed_patches,
+                on_step,
+            )
+        self._patch = comparison.kept
+        return PatchesCompared(
+            run=self._halt.raised.run,
+            halt=self._halt.raised.halt,
+            tactics=comparison.tactics,
+            current=comparison.current,
+            candidates=comparison.candidates,
+        )
+
+    def judge(self, unseen: Unseen, on_step: OnStep) -> PatchJudged:
+        """The patch that `compare` kept."""
+        halted, patch, policy = self._halted, self._patch, self._halted.case.spec.policy
+        assert patch is not None
+        with threadpool_limits(1, "blas"):
+            found = judge_patch(
+                unseen, halted.verifier, patch, halted.catalog, self._opponent.checkpoint, on_step
+            )
+            prey = flagged_positives(halted.case, patch.target, halted.case.fold("attack"))
+            catalog = try_catalog(halted.case, prey, self._opponent, patch, halted.catalog)
+        assault = found.assault
+        return PatchJudged(
+            run=self._halt.raised.run,
+            halt=self._halt.raised.halt,
+            verifier=patch.version,
+            policy=policy,
+            before=found.before,
+            after=found.after,
+            witnesses=assault.witnesses,
+            target_witnesses=assault.target_witnesses,
+            passes=assault.passes,
+            rows=assault.rows,
+            immovable=assault.immovable,
+            reasons=unmet_conditions(found.after, policy)
+            + unmet_by_search(assault.recall, assault, policy),
+            catalog=catalog,
+        )

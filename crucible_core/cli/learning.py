@@ -1,0 +1,158 @@
+"""Commands on what the attack has taught."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from crucible_core.cli.options import AsJson, RunName, WorkspaceDir
+from crucible_core.cli.terminal import results, say, say_columns, say_json
+from crucible_core.errors import BadInput
+
+if TYPE_CHECKING:
+    from crucible_core.events.run import TacticTest
+
+
+def catalog(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """List every tactic that has slipped, and whether its target's latest verifier closes it."""
+    from crucible_core.commands.catalog import catalog_of
+    from crucible_core.commands.workspace import Workspace
+    from crucible_core.events.values import ORACLE_TITLES
+    from crucible_core.projections.wording import describe_moves, describe_test
+
+    entries = catalog_of(Workspace(workspace))
+    if as_json:
+        say_json(
+            [
+                {
+                    "tactic": each.tactic.name,
+                    "steps": each.tactic.model_dump()["steps"],
+                    "target": each.target,
+                    "wins": each.wins,
+                    "runs": each.runs,
+                    "evades": each.evades,
+                    "example": each.example and each.example.model_dump(include={"row", "moves"}),
+                    "closed": each.is_closed,
+                    "verifier": each.verifier,
+                    "test": _test_json(each.test),
+                }
+                for each in entries
+            ]
+        )
+        return
+    for each in entries:
+        evades = ", ".join(ORACLE_TITLES[name] for name in each.evades) or "no oracle every time"
+        say(each.tactic.name, f"  {each.target}: {each.wins:,} wins; evades {evades}")
+        if each.example:
+            moves = describe_moves(each.example.moves)
+            say(f"  Example: row {each.example.row:,} in {each.runs[-1]}, {moves}")
+        say(f"  Latest verifier: {describe_test(each.test)}")
+    if not entries:
+        say("No tactic has slipped.")
+
+
+def corpus(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """Print the evasions of a run's rounds as JSON Lines, each with its whole moved row."""
+    from crucible_core.commands.catalog import corpus_of
+    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    evasions = corpus_of(place, find_run(place, run))
+    with results() as out:
+        out.writelines(f"{json.dumps(asdict(each))}\n" for each in evasions)
+
+
+def advice(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """Show which columns the evasions depend on, and the recall left if each were locked."""
+    from crucible_core.cli.summaries import figure_json
+    from crucible_core.commands.runs import find_run, summary_of
+    from crucible_core.commands.workspace import Workspace
+    from crucible_core.projections.wording import describe
+
+    place = Workspace(workspace)
+    summary = summary_of(place, find_run(place, run))
+    if (advised := summary.advice) is None:
+        raise BadInput(f"{summary.run} did not reach its end, so it has no advice. Choose another.")
+    lines = [(None, advised), *((lock.column, lock) for lock in advised.locks)]
+    if as_json:
+        records = [
+            {
+                "locked": column,
+                "evasions": each.evasions,
+                "recall": figure_json(each.recall),
+                "target_alone": figure_json(each.target_alone),
+            }
+            for column, each in lines
+        ]
+        say_json(records[0] | {"locks": records[1:]})
+        return
+    say(f"On the attack fold, a short search evaded {advised.evasions:,} rows.")
+    rows = [
+        (
+            column or "nothing",
+            f"{each.evasions:,}" if column else "",
+            describe(each.recall),
+            describe(each.target_alone),
+        )
+        for column, each in lines
+    ]
+    say_columns([("Locked", "Evasions ended", "Recall", "Target alone"), *rows], "  ")
+
+
+def compare(
+    first: Annotated[str, Argument(metavar="RUN", help="The earlier run.")],
+    second: Annotated[str, Argument(metavar="RUN", help="The later run.")],
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put two runs side by side: their figures, and the tactics closed and opened."""
+    from crucible_core.cli.summaries import state_of, summary_json
+    from crucible_core.commands.catalog import compare_runs
+    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.workspace import Workspace
+    from crucible_core.projections.wording import FIGURE_TITLES, describe, describe_test
+
+    place = Workspace(workspace)
+    found = compare_runs(place, find_run(place, first), find_run(place, second))
+    sides = [
+        (each, state_of(place, each.run, each.outcome)) for each in (found.first, found.second)
+    ]
+    if as_json:
+        tactics = [
+            {
+                "tactic": each.tactic.name,
+                "change": each.change,
+                "first": _test_json(each.first),
+                "second": _test_json(each.second),
+            }
+            for each in found.tactics
+        ]
+        one, other = (summary_json(*side) for side in sides)
+        say_json(
+            {"first": one, "second": other, "differences": found.differences, "tactics": tactics}
+        )
+        return
+    say_columns(
+        [
+            ("Run", *(each.run for each, _ in sides)),
+            ("Target", *(each.opening.target for each, _ in sides)),
+            ("Outcome", *(state for _, state in sides)),
+            *(
+                (title, *(describe(getattr(each.figures, name)) for each, _ in sides))
+                for name, title in FIGURE_TITLES.items()
+            ),
+        ]
+    )
+    say("", f"They differ in: {', '.join(found.differences) or 'none of their inputs'}.", "")
+    say_columns(
+        [
+            (each.change, describe_test(each.first), describe_test(each.second), each.tactic.name)
+            for each in found.tactics
+        ]
+    )
+
+
+def _test_json(test: "TacticTest | None") -> dict[str, int] | None:
+    return {"slipped": test.slipped, "rows": test.rows} if test else None

@@ -1,0 +1,84 @@
+"""A try of the blue loop, for people and as JSON."""
+
+from crucible_core.cli.summaries import figure_json, figures_json
+from crucible_core.cli.terminal import say, say_columns, say_json
+from crucible_core.events.values import Figures
+from crucible_core.policy.figures import NOT_MEASURED
+from crucible_core.policy.halts import Halt
+from crucible_core.projections.patches import (
+    changes_of,
+    ending_of,
+    fate_of,
+    name_of_patch,
+    reasons_of,
+)
+from crucible_core.projections.wording import FIGURE_TITLES, describe
+
+_UNMEASURED = Figures(**dict.fromkeys(FIGURE_TITLES, NOT_MEASURED))
+
+
+def print_try(halt: Halt, as_json: bool) -> None:
+    """The halt's latest."""
+    if as_json:
+        say_json(_as_json(halt))
+        return
+    last = halt.tries[-1]
+    compared, judged = last.compared, last.judged
+    state = "HALT STAYS" if halt.is_open else "LIFTED"
+    say(f"{state}  {halt.raised.target}  halt {halt.raised.halt}, try {len(halt.tries)}")
+    say(ending_of(last), *(reasons_of(judged) if judged else ()), "")
+    if judged and compared.kept:
+        say(f"Patch {judged.verifier}: {'; '.join(changes_of(compared.kept.recipe))}.", "")
+        figures = [
+            (title, describe(getattr(judged.before, name)), describe(getattr(judged.after, name)))
+            for name, title in FIGURE_TITLES.items()
+        ]
+        say_columns([("", "Before", "After"), *figures], "  ")
+        say("")
+    say(f"On the calibrate fold, with {compared.tactics} captured tactics to learn from:")
+    trials = [("the halted verifier", compared.current, "")]
+    trials += [
+        (name_of_patch(each.recipe), each.trial, fate_of(each)) for each in compared.candidates
+    ]
+    rows = [
+        (
+            name,
+            *(describe(each).split(" (")[0] for each in (trial.recall, trial.false_alarms)),
+            fate,
+        )
+        for name, trial, fate in trials
+    ]
+    say_columns([("Patch", "Recall", "False alarms", ""), *rows], "  ")
+
+
+def print_refusal(run: str, why: str) -> None:
+    say_json({"lifted": False, "run": run, **figures_json(_UNMEASURED), "reasons": [why]})
+
+
+def _as_json(halt: Halt) -> dict[str, object]:
+    last = halt.tries[-1]
+    judged, spent, kept = last.judged, last.spent, last.compared.kept
+    return {
+        "lifted": not halt.is_open,
+        "run": halt.raised.run,
+        "halt": halt.raised.halt,
+        "tries": len(halt.tries),
+        **figures_json(judged.after if judged else _UNMEASURED),
+        "before": figures_json(judged.before if judged else _UNMEASURED),
+        "reasons": [ending_of(last), *(reasons_of(judged) if judged else ())]
+        if halt.is_open
+        else [],
+        "patch": kept and {"verifier": kept.trial.verifier, "changes": changes_of(kept.recipe)},
+        "slice": spent and spent.slice,
+        "left_out": spent and spent.fresh and spent.fresh.left_out,
+        "candidates": [
+            {
+                "name": name_of_patch(each.recipe),
+                "verifier": each.trial.verifier,
+                "recall": figure_json(each.trial.recall),
+                "false_alarms": figure_json(each.trial.false_alarms),
+                "fate": each.fate,
+            }
+            for each in last.compared.candidates
+        ],
+    }

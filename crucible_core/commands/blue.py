@@ -1,0 +1,93 @@
+"""The blue loop: compare patches, spend unseen rows on the best, and lift the halt if it holds."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from crucible_core.blue.trying import HaltedRun, Try
+from crucible_core.commands.files import read_source
+from crucible_core.commands.halts import open_halt_of
+from crucible_core.commands.journal import note
+from crucible_core.commands.review import checkpoint_of
+from crucible_core.commands.runs import opening_of, read_events, workspace_events
+from crucible_core.commands.sources import stored_inputs
+from crucible_core.commands.unseen import UsedRows
+from crucible_core.commands.workspace import Workspace
+from crucible_core.events.blue import HaltLifted, ReserveSpent
+from crucible_core.events.run import CatalogTested, TacticCatalogued
+from crucible_core.policy.halts import Halt, Halts
+from crucible_core.spec.schema import Spec
+from crucible_core.store.database import Store
+
+BLUE_LOCK = "blue"
+
+
+def run_blue(
+    workspace: Workspace,
+    run: str,
+    fresh: Path | None = None,
+    on_step: Callable[[str, float], None] = lambda step, share: None,
+    cancel: threading.Event | None = None,
+) -> Halt:
+    """Make one try, and give the halt as it then stands. Raises Blocked if no rows can judge it."""
+    fresh_file = read_source(fresh) if fresh else None
+    # One try at a time in a workspace, or two could be given the same slice.
+    with workspace.store() as store, workspace.writing(BLUE_LOCK):
+        records = workspace_events(store)
+        halt = open_halt_of(Halts(records), run)
+        on_step("Rebuilding the halted verifier", 0)
+        halted = _halted_run(store, run)
+        used = UsedRows(store, records, halted.case)
+        target = halted.verifier.target
+        offer = used.fresh(fresh_file, target) if fresh_file else used.unspent_slice(run, target)
+
+        attempt = Try(halt, halted, checkpoint_of(cancel))
+        compared = attempt.compare(lambda step, share: on_step(step, share / 2))
+        if compared.kept is None:
+            note(store, [compared])
+        else:
+            spent = ReserveSpent(
+                run=run,
+                halt=halt.raised.halt,
+                verifier=compared.kept.trial.verifier,
+                slice=offer.slice,
+                fresh=offer.fresh,
+            )
+            with store.transaction():
+                if fresh_file:
+                    store.put_blob(fresh_file.content)
+                note(store, [compared, spent])
+            judged = attempt.judge(offer.unseen, lambda step, share: on_step(step, (1 + share) / 2))
+            with store.transaction():
+                lifts = [
+                    HaltLifted(
+                        run=each.raised.run,
+                        halt=each.raised.halt,
+                        verifier=judged.verifier,
+                        recipe=compared.kept.recipe,
+                        taught_by=run,
+                    )
+                    for each in ([] if judged.reasons else _same_halts(store, halt))
+                ]
+                note(store, [judged, *lifts])
+        return Halts(workspace_events(store)).by_id[halt.raised.halt]
+
+
+def _halted_run(store: Store, run: str) -> HaltedRun:
+    inputs, opening = stored_inputs(store, run), opening_of(store, run)[0]
+    decisions = [
+        each.decision for each in read_events(store, run, [TacticCatalogued, CatalogTested])
+    ]
+    return HaltedRun.of(inputs.case, inputs.verifier(inputs.new_target()), opening, decisions)
+
+
+def _same_halts(store: Store, halt: Halt) -> list[Halt]:
+    """The halt, and others that overridden runs raised on the same model under the same terms."""
+
+    def terms(each: Halt) -> Spec:
+        spec = opening_of(store, each.raised.run)[0].spec
+        return spec.model_copy(update={"name": each.raised.model, "purpose": ""})
+
+    halts = Halts(workspace_events(store)).by_id.values()
+    same = [each for each in halts if each.is_open and terms(each) == terms(halt)]
+    return sorted(same, key=lambda each: each.raised.halt != halt.raised.halt)

@@ -1,0 +1,62 @@
+"""Listing halts, and overriding one."""
+
+import secrets
+import unicodedata
+
+from crucible_core.commands.journal import note
+from crucible_core.commands.runs import workspace_events
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.events.blue import OverrideRecorded
+from crucible_core.policy.halts import Halt, Halts
+
+MAX_NAME = 200
+MAX_REASON = 5_000
+
+
+def list_halts(workspace: Workspace) -> list[Halt]:
+    """Oldest first."""
+    if not workspace.exists:
+        return []
+    with workspace.store() as store:
+        return list(Halts(workspace_events(store)).by_id.values())
+
+
+def open_halt_of(halts: Halts, run: str) -> Halt:
+    halt = halts.of_run(run)
+    if halt is None:
+        others = [each.raised.run for each in halts.by_id.values() if each.is_open]
+        remedy = f"Runs with an open halt: {', '.join(others)}." if others else "No halt is open."
+        raise BadInput(f"Run {run} did not halt. {remedy}")
+    if not halt.is_open:
+        raise BadInput(f"The halt of run {run} is lifted already. Start a new run.")
+    return halt
+
+
+def record_override(workspace: Workspace, run: str, by: str, reason: str) -> OverrideRecorded:
+    by, reason = _written(by, "name (--by)", MAX_NAME), _written(reason, "reason", MAX_REASON)
+    with workspace.store() as store, store.transaction():
+        halt = open_halt_of(Halts(workspace_events(store)), run)
+        if waiting := halt.unused_override:
+            raise BadInput(
+                f"Override {waiting.recorded.override} by {waiting.recorded.by} is still unused. "
+                "Start the run that it allows first."
+            )
+        override = OverrideRecorded(
+            run=run,
+            halt=halt.raised.halt,
+            override=f"o_{secrets.token_hex(4)}",
+            by=by,
+            reason=reason,
+        )
+        note(store, [override])
+    return override
+
+
+def _written(text: str, what: str, most: int) -> str:
+    text = " ".join(text.split())
+    if not any(character.isalnum() for character in text):
+        raise BadInput(f"An override needs a {what}: it appears in every later report.")
+    if len(text) > most or any(unicodedata.category(each) in ("Cc", "Cs") for each in text):
+        raise BadInput(f"An override's {what} must be plain text of up to {most:,} characters.")
+    return text

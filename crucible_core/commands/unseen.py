@@ -1,0 +1,106 @@
+"""Rows that can still judge a patch: an unspent reserve slice, or the reviewer's fresh ones."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from crucible_core.arena.source import Source
+from crucible_core.blue.judging import Unseen
+from crucible_core.commands.sources import files_of, stored_inputs, stored_source
+from crucible_core.data.alike import bind_alike, deal_alike
+from crucible_core.data.case import Case
+from crucible_core.data.folds import Deal
+from crucible_core.data.reading import read_table
+from crucible_core.data.table import Flags, Indices
+from crucible_core.errors import BadInput, Blocked
+from crucible_core.events.base import Event, InputFile
+from crucible_core.events.blue import FreshRows, ReserveSpent
+from crucible_core.events.workspace import RunRegistered
+from crucible_core.store.database import Store
+from crucible_core.targets.target import Target
+
+SLICES: tuple[Literal[1, 2], ...] = (1, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Offer:
+    unseen: Unseen
+    slice: Literal[1, 2] | None = None
+    fresh: FreshRows | None = None
+
+
+class UsedRows:
+    """Rows are known by their cells, so no reordering or saving anew makes them unseen again."""
+
+    def __init__(self, store: Store, records: Sequence[Event], case: Case) -> None:
+        self._store = store
+        self._case = case
+        self._runs = [
+            each.decision.run for each in records if isinstance(each.decision, RunRegistered)
+        ]
+        self._spent = [each.decision for each in records if isinstance(each.decision, ReserveSpent)]
+
+    def unspent_slice(self, run: str, target: Target) -> Offer:
+        """Raises Blocked if none is left that is large enough."""
+        case, problems = self._case, []
+        own = self._deal(files_of(self._store, run).table)
+        assert own is not None
+        spent = _among(own, self._spent_rows())
+        for number in SLICES:
+            whole = case.reserve_slice(number)
+            unseen = Unseen(case, whole[~spent[whole]])
+            if len(whole) and not len(unseen.indices):
+                problems.append(f"slice {number} is spent")
+            elif too_few := unseen.shortfall(target):
+                problems.append(f"slice {number} is too small, and is not spent: it has {too_few}")
+            else:
+                return Offer(unseen, slice=number)
+        raise Blocked(
+            f"The reserve cannot judge another patch: {'; '.join(problems)}. Bring fresh labelled "
+            f"rows, which this workspace has never seen: `crucible blue {run} --fresh FILE`."
+        )
+
+    def fresh(self, source: Source, target: Target) -> Offer:
+        case = bind_alike(
+            self._case, read_table(source.content, source.name, self._case.layout.text_names)
+        )
+        files = {files_of(self._store, run).table for run in self._runs}
+        files |= {spent.fresh.file for spent in self._spent if spent.fresh}
+        tables = (self._deal(file) for file in {file.sha256: file for file in files}.values())
+        used = _among(case.deal, ((deal, None) for deal in tables))
+        unseen = Unseen(case, case.distinct[~used[case.distinct]])
+        if too_few := unseen.shortfall(target):
+            raise BadInput(
+                f"{source.name} is too small, and is not spent. Of its {len(used):,} rows, "
+                f"{used.sum():,} are left out as already used, and the rest have {too_few}. "
+                "Bring more rows."
+            )
+        file = InputFile(name=source.name, sha256=source.sha256)
+        return Offer(unseen, fresh=FreshRows(file=file, rows=len(used), left_out=int(used.sum())))
+
+    def _spent_rows(self) -> Iterator[tuple[Deal | None, Indices | None]]:
+        for spent in self._spent:
+            if spent.fresh:
+                yield self._deal(spent.fresh.file), None
+            elif spent.slice:
+                rows = stored_inputs(self._store, spent.run).case.reserve_slice(spent.slice)
+                yield self._deal(files_of(self._store, spent.run).table), rows
+
+    def _deal(self, file: InputFile) -> Deal | None:
+        """None for a table with other columns, which holds none of these rows."""
+        source = stored_source(self._store, file)
+        table = read_table(source.content, source.name, self._case.layout.text_names)
+        return deal_alike(self._case, table)
+
+
+def _among(rows: Deal, others: Iterator[tuple[Deal | None, Indices | None]]) -> Flags:
+    """Whether each row, or its group, is among the given rows of the other tables."""
+    found = np.zeros(len(rows.row_keys), dtype=bool)
+    for deal, indices in others:
+        if deal is not None:
+            chosen = slice(None) if indices is None else indices
+            found |= np.isin(rows.row_keys, deal.row_keys[chosen])
+            found |= np.isin(rows.unit_keys, deal.unit_keys[chosen])
+    return found

@@ -1,0 +1,102 @@
+"""The way back from a halt, as the workspace's stream records it.
+
+A *try* is a `PatchesCompared`. If it keeps a patch, `ReserveSpent` is stored with it, before the
+patch is attacked, so that a try that dies has still spent its rows. `PatchJudged` follows, and with
+it a `HaltLifted` if every condition is met.
+"""
+
+from typing import Literal
+
+from crucible_core.events.base import InputFile
+from crucible_core.events.run import SearchPass, TacticTest
+from crucible_core.events.values import Count, Figure, Figures, Reason, Recipe, Record, Witness
+from crucible_core.events.workspace import AboutRun
+from crucible_core.spec.schema import Policy
+
+
+class AboutHalt(AboutRun):
+    """Its `run` is the halted one."""
+
+    halt: str
+
+
+class Trial(Record):
+    """A verifier under attack on the calibrate fold, which no oracle has trained on."""
+
+    verifier: str
+    recall: Figure
+    false_alarms: Figure
+
+
+class Candidate(Record):
+    recipe: Recipe
+    trial: Trial
+    fate: Literal["kept", "beaten", "no_gain", "over_budget", "failed_before"]
+
+
+class PatchesCompared(AboutHalt):
+    kind = "blue.compared"
+
+    tactics: Count
+    """Captured on the attack fold, for the candidates to learn from."""
+    current: Trial
+    candidates: tuple[Candidate, ...]
+
+    @property
+    def kept(self) -> Candidate | None:
+        return next((each for each in self.candidates if each.fate == "kept"), None)
+
+
+class FreshRows(Record):
+    file: InputFile
+    rows: Count
+    left_out: Count
+    """Those that the workspace had already used."""
+
+
+class ReserveSpent(AboutHalt):
+    kind = "blue.spent"
+
+    verifier: str
+    slice: Literal[1, 2] | None
+    """None where the reviewer supplied `fresh` rows."""
+    fresh: FreshRows | None
+
+
+class PatchJudged(AboutHalt):
+    kind = "blue.judged"
+
+    verifier: str
+    policy: Policy
+    before: Figures
+    """The halted run's verifier, on the same rows."""
+    after: Figures
+    witnesses: tuple[Witness, ...]
+    """These and the next four fields are as in a full self-test."""
+    target_witnesses: tuple[Witness, ...]
+    passes: tuple[SearchPass, ...]
+    rows: Count
+    immovable: Count
+    reasons: tuple[Reason, ...]
+    """Why the halt stays; none if it is lifted."""
+    catalog: tuple[TacticTest, ...]
+    """The halted run's catalog against the patch, on the attack fold."""
+
+
+class HaltLifted(AboutHalt):
+    kind = "halt.lifted"
+
+    verifier: str
+    recipe: Recipe
+    taught_by: str
+    """The run whose spec and rows the patch learned from."""
+
+
+class OverrideRecorded(AboutHalt):
+    """Lets one run start. It never lifts the halt."""
+
+    kind = "halt.overridden"
+
+    override: str
+    by: str
+    reason: str

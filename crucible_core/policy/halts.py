@@ -1,0 +1,101 @@
+"""The state of every halt, from the workspace's events. The rules:
+
+1. A halt is open until a patch meets every condition on unspent rows.
+2. An override lets one run start, and only while its halt is open.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from crucible_core.events.base import Event
+from crucible_core.events.blue import (
+    AboutHalt,
+    HaltLifted,
+    OverrideRecorded,
+    PatchesCompared,
+    PatchJudged,
+    ReserveSpent,
+)
+from crucible_core.events.workspace import HaltRaised, RunRegistered
+
+
+@dataclass
+class BlueTry:
+    compared: PatchesCompared
+    event: Event
+    spent: ReserveSpent | None = None
+    """None if no patch was kept."""
+    judged: PatchJudged | None = None
+    """None too while the patch is under attack, or if that was cut short."""
+    judged_event: Event | None = None
+
+
+@dataclass
+class Override:
+    recorded: OverrideRecorded
+    event: Event
+    used_by: str | None = None
+    """The run that it let start."""
+
+
+@dataclass
+class Halt:
+    raised: HaltRaised
+    event: Event
+    tries: list[BlueTry] = field(default_factory=list)
+    overrides: list[Override] = field(default_factory=list)
+    lifted: HaltLifted | None = None
+    lifted_event: Event | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.lifted is None
+
+    @property
+    def unused_override(self) -> Override | None:
+        waiting = (each for each in self.overrides if each.used_by is None)
+        return next(waiting, None) if self.is_open else None
+
+    @property
+    def failed_patches(self) -> set[str]:
+        """Those that missed a condition outright. One left in doubt may be judged on more rows."""
+        judged = (each.judged for each in self.tries if each.judged)
+        return {each.verifier for each in judged if any(r.code == "missed" for r in each.reasons)}
+
+    def see(self, event: Event) -> None:
+        match decision := event.decision:
+            case PatchesCompared():
+                self.tries.append(BlueTry(decision, event))
+            case ReserveSpent() if self.tries:
+                self.tries[-1].spent = decision
+            case PatchJudged() if self.tries:
+                self.tries[-1].judged, self.tries[-1].judged_event = decision, event
+            case HaltLifted():
+                self.lifted, self.lifted_event = decision, event
+            case OverrideRecorded():
+                self.overrides.append(Override(decision, event))
+
+
+class Halts:
+    def __init__(self, records: Iterable[Event] = ()) -> None:
+        self.by_id: dict[str, Halt] = {}
+        """Oldest first."""
+        for event in records:
+            self.see(event)
+
+    def see(self, event: Event) -> None:
+        match decision := event.decision:
+            case HaltRaised():
+                self.by_id[decision.halt] = Halt(decision, event)
+            case AboutHalt() if decision.halt in self.by_id:
+                self.by_id[decision.halt].see(event)
+            case RunRegistered(override=str(used)):
+                if override := self.override(used):
+                    override.used_by = decision.run
+
+    def of_run(self, run: str) -> Halt | None:
+        return next((halt for halt in self.by_id.values() if halt.raised.run == run), None)
+
+    def override(self, name: str) -> Override | None:
+        overrides = (each for halt in self.by_id.values() for each in halt.overrides)
+        return next((each for each in overrides if each.recorded.override == name), None)

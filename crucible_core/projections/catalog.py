@@ -1,0 +1,92 @@
+"""The catalog across runs: every tactic that has slipped, and whether it still does."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from crucible_core.events.base import Event
+from crucible_core.events.blue import PatchJudged
+from crucible_core.events.run import (
+    CatalogTested,
+    RoundTallied,
+    RunOpened,
+    TacticCatalogued,
+    TacticTest,
+    VerifierBuilt,
+)
+from crucible_core.events.values import OracleName, Tactic, Witness
+
+CATALOG_EVENTS = (RunOpened, VerifierBuilt, RoundTallied, TacticCatalogued, CatalogTested)
+"""All that the catalog needs of a run."""
+
+
+@dataclass
+class CatalogEntry:
+    target: str
+    tactic: Tactic
+    wins: int = 0
+    """Attempts that slipped in the rounds of every run."""
+    runs: list[str] = field(default_factory=list)
+    """Those in which it won."""
+    evades: tuple[OracleName, ...] = ()
+    """The oracles that passed all of its wins in the latest round that it won."""
+    example: Witness | None = None
+    """A row of the attack fold of the last of `runs`."""
+    test: TacticTest | None = None
+    """Against `verifier`, the target's latest."""
+    verifier: str | None = None
+
+    @property
+    def is_closed(self) -> bool | None:
+        """None if it has not been tried against the latest verifier."""
+        return self.test.slipped == 0 if self.test and self.test.rows else None
+
+
+class Catalog:
+    """Give it each run's events, and each lifting judgement, in the workspace's order."""
+
+    def __init__(self) -> None:
+        self._entries: dict[tuple[str, Tactic], CatalogEntry] = {}
+        self._openings: dict[str, RunOpened] = {}
+
+    def entries(self) -> list[CatalogEntry]:
+        """The open ones first, and of those the ones that slip most."""
+        won = [each for each in self._entries.values() if each.wins or each.is_closed is False]
+        return sorted(won, key=lambda each: (-(each.test.slipped if each.test else 0), -each.wins))
+
+    def see_run(self, events: Iterable[Event]) -> None:
+        verifier, witnesses = "", tuple[Witness, ...]()
+        for event in events:
+            match decision := event.decision:
+                case RunOpened():
+                    self._openings[event.stream] = decision
+                case VerifierBuilt():
+                    verifier = decision.verifier
+                case RoundTallied():
+                    witnesses = decision.witnesses
+                case TacticCatalogued():
+                    entry = self._entry(event.stream, decision.tactic)
+                    entry.wins += decision.wins
+                    entry.evades, entry.example = decision.evades, witnesses[0]
+                    entry.runs += [] if event.stream in entry.runs else [event.stream]
+                case CatalogTested():
+                    self._tested(event.stream, verifier, decision.tests)
+
+    def see_judgement(self, judged: PatchJudged) -> None:
+        if not judged.reasons:
+            self._tested(judged.run, judged.verifier, judged.catalog)
+
+    def _tested(self, run: str, verifier: str, tests: Iterable[TacticTest]) -> None:
+        for (model, _), entry in self._entries.items():
+            if model == self._openings[run].model and entry.verifier != verifier:
+                entry.test = entry.verifier = None
+        for test in tests:
+            entry = self._entry(run, test.tactic)
+            entry.test, entry.verifier = test, verifier
+            if entry.example is None and test.example:
+                entry.example, entry.evades, entry.runs = test.example, test.evades, [run]
+
+    def _entry(self, run: str, tactic: Tactic) -> CatalogEntry:
+        opening = self._openings[run]
+        return self._entries.setdefault(
+            (opening.model, tactic), CatalogEntry(opening.target, tactic)
+        )

@@ -1,0 +1,84 @@
+"""The words for patches, tries and overrides, the same in the terminal, window and report."""
+
+from crucible_core.events.blue import Candidate, PatchesCompared, PatchJudged, ReserveSpent
+from crucible_core.events.values import ORACLE_TITLES, ORACLES, Recipe
+from crucible_core.policy.halts import BlueTry
+from crucible_core.projections.wording import explain_reason
+
+FATES = {
+    "kept": "Kept: it stops the most.",
+    "beaten": "Discarded: another stops as many or more.",
+    "no_gain": "Discarded: it stops no more than the halted verifier.",
+    "over_budget": "Discarded: its false alarms are over the budget.",
+    "failed_before": "Discarded: it has already failed on unseen rows.",
+}
+
+
+def changes_of(recipe: Recipe) -> list[str]:
+    """What a patch changes, a phrase for each kind."""
+    changes = []
+    if recipe.fixed_only:
+        changes.append("the learning oracles see only columns that cannot move")
+    if recipe.retrained_on:
+        changes.append(f"the learning oracles are retrained on {len(recipe.retrained_on)} tactics")
+    if recipe.relations:
+        changes.append(f"{len(recipe.relations)} new relations undo captured tactics")
+    if shares := recipe.shares:
+        lenient = [ORACLE_TITLES[name] for name in ORACLES if shares.get(name, 0) > 1]
+        silent = [ORACLE_TITLES[name] for name in ORACLES if not shares.get(name)]
+        parts = [f"{' and '.join(lenient)} votes FAIL more readily"] if lenient else []
+        parts += [f"{' and '.join(silent)} no longer vote"] if silent else []
+        changes.append(f"new thresholds ({'; '.join(parts)})")
+    return changes
+
+
+def name_of_patch(recipe: Recipe) -> str:
+    """In a few words, such as "fixed columns + thresholds (Differential leads)"."""
+    parts = ["fixed columns"] * recipe.fixed_only + ["retrained"] * bool(recipe.retrained_on)
+    parts += ["new relations"] * bool(recipe.relations)
+    if shares := recipe.shares:
+        strict = [ORACLE_TITLES[name] for name in ORACLES if shares.get(name) == 1]
+        parts.append(f"thresholds ({strict[0]} leads)" if len(strict) == 1 else "thresholds")
+    return " + ".join(parts) or "no patch"
+
+
+def fate_of(candidate: Candidate) -> str:
+    return FATES[candidate.fate]
+
+
+def rows_spent(spent: ReserveSpent) -> str:
+    if fresh := spent.fresh:
+        return (
+            f"{fresh.rows - fresh.left_out:,} fresh rows of {fresh.file.name} "
+            f"({fresh.left_out:,} more were left out as already used)"
+        )
+    return f"reserve slice {spent.slice}"
+
+
+def ending_of(blue_try: BlueTry) -> str:
+    if blue_try.spent is None:
+        return _none_kept(blue_try.compared)
+    rows = rows_spent(blue_try.spent)
+    if blue_try.judged is None:
+        return f"It spent {rows}, and has no judgement: it is under way, or was cut short."
+    if blue_try.judged.reasons:
+        return f"The patch did not meet the conditions on {rows}, so the halt stays."
+    return f"The patch met every condition on {rows}, which lifts the halt."
+
+
+def reasons_of(judged: PatchJudged) -> list[str]:
+    after = judged.after
+    rows = after.untouched.n + after.honest_stopped.n
+    return [
+        explain_reason(
+            reason, getattr(after, reason.figure) if reason.figure else None, judged.policy, rows
+        )
+        for reason in judged.reasons
+    ]
+
+
+def _none_kept(compared: PatchesCompared) -> str:
+    return (
+        f"None of {len(compared.candidates)} patches helps, so the halt stays and no rows were "
+        "spent. Have the model retrained on columns that cannot move."
+    )

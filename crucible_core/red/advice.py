@@ -1,0 +1,60 @@
+"""Advice for the model's owner: what would be left if each movable column were locked."""
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Flags, Indices
+from crucible_core.events.run import Advised, Lock
+from crucible_core.events.values import Figure
+from crucible_core.policy.figures import figure
+from crucible_core.randomness import stream
+from crucible_core.red.catalog import STUDY_ROWS
+from crucible_core.red.search import Opponent, Search
+
+ATTEMPTS = 192
+
+
+def study(case: Case, prey: Indices, opponent: Opponent) -> tuple[Indices, Search]:
+    """An attack with no seed on the attack fold's flagged positives."""
+    prey = prey[:STUDY_ROWS]
+    search = Search(opponent, case.rows[prey], stream(0, "study"))
+    search.run(ATTEMPTS)
+    search.shrink()
+    return prey, search
+
+
+def advise(case: Case, prey: Indices, opponent: Opponent) -> Advised:
+    prey, search = study(case, prey, opponent)
+    units, moved = case.count_units(prey), search.reach.moved(search.best)
+
+    def left(lost: Flags) -> Figure:
+        return figure(units - case.count_units(prey[lost]), units)
+
+    locks = []
+    for slot, column in enumerate(case.moves.columns):
+        # A row whose best attempt leaves the column alone loses nothing by the lock.
+        relying = np.flatnonzero(search.passed_target & moved[:, slot])
+        locked = Search(opponent, case.rows[prey[relying]], stream(0, "lock"), locked=slot)
+        without = search.best[relying]
+        without[:, slot] = locked.reach.start[:, slot]
+        repaired = opponent.proposals.repair(locked.reach, without, locked.reach.moved(without))
+        locked.offer(np.arange(len(relying)), repaired)
+        locked.run(ATTEMPTS // 2)
+        slipped, passed = search.slipped.copy(), search.passed_target.copy()
+        slipped[relying] &= locked.slipped
+        passed[relying] = locked.passed_target
+        locks.append(
+            Lock(
+                column=column.name,
+                evasions=int((search.slipped & ~slipped).sum()),
+                recall=left(slipped),
+                target_alone=left(passed),
+            )
+        )
+    locks.sort(key=lambda lock: (-lock.recall.count, -lock.target_alone.count))
+    return Advised(
+        evasions=int(search.slipped.sum()),
+        recall=left(search.slipped),
+        target_alone=left(search.passed_target),
+        locks=tuple(locks),
+    )

@@ -1,0 +1,156 @@
+"""Whether the workspace's events agree with each other.
+
+That is all that can be asked of other runs, and of the blue loop, where their rows are absent.
+"""
+
+from collections.abc import Sequence
+
+from crucible_core.events.base import Event
+from crucible_core.events.blue import (
+    AboutHalt,
+    HaltLifted,
+    OverrideRecorded,
+    PatchesCompared,
+    PatchJudged,
+    ReserveSpent,
+)
+from crucible_core.events.values import SearchBudget
+from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered, RunSealed
+from crucible_core.policy.conditions import unmet_by_search, unmet_conditions
+from crucible_core.policy.halts import Halt, Halts
+from crucible_core.policy.patches import rank_candidates
+from crucible_core.verify.figures import check_assault, check_figures
+from crucible_core.verify.reading import Cursor
+
+
+def check_history(records: Sequence[Event]) -> None:
+    _HistoryReader(records).read()
+
+
+class _HistoryReader:
+    def __init__(self, records: Sequence[Event]) -> None:
+        self._halts = Halts()
+        """As they stood before the event in hand."""
+        self._cursor = Cursor(records, self._halts.see)
+        self._registered: dict[str, RunRegistered] = {}
+        self._sealed: set[str] = set()
+        self._spent: set[tuple[str, object]] = set()
+
+    def read(self) -> None:
+        cursor = self._cursor
+        while cursor.at_any():
+            record = cursor.take(AboutRun)
+            if isinstance(record, RunRegistered):
+                self._registration(record)
+            cursor.require(record.run in self._registered, "speaks of a run that is not on record")
+            cursor.require(
+                not isinstance(record, HaltRaised | ReserveSpent | HaltLifted),
+                "does not follow from the event before it",
+            )
+            match record:
+                case RunSealed():
+                    self._seal(record)
+                case OverrideRecorded():
+                    self._open_halt(record)
+                    cursor.require(not self._halts.override(record.override), "repeats an override")
+                case PatchesCompared():
+                    self._comparison(record, self._open_halt(record))
+                case PatchJudged():
+                    self._judgement(record, self._open_halt(record))
+
+    def _registration(self, run: RunRegistered) -> None:
+        cursor, halts = self._cursor, self._halts.by_id
+        cursor.require(run.run not in self._registered, "registers a run again")
+        self._registered[run.run] = run
+        cursor.require(halts.keys() >= set(run.halts), "names a halt that is not on record")
+        for name, halt in halts.items():
+            halted = self._registered[halt.raised.run]
+            same = halted.model == run.model or (halted.table, halted.scores) == (
+                run.table,
+                run.scores,
+            )
+            cursor.require(name in run.halts or not same, f"leaves out its target's halt {name}")
+        blocking = [halts[name] for name in run.halts if halts[name].is_open]
+        waiting = [each.recorded.override for halt in blocking if (each := halt.unused_override)]
+        cursor.require(
+            run.override in waiting if blocking else run.override is None,
+            "starts a run of a halted target with no unused override, or uses one for nothing",
+        )
+
+    def _seal(self, seal: RunSealed) -> None:
+        cursor, run = self._cursor, self._registered[seal.run]
+        cursor.require(seal.run not in self._sealed, "seals a run again")
+        self._sealed.add(seal.run)
+        cursor.require(not run.override or seal.outcome != "certified", "certifies an override")
+        if seal.outcome != "halted":
+            return
+        cursor.require(cursor.at(HaltRaised), "seals a halted run, but its halt is missing")
+        halt = cursor.take(HaltRaised)
+        due = {"run": run.run, "target": run.target, "model": run.model, "recall": seal.recall}
+        cursor.compare(halt, halt.model_copy(update=due | {"halt": f"h_{seal.head[:8]}"}))
+        assert cursor.last is not None
+        if signature := cursor.last.observed.signature:
+            from crucible_core.evidence.halt_signature import halt_signature_holds
+
+            holds = halt_signature_holds(halt, signature)
+            cursor.require(holds, "has a signature that does not hold")
+
+    def _comparison(self, compared: PatchesCompared, halt: Halt) -> None:
+        cursor = self._cursor
+        tried = [(each.recipe, each.trial) for each in compared.candidates]
+        for trial in (compared.current, *(trial for _, trial in tried)):
+            check_figures(cursor, trial.recall, trial.false_alarms)
+        due = rank_candidates(compared.current, tried, halt.raised.policy, halt.failed_patches)
+        cursor.compare(compared, compared.model_copy(update={"candidates": due}))
+        if compared.kept is None:
+            return
+        cursor.require(cursor.at(ReserveSpent), "keeps a patch, but spends no rows on it")
+        spent = cursor.take(ReserveSpent)
+        kept = {
+            "run": compared.run,
+            "halt": compared.halt,
+            "verifier": compared.kept.trial.verifier,
+        }
+        cursor.compare(spent, spent.model_copy(update=kept))
+        rows = (self._registered[spent.run].table, spent.slice)
+        if spent.fresh:
+            rows = (spent.fresh.file.sha256, None)
+        cursor.require(
+            (spent.slice is None) != (spent.fresh is None), "does not say what it spends"
+        )
+        cursor.require(rows not in self._spent, "spends rows that were spent before")
+        self._spent.add(rows)
+
+    def _judgement(self, judged: PatchJudged, halt: Halt) -> None:
+        cursor, policy = self._cursor, halt.raised.policy
+        last = halt.tries[-1] if halt.tries else None
+        if not last or not last.compared.kept or last.judged:
+            raise cursor.drift("judges a patch on which no rows were spent")
+        check_figures(cursor, *dict(judged.before).values(), *dict(judged.after).values())
+        recall, alone = check_assault(cursor, judged, judged.after.recall.n, SearchBudget())
+        after = judged.after.model_copy(update={"recall": recall, "target_alone": alone})
+        reasons = unmet_conditions(after, policy) + unmet_by_search(recall, judged, policy)
+        due = {"verifier": last.compared.kept.trial.verifier, "policy": policy, "after": after}
+        cursor.compare(judged, judged.model_copy(update=due | {"reasons": reasons}))
+        if reasons:
+            return
+        cursor.require(cursor.at(HaltLifted), "meets every condition, but lifts no halt")
+        patch = {
+            "verifier": judged.verifier,
+            "recipe": last.compared.kept.recipe,
+            "taught_by": judged.run,
+        }
+        while cursor.at(HaltLifted):
+            lifted = cursor.take(HaltLifted)
+            other = self._open_halt(lifted).raised
+            cursor.compare(lifted, lifted.model_copy(update=patch))
+            cursor.require(
+                (other.model, other.policy) == (halt.raised.model, policy),
+                "lifts a halt of another model or policy",
+            )
+
+    def _open_halt(self, record: AboutHalt) -> Halt:
+        halt = self._halts.by_id.get(record.halt)
+        if halt is None or not halt.is_open or halt.raised.run != record.run:
+            raise self._cursor.drift("speaks of a halt that is not open")
+        return halt
