@@ -11,7 +11,7 @@ from crucible_core.cli.terminal import results, say, say_columns, say_json
 from crucible_core.errors import BadInput
 
 if TYPE_CHECKING:
-    from crucible_core.events.run import TacticTest
+    from crucible_core.events.run import Advised, Lock, TacticTest
 
 
 def catalog(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
@@ -75,7 +75,8 @@ def advice(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False
     summary = summary_of(place, find_run(place, run))
     if (advised := summary.advice) is None:
         raise BadInput(f"{summary.run} did not reach its end, so it has no advice. Choose another.")
-    lines = [(None, advised), *((lock.column, lock) for lock in advised.locks)]
+    lines: list[tuple[str | None, Advised | Lock]] = [(None, advised)]
+    lines += [(lock.column, lock) for lock in advised.locks]
     if as_json:
         records = [
             {

@@ -10,7 +10,6 @@ The arena asks it what comes next, and verify asks it again. The rules:
    off, some attacked row could move, and no override let it start. Anything else is inconclusive.
 """
 
-
 from crucible_core.events.base import Decision
 from crucible_core.events.run import (
     FullyTested,

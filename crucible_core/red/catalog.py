@@ -26,8 +26,8 @@ def try_catalog(
         values = opponent.attempts(reach, tactic)
         attempts = case.moves.apply(reach.rows, values)
         slipped = np.flatnonzero(verifier.resistance(attempts) == SLIPPED)
-        against = (doubts_of(verifier.oracles, attempts[slipped]) > verifier.thresholds).any(axis=0)
-        voted = {oracle.name for oracle, did in zip(verifier.oracles, against, strict=True) if did}
+        against = doubts_of(verifier.oracles, attempts[slipped]) > verifier.thresholds
+        voted = {oracle.name for at, oracle in enumerate(verifier.oracles) if against[:, at].any()}
         examples = witnesses_of(case, prey[slipped[:1]], values[slipped[:1]])
         tests.append(
             TacticTest(

@@ -18,13 +18,13 @@ from tests.command_line import crucible, decisions_of, review
 def test_the_quorum_fails_no_more_honest_rows_than_the_budget(seed, rows, budget, levels):
     chance = np.random.default_rng(seed)
     doubts = np.floor((chance.random((rows, 1)) + chance.random((rows, 4))) / 2 * levels) / levels
-    thresholds = calibrate(doubts, np.zeros(4), budget)
+    thresholds = calibrate(doubts, np.zeros(4), budget, chance.integers(0, 5, 4))
     assert ((doubts > thresholds).sum(axis=1) >= 2).mean() <= budget
 
 
 def test_calibration_uses_most_of_the_budget_where_rows_are_many():
     doubts = np.random.default_rng(0).random((20_000, 4))
-    failed = (doubts > calibrate(doubts, np.zeros(4), 0.05)).sum(axis=1) >= 2
+    failed = (doubts > calibrate(doubts, np.zeros(4), 0.05, np.ones(4, int))).sum(axis=1) >= 2
     assert failed.mean() == pytest.approx(0.05, abs=0.002)
 
 

@@ -15,7 +15,7 @@ from crucible_core.evidence.report.document import (
 from crucible_core.evidence.report.examples import Evasion
 from crucible_core.evidence.report.phrases import cell, cite, code, counts, signed, strong
 from crucible_core.evidence.report.review import Review
-from crucible_core.policy.course import has_levelled_off
+from crucible_core.policy.conditions import has_levelled_off
 from crucible_core.spec.schema import Value
 
 

@@ -92,13 +92,15 @@ def halts_and_overrides(review: Review) -> Section:
 def _halt(raised: Cited[HaltRaised]) -> Text:
     halt, observed = raised.decision, raised.event.observed
     governed = (
-        f" Governing document: {prose(halt.reference, LONGEST_NAME)}." if halt.reference else ""
+        f" Governing document: {prose(halt.policy.reference, LONGEST_NAME)}."
+        if halt.policy.reference
+        else ""
     )
     return (
         code(halt.halt),
         f", {when(observed.at)}: in round {halt.round:,} of run ",
         code(halt.run),
-        f", recall was under the red line of {limit(halt.red_line)}.{governed} ",
+        f", recall was under the red line of {limit(halt.policy.red_line)}.{governed} ",
         *_signer(observed.signature),
         " ",
         cite(raised.event),
