@@ -1,10 +1,8 @@
 """Timing a whole command, as a user would feel it."""
 
 import json
-import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,14 +20,23 @@ class Measured:
         return f"{self.seconds:.1f} s, {self.peak_megabytes:.0f} MB"
 
 
+# A child starts with its parent's peak memory on record, so a small process stands between.
+_GO_BETWEEN = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+peak /= 2**20 if sys.platform == "darwin" else 2**10
+print(time.perf_counter() - start, peak, file=sys.stderr)
+"""
+
+
 def measure(*arguments):
     command = [sys.executable, "-m", "crucible_core.cli", *map(str, arguments), "--json"]
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    output = process.stdout.read()
-    usage = os.wait4(process.pid, 0)[2]
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Measured(time.perf_counter() - start, peak, json.loads(output))
+    done = subprocess.run(
+        [sys.executable, "-c", _GO_BETWEEN, *command], capture_output=True, check=True
+    )
+    return Measured(*map(float, done.stderr.split()), json.loads(done.stdout))
 
 
 def phishing_arguments(spec=PHISHING / "spec.yaml"):

@@ -1,0 +1,21 @@
+import pytest
+
+from tests import cases
+from tests.command_line import crucible
+from tests.conftest import finish
+
+
+@pytest.fixture(scope="session")
+def curable(tmp_path_factory):
+    """A halt that the columns which cannot move can cure."""
+    folder = tmp_path_factory.mktemp("curable")
+    run = finish(cases.write_case(folder, cases.payments(3000), cases.weak_model()), folder, 8)
+    assert run.summary["outcome"] == "halted"
+    return run
+
+
+@pytest.fixture(scope="session")
+def cured(curable, tmp_path_factory):
+    """Its workspace after the blue loop, and what that printed."""
+    workspace = curable.copy_workspace(tmp_path_factory.mktemp("cured") / "workspace")
+    return workspace, crucible("blue", "last", "--workspace", workspace, "--json")
