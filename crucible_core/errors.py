@@ -11,6 +11,10 @@ class BadInput(CrucibleError):
     """A spec, table, model or option that cannot be used. The workspace is as it was."""
 
 
+class NeedsConsent(BadInput):
+    """The model is code, and the reviewer has not allowed it to run."""
+
+
 class WorkspaceError(CrucibleError):
     """The workspace cannot be read or written."""
 

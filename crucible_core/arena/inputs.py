@@ -20,6 +20,7 @@ from crucible_core.spec.names import column_key
 from crucible_core.spec.schema import Spec
 from crucible_core.targets.loading import load_model
 from crucible_core.targets.model import Model
+from crucible_core.targets.setting import Setting
 from crucible_core.targets.target import Target, check_inputs
 
 SAMPLE_ROWS = 10_000
@@ -72,7 +73,7 @@ class Inputs:
 
 
 def load_inputs(spec: Spec, model_file: Source, table_file: Source) -> Inputs:
-    model = load_model(model_file.content, model_file.name)
+    model = load_model(model_file.content, model_file.name, Setting())
     return Inputs(_read_case(spec, model, model_file.name, table_file), model, model_file.sha256)
 
 

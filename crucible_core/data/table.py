@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 Keys = NDArray[np.uint64]
+ColumnKind = Literal["number", "whole", "boolean", "date", "text"]
 
 
 def text_code(text: str) -> float:
@@ -46,6 +48,16 @@ class Column:
     because only a column that is used should stop a review."""
     warning: str = ""
     """A whole message, if some categories may be misspellings or stand for missing values."""
+    written_as: Literal["boolean", "date"] | None = None
+    """What the numbers stand for: 1 and 0 for yes and no, or days since 1970."""
+
+    @property
+    def kind(self) -> ColumnKind:
+        if self.texts:
+            return "text"
+        return self.written_as or (
+            "whole" if (self.cells == np.rint(self.cells)).all() else "number"
+        )
 
     def cell(self, value: Value) -> float:
         """The cell that a spec's value stands for here; ValueError if there can be none."""

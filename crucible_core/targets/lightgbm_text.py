@@ -12,11 +12,14 @@ from crucible_core.spec.names import column_key
 from crucible_core.targets.category_codes import CategoryCodes, has_text
 from crucible_core.targets.lightgbm_file import LightGbmFile, checked_file
 from crucible_core.targets.model import Family
+from crucible_core.targets.setting import Setting
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*tree[ \t]*[\r\n]")
 
 
 class LightGbmText:
+    notes: tuple[str, ...] = ()
+    isolation = None
     format = "LightGBM text"
 
     @staticmethod
@@ -24,7 +27,7 @@ class LightGbmText:
         return bool(_OPENING.match(content))
 
     @classmethod
-    def load(cls, content: bytes, name: str) -> Self:
+    def load(cls, content: bytes, name: str, setting: Setting) -> Self:
         return cls(checked_file(content, name))
 
     def __init__(self, file: LightGbmFile) -> None:

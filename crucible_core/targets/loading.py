@@ -5,6 +5,7 @@ from typing import Protocol
 from crucible_core.errors import BadInput
 from crucible_core.targets.lightgbm_text import LightGbmText
 from crucible_core.targets.model import Model
+from crucible_core.targets.setting import Setting
 
 MAX_BYTES = 256 * 1024**2
 
@@ -18,14 +19,14 @@ class Loader(Protocol):
     def recognises(self, content: bytes) -> bool:
         """Whether the content is meant as this format, sound or not."""
 
-    def load(self, content: bytes, name: str) -> Model:
+    def load(self, content: bytes, name: str, setting: Setting) -> Model:
         """Raises BadInput on any flaw: the file may be a stranger's."""
 
 
 LOADERS: tuple[Loader, ...] = (LightGbmText,)
 
 
-def load_model(content: bytes, name: str) -> Model:
+def load_model(content: bytes, name: str, setting: Setting) -> Model:
     if len(content) > MAX_BYTES:
         raise BadInput(
             f"{name} is larger than the {MAX_BYTES // 1024**2} MiB that a model may be. "
@@ -33,7 +34,7 @@ def load_model(content: bytes, name: str) -> Model:
         )
     for loader in LOADERS:
         if loader.recognises(content):
-            return loader.load(content, name)
+            return loader.load(content, name, setting)
     found = "is not a model that Crucible can read" if content else "is empty"
     formats = ", ".join(loader.format for loader in LOADERS)
     raise BadInput(f"{name} {found}. Save the model in one of these formats: {formats}.")

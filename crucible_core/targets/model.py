@@ -27,6 +27,15 @@ class Model(Protocol):
     def text_columns(self) -> frozenset[str]:
         """The inputs that take categories written as text. All others need numbers."""
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the reviewer should know of how it was read. They enter the run's decisions, so they
+        name no file and quote no cell."""
+
+    @property
+    def isolation(self) -> str | None:
+        """For a target that is code, the protection really in force; None for one that is data."""
+
     def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
         """The positive class's probability for `rows`, which are laid out as `columns`.
 

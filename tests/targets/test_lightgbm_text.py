@@ -12,6 +12,7 @@ import pytest
 from crucible_core.data.reading import read_table
 from crucible_core.errors import BadInput
 from crucible_core.targets.loading import load_model
+from crucible_core.targets.setting import Setting
 
 PHISHING = Path(__file__).parents[3] / "shared" / "phishing"
 
@@ -58,7 +59,7 @@ def saved(kind="plain"):
 
 
 def load(text):
-    return load_model(text.encode(), "model.txt")
+    return load_model(text.encode(), "model.txt", Setting())
 
 
 def inputs(model, frame):
@@ -167,7 +168,7 @@ def test_what_is_no_binary_classifier_is_refused_by_name(params, words):
 @pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", b"\x80\x04\x95", b"trees\n"])
 def test_what_is_no_model_is_refused_with_the_formats_that_are(content):
     with pytest.raises(BadInput, match=r"^model\.txt .* LightGBM text"):
-        load_model(content, "model.txt")
+        load_model(content, "model.txt", Setting())
 
 
 @pytest.mark.parametrize("sizes", [True, False])

@@ -1,0 +1,36 @@
+"""Rows as the data frame that a model's own library expects."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crucible_core.data.table import ColumnKind, Floats
+
+_MICROSECONDS_A_DAY = 86_400e6
+
+
+def as_frame(
+    rows: Floats, columns: Mapping[str, ColumnKind], texts: Mapping[float, str]
+) -> pd.DataFrame:
+    """`rows` are laid out as `columns`. Each column gets back the type that it had in the table."""
+    typed = {
+        name: _typed(cells, kind, texts)
+        for (name, kind), cells in zip(columns.items(), rows.T, strict=True)
+    }
+    return pd.DataFrame(typed, copy=False)
+
+
+def _typed(cells: Floats, kind: ColumnKind, texts: Mapping[float, str]) -> Any:
+    if kind == "text":
+        codes, places = np.unique(cells, return_inverse=True)
+        known = np.array([texts.get(code, np.nan) for code in codes.tolist()], dtype=object)
+        return pd.Series(known[places], dtype=object)
+    if kind == "date":
+        return pd.to_datetime(np.rint(cells * _MICROSECONDS_A_DAY), unit="us")
+    if kind == "boolean" and np.isin(cells, (0, 1)).all():
+        return cells.astype(bool)
+    if kind == "whole" and ((cells == np.rint(cells)) & (np.abs(cells) < 2**53)).all():
+        return cells.astype(np.int64)
+    return cells
