@@ -1,6 +1,7 @@
 """Reports of real runs, and their text as other programs read it."""
 
 import subprocess
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from crucible_core.commands.runs import Feed, find_run
@@ -24,6 +25,14 @@ def events_in(folder, stream=None):
     return events
 
 
+def last_of(events, kind):
+    return [event for event in events if isinstance(event.decision, kind)][-1]
+
+
+def changed(event, **fields):
+    return replace(event, decision=event.decision.model_copy(update=fields))
+
+
 def facts_of(events):
     facts = RunFacts()
     for event in events:
@@ -38,6 +47,10 @@ def report_on(folder, events=None, history=None, originals=None, signing=SIGNING
 
 def markdown_of(document):
     return to_markdown(document).decode()
+
+
+def section(markdown, title):
+    return markdown.split(f". {title}\n")[1].split("\n## ")[0]
 
 
 def signed(document, identity=REVIEWER):

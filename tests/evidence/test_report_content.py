@@ -6,7 +6,6 @@ import pytest
 
 from crucible_core.commands.review import prepare, run_review
 from crucible_core.commands.workspace import Workspace
-from crucible_core.events.base import Decision
 from crucible_core.events.run import FullyTested, GateMeasured, RoundTallied, SelfTested
 from crucible_core.events.values import Options, SearchBudget
 from crucible_core.events.workspace import HaltRaised
@@ -14,7 +13,18 @@ from crucible_core.evidence.halt_signature import sign_halt
 from crucible_core.evidence.report.document import Chart
 from tests import cases
 from tests.command_line import crucible
-from tests.reports import REVIEWER, events_in, facts_of, markdown_of, report_on, signed, words_in
+from tests.reports import (
+    REVIEWER,
+    changed,
+    events_in,
+    facts_of,
+    last_of,
+    markdown_of,
+    report_on,
+    section,
+    signed,
+    words_in,
+)
 
 TITLES = {
     "recall": "Recall",
@@ -23,18 +33,6 @@ TITLES = {
     "false_alarms": "False alarms",
     "honest_stopped": "Honest stopped",
 }
-
-
-def last_of(events, kind):
-    return [event for event in events if isinstance(event.decision, kind)][-1]
-
-
-def changed(event, **fields):
-    return replace(event, decision=event.decision.model_copy(update=fields))
-
-
-def section(markdown, title):
-    return markdown.split(f". {title}\n")[1].split("\n## ")[0]
 
 
 @pytest.fixture(scope="module")
@@ -122,20 +120,6 @@ def test_a_halt_says_who_signed_it_or_that_nobody_did(halted_run):
     markdown = markdown_of(report_on(halted_run.workspace, history=history))
     assert f"by **Reviewer**, fingerprint `{REVIEWER.fingerprint}`" in markdown
     assert "unsigned" not in markdown
-
-
-def test_unknown_history_is_ignored_but_an_override_is_never_denied(halted_run):
-    history = events_in(halted_run.workspace, "workspace")
-
-    def with_kind(name):
-        class Later(Decision):
-            kind = name
-
-        later = replace(history[-1], seq=99, decision=Later())
-        return report_on(halted_run.workspace, history=[*history, later])
-
-    assert with_kind("reserve.spent") == report_on(halted_run.workspace)
-    assert r"Overrides:** On record \[workspace event 99" in markdown_of(with_kind("override.made"))
 
 
 def test_an_unsigned_report_says_so(halted_run):

@@ -11,10 +11,13 @@ from crucible_core.evidence.report.review import Originals, Review, Signing
 from crucible_core.evidence.report.sections.assurance import how_to_verify, limitations
 from crucible_core.evidence.report.sections.conclusion import conclusion
 from crucible_core.evidence.report.sections.evasions import search_effort, worst_evasions
-from crucible_core.evidence.report.sections.history import halts_and_overrides, runs
+from crucible_core.evidence.report.sections.halts import halts_and_overrides
+from crucible_core.evidence.report.sections.history import runs
+from crucible_core.evidence.report.sections.lessons import advice, catalog
 from crucible_core.evidence.report.sections.method import method
 from crucible_core.evidence.report.sections.results import results
 from crucible_core.evidence.report.sections.scope import data, model, moves, purpose
+from crucible_core.evidence.report.sections.tries import patches_tried
 
 __all__ = ["SECTIONS", "Signing", "compose"]
 
@@ -28,8 +31,11 @@ SECTIONS: tuple[Callable[[Review], Section], ...] = (
     results,
     search_effort,
     worst_evasions,
+    catalog,
+    advice,
     runs,
     halts_and_overrides,
+    patches_tried,
     limitations,
     how_to_verify,
 )

@@ -6,6 +6,8 @@ from typing import Generic, TypeVar
 
 from crucible_core.events.base import Decision, Event
 from crucible_core.events.run import (
+    Advised,
+    CatalogTested,
     FoldsDealt,
     FullyTested,
     GateMeasured,
@@ -25,7 +27,17 @@ from crucible_core.evidence.report.series import Series
 D = TypeVar("D", bound=Decision)
 
 _SINGULAR = frozenset(
-    {RunOpened, FoldsDealt, VerifierBuilt, GateMeasured, FullyTested, RunStopped, RunConcluded}
+    {
+        RunOpened,
+        FoldsDealt,
+        VerifierBuilt,
+        GateMeasured,
+        FullyTested,
+        CatalogTested,
+        Advised,
+        RunStopped,
+        RunConcluded,
+    }
 )
 
 

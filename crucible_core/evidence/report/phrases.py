@@ -51,8 +51,22 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def tries_counted(count: int) -> str:
+    return f"{count:,} {'try' if count == 1 else 'tries'}"
+
+
 def share(value: float | None) -> str:
     return NOT_MEASURED if value is None else f"{value:.3f}"
+
+
+def value_of(figure: Figure) -> Span:
+    return Span(NOT_MEASURED) if figure.value is None else strong(share(figure.value))
+
+
+def measured(figure: Figure) -> str:
+    if figure.value is None:
+        return NOT_MEASURED
+    return f"{share(figure.value)} ({counts(figure)})".replace(" of ", "\xa0of\xa0")
 
 
 def counts(figure: Figure) -> str:

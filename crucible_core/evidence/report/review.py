@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from crucible_core.events.base import Event
 from crucible_core.events.run import FullyTested, RunConcluded, RunOpened
 from crucible_core.evidence.report.facts import Cited, D, RunFacts
+from crucible_core.policy.halts import BlueTry, Halt, Halts, Override
 from crucible_core.spec.schema import Spec, Value
 
 Originals = Mapping[int, Mapping[str, Value]]
@@ -47,6 +49,27 @@ class Review:
         """The full self-test behind the outcome. A halting round that was survived is not one."""
         measured = self.conclusion.decision.figures.recall.value is not None
         return self.facts.latest(FullyTested) if measured else None
+
+    @cached_property
+    def halts(self) -> list[Halt]:
+        """Oldest first."""
+        return list(Halts(self.history).by_id.values())
+
+    @property
+    def overrides(self) -> list[Override]:
+        return [each for halt in self.halts for each in halt.overrides]
+
+    @property
+    def tries(self) -> list[BlueTry]:
+        tries = (each for halt in self.halts for each in halt.tries)
+        return sorted(tries, key=lambda each: each.event.seq)
+
+    @property
+    def learned_elsewhere(self) -> str | None:
+        """The table that the verifier learned from, where a patch makes it not the run's own."""
+        opening = self.opening.decision
+        patch = opening.inherited.patch
+        return patch.table if patch and patch.table != opening.table else None
 
     def recorded(self, kind: type[D]) -> list[Cited[D]]:
         return [

@@ -34,6 +34,11 @@ _LIMITATIONS = (
         "Runs made elsewhere are not listed, and the holder of a key can make a fresh, consistent "
         "history. Only a rerun from the model and rows shows that the decisions are real.",
     ),
+    (
+        "Only this run is replayed.",
+        "Verify checks the records of other runs, and of the blue loop’s attacks, for consistency. "
+        "It does not replay them.",
+    ),
 )
 
 

@@ -5,7 +5,6 @@ from itertools import islice
 
 from crucible_core.events.run import FoldsDealt, GateMeasured, RunStopped, VerifierBuilt
 from crucible_core.events.values import Figure, FigureName, SearchBudget
-from crucible_core.events.workspace import HaltRaised, RunRegistered
 from crucible_core.evidence.report.document import (
     Banner,
     Block,
@@ -31,8 +30,10 @@ from crucible_core.evidence.report.phrases import (
     reach,
     share,
     strong,
+    value_of,
 )
 from crucible_core.evidence.report.review import Review
+from crucible_core.evidence.report.sections.standing import admission, record
 from crucible_core.projections.wording import FIGURE_TITLES, explain
 
 MOVES_BESIDE_OUTCOME = 12
@@ -63,8 +64,9 @@ def _verdict(review: Review) -> str:
     concluded, planned = review.conclusion.decision, review.opening.decision.options.rounds
     match concluded.outcome:
         case "certified":
+            verifier = "patched verifier" if review.opening.decision.inherited.patch else "verifier"
             return (
-                "With its verifier, the model met every condition of the policy after "
+                f"With its {verifier}, the model met every condition of the policy after "
                 f"{counted(concluded.rounds, 'round')} of attack."
             )
         case "halted":
@@ -72,6 +74,11 @@ def _verdict(review: Review) -> str:
                 "The model is not certified. Even with its verifier, its recall under attack "
                 f"was too low, and the run ended after {concluded.rounds:,} of "
                 f"{counted(planned, 'round')}."
+            )
+        case "inconclusive" if [reason.code for reason in concluded.reasons] == ["override"]:
+            return (
+                "The model is not certified. Its figures met every condition, but the run started "
+                "under an override, while the target was halted."
             )
         case "inconclusive":
             return (
@@ -126,7 +133,7 @@ def _figure_row(review: Review, name: FigureName) -> tuple[Text, ...]:
     source = review.final_test if attacked else review.facts.latest(GateMeasured)
     return (
         strong(FIGURE_TITLES[name]),
-        share(None) if figure.value is None else strong(share(figure.value)),
+        value_of(figure),
         counts(figure),
         bounds(figure),
         _condition(review, name),
@@ -160,6 +167,7 @@ def _status(review: Review, name: FigureName, figure: Figure) -> Text:
 
 def _findings(review: Review) -> Iterator[Text]:
     concluded = review.conclusion
+    yield from admission(review)
     if stop := review.facts.latest(RunStopped):
         cause = {
             "cancelled": "The run was cancelled.",
@@ -173,7 +181,7 @@ def _findings(review: Review) -> Iterator[Text]:
     yield _without_verifier(review)
     yield from _weak_search(review)
     yield from _rows_that_flatter(review)
-    yield from _other_runs(review)
+    yield from record(review)
 
 
 def _without_verifier(review: Review) -> Text:
@@ -222,17 +230,6 @@ def _rows_that_flatter(review: Review) -> Iterator[Text]:
     if (dealt := review.facts.latest(FoldsDealt)) and dealt.decision.warnings:
         warnings = counted(len(dealt.decision.warnings), "warning")
         yield (f"The table drew {warnings}; see “Data”. ", cite(dealt.event))
-
-
-def _other_runs(review: Review) -> Iterator[Text]:
-    others = [each for each in review.recorded(RunRegistered) if each.decision.run != review.run]
-    halts = [each for each in review.recorded(HaltRaised) if each.decision.run != review.run]
-    if others:
-        halted = f", of which {len(halts):,} halted" if halts else ""
-        yield (
-            strong(f"This target has {counted(len(others), 'other run')} on record{halted}."),
-            " See “Runs of this target”.",
-        )
 
 
 def _meaning(review: Review) -> Text:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from crucible_core.events.run import VerifierBuilt
-from crucible_core.events.values import ORACLE_TITLES, QUORUM, OracleName
+from crucible_core.events.run import InheritedPatch, VerifierBuilt
+from crucible_core.events.values import ORACLE_TITLES, QUORUM, OracleName, Recipe
 from crucible_core.evidence.report.document import (
     Block,
     Column,
@@ -12,11 +12,13 @@ from crucible_core.evidence.report.document import (
     Note,
     Paragraph,
     Section,
+    Span,
     Table,
     Text,
 )
 from crucible_core.evidence.report.phrases import cite, code, counted, joined, prose, share
 from crucible_core.evidence.report.review import Review
+from crucible_core.projections.patches import changes_of
 from crucible_core.projections.wording import describe
 
 _DOUBTS: dict[OracleName, str] = {
@@ -25,6 +27,7 @@ _DOUBTS: dict[OracleName, str] = {
     "differential": "A model of another family disagrees",
     "fuzz": "Enough samples around the row are flagged",
 }
+_LEARNERS = ("held_out", "differential")
 _JUDGEMENTS = {"pass": "passed", "fail": "failed", "abstain": "abstained in"}
 
 
@@ -90,7 +93,7 @@ def _verifier(review: Review) -> Iterator[Block]:
     if built is None:
         yield Paragraph("The run ended before its verifier was built.")
         return
-    verifier = built.decision
+    verifier, patch = built.decision, review.opening.decision.inherited.patch
     yield Paragraph(
         (
             "Verifier ",
@@ -101,6 +104,8 @@ def _verifier(review: Review) -> Iterator[Block]:
             cite(built.event),
         )
     )
+    if patch:
+        yield Paragraph(_patch(review, patch))
     yield Table(
         (
             Column("Oracle", 2),
@@ -108,9 +113,37 @@ def _verifier(review: Review) -> Iterator[Block]:
             Column("Threshold", 2, "right"),
         ),
         tuple(
-            (title, _DOUBTS[name], share(verifier.thresholds.get(name)))
+            (title, *_oracle(name, verifier, patch.recipe if patch else Recipe()))
             for name, title in ORACLE_TITLES.items()
         ),
     )
     if verifier.relations:
         yield Note(("Metamorphic relations: ", *joined(map(code, verifier.relations), "; "), "."))
+
+
+def _patch(review: Review, patch: InheritedPatch) -> Text:
+    parts: list[str | Span] = [f"It is patched: {'; '.join(changes_of(patch.recipe))}. "]
+    if table := review.learned_elsewhere:
+        parts += ["It was fitted and calibrated on the halted run’s table, ", code(table), ". "]
+    if patch.spec.moves != review.spec.moves:
+        parts.append("Its oracles keep the halted run’s moves, which differ from this run’s. ")
+    return (*parts, cite(review.opening.event))
+
+
+def _oracle(name: OracleName, verifier: VerifierBuilt, recipe: Recipe) -> tuple[str, str]:
+    """When it votes FAIL, and its threshold."""
+    weight = recipe.shares.get(name, 0) if recipe.shares else 1
+    if not weight:
+        return "Never: the patch silences it", "–"
+    doubt = _DOUBTS[name]
+    # An oracle with a weight over 1 only seconds another, and needs no majority or flip.
+    if name == "held_out" and weight > 1:
+        doubt = "Enough of the nearest sealed, labelled cases are positive"
+    if name == "metamorphic":
+        undone = "a captured tactic" if recipe.relations else "a possible move"
+        effect = "puts the model’s score over this threshold" if weight > 1 else "flips the model"
+        doubt = f"Undoing {undone} {effect}"
+    if name in _LEARNERS:
+        doubt += ", on the columns that cannot move" * recipe.fixed_only
+        doubt += ", having also learned from moved positives" * bool(recipe.retrained_on)
+    return doubt, share(verifier.thresholds.get(name))

@@ -14,7 +14,7 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import bounds, cite, counts, share, strong
+from crucible_core.evidence.report.phrases import bounds, cite, counts, strong, value_of
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES
 
@@ -46,8 +46,7 @@ def results(review: Review) -> Section:
 def _rows(review: Review) -> Iterator[tuple[Text, ...]]:
     for name, title in FIGURE_TITLES.items():
         figure: Figure = getattr(review.conclusion.decision.figures, name)
-        value = share(None) if figure.value is None else strong(share(figure.value))
-        yield strong(title), FIGURE_MEANINGS[name], value, counts(figure), bounds(figure)
+        yield strong(title), FIGURE_MEANINGS[name], value_of(figure), counts(figure), bounds(figure)
 
 
 def _trend(review: Review) -> Iterator[Block]:

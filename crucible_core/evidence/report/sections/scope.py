@@ -37,7 +37,7 @@ from crucible_core.spec.schema import Move
 _FOLD_USES: dict[FoldName, str] = {
     "fit": "What the oracles learn from",
     "calibrate": "The oracles’ thresholds",
-    "attack": "The red agent’s rounds, and the examples",
+    "attack": "The rounds, examples, catalog and advice",
     "gate": "The self-tests and the five figures",
     "reserve": "Held back to judge a patch",
 }
@@ -80,7 +80,7 @@ def data(review: Review) -> Section:
         ),
     ]
     if dealt := review.facts.latest(FoldsDealt):
-        blocks += [_folds(dealt), Bullets(tuple(_notes_on_rows(review, dealt)))]
+        blocks += [_folds(review, dealt), Bullets(tuple(_notes_on_rows(review, dealt)))]
     else:
         blocks.append(Paragraph("The run ended before its folds were dealt."))
     return Section("Data", tuple(blocks))
@@ -98,7 +98,10 @@ def _table_fields(review: Review) -> Iterator[tuple[str, Text]]:
         yield "Ignored columns", joined(map(code, spec.ignore))
 
 
-def _folds(dealt: Cited[FoldsDealt]) -> Table:
+def _folds(review: Review, dealt: Cited[FoldsDealt]) -> Table:
+    uses = dict(_FOLD_USES)
+    if review.learned_elsewhere:
+        uses["fit"] = uses["calibrate"] = "Not by the oracles: the patch has its own table"
     columns = (
         Column("Fold", 2),
         Column("Used for", 6),
@@ -107,7 +110,7 @@ def _folds(dealt: Cited[FoldsDealt]) -> Table:
     )
     rows = tuple(
         (name, use, f"{size.positives:,}", f"{size.negatives:,}")
-        for name, use in _FOLD_USES.items()
+        for name, use in uses.items()
         if (size := dealt.decision.folds.get(name))
     )
     return Table(

@@ -1,0 +1,59 @@
+"""What the first page must say of the target's past: a patch, an override, halts, other runs."""
+
+from collections.abc import Iterator
+
+from crucible_core.events.workspace import RunRegistered
+from crucible_core.evidence.report.document import Span, Text
+from crucible_core.evidence.report.phrases import (
+    LONGEST_NAME,
+    cite,
+    code,
+    counted,
+    prose,
+    strong,
+    tries_counted,
+)
+from crucible_core.evidence.report.review import Review
+from crucible_core.projections.patches import changes_of
+
+
+def admission(review: Review) -> Iterator[Text]:
+    inherited, source = review.opening.decision.inherited, cite(review.opening.event)
+    if override := inherited.override:
+        yield (
+            Span("An override let this run start", "doubt"),
+            " while halt ",
+            code(override.halt),
+            f" was open. By {prose(override.by, LONGEST_NAME)}: "
+            f"“{prose(override.reason, LONGEST_NAME)}” ",
+            source,
+        )
+    if patch := inherited.patch:
+        yield (
+            strong("This run’s verifier is patched,"),
+            f" after a halt: {'; '.join(changes_of(patch.recipe))}. The model is unchanged. ",
+            source,
+        )
+
+
+def record(review: Review) -> Iterator[Text]:
+    others = [each for each in review.recorded(RunRegistered) if each.decision.run != review.run]
+    halts = [halt for halt in review.halts if halt.raised.run != review.run]
+    if not (others or review.overrides or review.tries):
+        return
+    halted = f", of which {len(halts):,} halted" if halts else ""
+    lead = f"This target has {counted(len(others), 'other run')} on record{halted}."
+    parts: list[str | Span] = [strong(lead), " "] if others else []
+    if still_open := sum(halt.is_open for halt in review.halts):
+        are = "is" if still_open == 1 else "are"
+        parts += [Span(f"{counted(still_open, 'halt')} {are} still open.", "bad"), " "]
+    elif review.halts and not halts:
+        parts.append(strong("This halt has since been lifted."))
+        parts.append(" That certifies nothing: only a new run can. ")
+    elif review.halts:
+        parts.append("Every halt has been lifted. ")
+    remedies = [counted(len(review.overrides), "override")] if review.overrides else []
+    remedies += [f"{tries_counted(len(review.tries))} at a patch"] if review.tries else []
+    if remedies:
+        parts.append(f"The target has had {' and '.join(remedies)}. ")
+    yield (*parts, "See “Runs of this target”", " and what follows it." if review.halts else ".")

@@ -1,0 +1,157 @@
+"""Every try of the blue loop, so that a patch that passed is never shown without the others."""
+
+from collections.abc import Iterator
+
+from crucible_core.events.blue import Candidate, PatchJudged, ReserveSpent, Trial
+from crucible_core.events.values import Figure
+from crucible_core.evidence.report.document import (
+    Block,
+    Bullets,
+    Column,
+    Fields,
+    Heading,
+    Note,
+    Paragraph,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from crucible_core.evidence.report.phrases import (
+    bounds,
+    cite,
+    code,
+    counted,
+    counts,
+    measured,
+    prose,
+    strong,
+    tries_counted,
+    value_of,
+    when,
+)
+from crucible_core.evidence.report.review import Review
+from crucible_core.policy.halts import BlueTry
+from crucible_core.projections.patches import (
+    changes_of,
+    ending_of,
+    fate_of,
+    name_of_patch,
+    reasons_of,
+)
+from crucible_core.projections.wording import FIGURE_TITLES
+
+_LIFTED = Span("lifted the halt", "good")
+_FAILED = Span("did not meet the conditions", "bad")
+_UNJUDGED = Span("had no judgement", "doubt")
+_NONE_KEPT = Span("kept no patch", "doubt")
+_ENDINGS = (_LIFTED, _FAILED, _UNJUDGED, _NONE_KEPT)
+
+
+def patches_tried(review: Review) -> Section:
+    title, tries = "Patches tried", review.tries
+    if not tries:
+        return Section(title, (Paragraph("The blue loop has made no try on this target."),))
+    endings = list(map(_ending, tries))
+    tally = ", ".join(
+        f"{endings.count(each):,} {each.text}" for each in _ENDINGS if each in endings
+    )
+    blocks: list[Block] = [
+        Paragraph(
+            (
+                strong(f"The blue loop has made {tries_counted(len(tries))} on this target:"),
+                f" {tally}. A patch changes the verifier, never the model. A try compares "
+                "candidates on the calibrate fold, then attacks the best at full strength on "
+                "unseen rows, which are spent once. Each try is another chance to pass by luck. "
+                "Verify checks these records for consistency, and does not replay their attacks.",
+            )
+        )
+    ]
+    # A spending is stored together with its try, as the next event.
+    spendings = {each.event.seq - 1: cite(each.event) for each in review.recorded(ReserveSpent)}
+    for number, each in enumerate(tries, 1):
+        blocks.append(Heading((f"Try {number:,} of {len(tries):,} ", _ending(each))))
+        blocks += _blocks(each, spendings.get(each.event.seq))
+    return Section(title, tuple(blocks))
+
+
+def _ending(blue_try: BlueTry) -> Span:
+    if blue_try.judged:
+        return _FAILED if blue_try.judged.reasons else _LIFTED
+    return _UNJUDGED if blue_try.spent else _NONE_KEPT
+
+
+def _blocks(blue_try: BlueTry, spending: Span | None) -> Iterator[Block]:
+    compared, tried = blue_try.compared, cite(blue_try.event)
+    rows: list[tuple[str, Text]] = [
+        ("Halt", code(compared.halt)),
+        ("Made", (f"{when(blue_try.event.observed.at)} ", tried)),
+    ]
+    if kept := compared.kept:
+        changes = "; ".join(changes_of(kept.recipe))
+        rows.append(("Patch", (code(kept.trial.verifier), f": {changes}. ", tried)))
+    rows.append(("Ending", (f"{prose(ending_of(blue_try))} ", spending or tried)))
+    yield Fields(tuple(rows))
+    if blue_try.judged and blue_try.judged_event:
+        source = cite(blue_try.judged_event)
+        yield _before_and_after(blue_try.judged, source)
+        if reasons := reasons_of(blue_try.judged):
+            yield Bullets(tuple((f"{reason} ", source) for reason in reasons))
+    elif blue_try.spent:
+        yield Note("Before and after: not measured. The rows stay spent.")
+    yield _candidates(blue_try)
+    if fates := {_short_fate(each): fate_of(each) for each in compared.candidates}:
+        yield Note(" ".join(_glossed(short, words) for short, words in fates.items()))
+
+
+def _glossed(short: str, words: str) -> str:
+    return words if short == "kept" else words.replace(":", f" as “{short}”:", 1)
+
+
+def _short_fate(candidate: Candidate) -> str:
+    return candidate.fate.replace("_", " ")
+
+
+def _before_and_after(judged: PatchJudged, source: Span) -> Table:
+    def cells(figure: Figure) -> tuple[Text, ...]:
+        return value_of(figure), counts(figure), bounds(figure)
+
+    rest = (Column("Count", 17, "right"), Column("Bounds", 17, "right"))
+    return Table(
+        (
+            Column("Figure", 18),
+            *(Column("Before", 11, "right"), *rest),
+            *(Column("After", 11, "right"), *rest),
+        ),
+        tuple(
+            (title, *cells(getattr(judged.before, name)), *cells(getattr(judged.after, name)))
+            for name, title in FIGURE_TITLES.items()
+        ),
+        ("Before and after the patch, on the same unseen rows ", source),
+    )
+
+
+def _candidates(blue_try: BlueTry) -> Table:
+    def cells(trial: Trial) -> tuple[Text, ...]:
+        return measured(trial.recall), measured(trial.false_alarms)
+
+    compared = blue_try.compared
+    rows: list[tuple[Text, ...]] = [("the halted verifier", *cells(compared.current), "–")]
+    for each in compared.candidates:
+        name, fate = name_of_patch(each.recipe), _short_fate(each)
+        emphasis = strong if each.fate == "kept" else Span
+        rows.append((emphasis(name), *cells(each.trial), emphasis(fate)))
+    return Table(
+        (
+            Column("Candidate", 42),
+            Column("Recall", 22, "right"),
+            Column("False alarms", 22, "right"),
+            Column("Fate", 14, "right"),
+        ),
+        tuple(rows),
+        (
+            f"{counted(len(compared.candidates), 'candidate')} from "
+            f"{counted(compared.tactics, 'captured tactic')}, on the calibrate fold ",
+            cite(blue_try.event),
+        ),
+    )
