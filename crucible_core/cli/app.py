@@ -7,12 +7,23 @@ from typing import Annotated
 import typer
 
 import crucible_core
-from crucible_core.cli import exporting, halting, keys, learning, reviewing, rows, runs, verifying
+from crucible_core.cli import (
+    exporting,
+    halting,
+    keys,
+    learning,
+    reviewing,
+    rows,
+    runs,
+    starting,
+    verifying,
+)
 from crucible_core.cli.terminal import tell
 from crucible_core.errors import Blocked, CrucibleError
 
 _COMMANDS = (
     reviewing.demo,
+    starting.init,
     reviewing.run,
     runs.runs,
     runs.show,

@@ -1,0 +1,43 @@
+"""The command that writes a first spec."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from crucible_core.cli.options import AsJson, DataFile, ModelFile, WorkspaceDir
+from crucible_core.cli.terminal import Bar, say, say_json, tell
+
+
+def init(
+    model: ModelFile,
+    data: DataFile,
+    label: Annotated[str, Option(metavar="COLUMN", help="The column that holds the truth.")],
+    positive: Annotated[
+        str | None, Option(metavar="VALUE", help="The label that means bad; by default, a guess.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A column that no model may see. Repeat it for each."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="A new file to write; by default, stdout.")
+    ] = None,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a commented starter spec. A model that is code is never loaded."""
+    with Bar("Reading the model and the rows"):
+        from crucible_core.commands.drafting.starter import starter, write_new
+
+        made = starter(model, data, label, positive, ignore or [])
+    if out:
+        write_new(out, made.text)
+    if as_json:
+        say_json(made.spec.model_dump(mode="json", exclude_none=True))
+    elif not out:
+        say(*made.text.splitlines())
+    for note in made.notes:
+        tell(f"Note: {note}")
+    if out:
+        tell(f"Wrote {out}.")

@@ -1,0 +1,139 @@
+"""A spec in the making. It holds what was typed, so it may be wrong."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from crucible_core.data.numbers import spelled
+from crucible_core.spec.names import column_key
+from crucible_core.spec.schema import Move, Policy, Spec, Value
+
+MoveKind = Literal["add", "scale", "one_of"]
+
+_DERIVED = re.compile(r"\s*(?:`(.+?)`|([^=]+?))\s*=(?!=)(.*)")
+
+
+@dataclass(frozen=True)
+class MoveDraft:
+    kind: MoveKind = "add"
+    low: str = ""
+    high: str = ""
+    values: tuple[Value, ...] = ()
+    min: str = ""
+    max: str = ""
+
+    @classmethod
+    def of(cls, move: Move) -> "MoveDraft":
+        low, high = map(typed, move.add or move.scale or (None, None))
+        kind: MoveKind = "add" if move.add else "scale" if move.scale else "one_of"
+        return cls(kind, low, high, move.one_of or (), typed(move.min), typed(move.max))
+
+    def __str__(self) -> str:
+        if self.kind == "one_of":
+            return f"one of {', '.join(map(typed, self.values))}"
+        return f"{self.kind} {self.low} to {self.high}"
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str = ""
+    purpose: str = ""
+    label: str = ""
+    positive: Value = ""
+    threshold: str = "0.5"
+    ignore: tuple[str, ...] = ()
+    group: str | None = None
+    moves: Mapping[str, MoveDraft] = field(default_factory=dict)
+    max_moves: str = ""
+    derived: str = ""
+    """One `column = expression` a line. Constraints and obligations are one a line, too."""
+    constraints: str = ""
+    obligations: str = ""
+    red_line: str = "0.9"
+    policy: Policy = field(default_factory=Policy)
+    """All but its red line is carried through unchanged."""
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Draft":
+        derived = (
+            f"{name if name.isidentifier() else f'`{name}`'} = {formula}"
+            for name, formula in spec.derived.items()
+        )
+        return cls(
+            name=spec.name,
+            purpose=spec.purpose,
+            label=spec.label.column,
+            positive=spec.label.positive,
+            threshold=typed(spec.threshold),
+            ignore=spec.ignore,
+            group=spec.group,
+            moves={name: MoveDraft.of(move) for name, move in spec.moves.items()},
+            max_moves=typed(spec.max_moves),
+            derived="\n".join(derived),
+            constraints="\n".join(spec.constraints),
+            obligations="\n".join(spec.obligations),
+            red_line=typed(spec.policy.red_line),
+            policy=spec.policy,
+        )
+
+    @property
+    def named_columns(self) -> tuple[str, ...]:
+        return (*self.moves, *self.ignore, *filter(None, [self.group]))
+
+    def move_of(self, column: str) -> MoveDraft | None:
+        return next((move for name, move in self.moves.items() if same(name, column)), None)
+
+    def ignores(self, column: str) -> bool:
+        return any(same(name, column) for name in self.ignore)
+
+    def groups_by(self, column: str) -> bool:
+        return same(self.group or "", column)
+
+    def derives(self, column: str) -> bool:
+        entries = (split_derived(line) for _, line in numbered_lines(self.derived))
+        return any(entry and same(entry[0], column) for entry in entries)
+
+    def with_label(self, column: str, positive: Value) -> "Draft":
+        return replace(self._released(column), label=column, positive=positive)
+
+    def with_move(self, column: str, move: MoveDraft | None) -> "Draft":
+        spelling = next((name for name in self.moves if same(name, column)), column)
+        rest = {name: each for name, each in self.moves.items() if name != spelling}
+        if move is None:
+            return replace(self, moves=rest)
+        return replace(self._released(column), moves=rest | {spelling: move})
+
+    def with_ignored(self, column: str, ignored: bool) -> "Draft":
+        rest = tuple(name for name in self.ignore if not same(name, column))
+        if not ignored:
+            return replace(self, ignore=rest)
+        return replace(self.with_move(column, None), ignore=(*rest, column))
+
+    def with_group(self, column: str, grouped: bool) -> "Draft":
+        if grouped:
+            return replace(self.with_move(column, None), group=column)
+        return replace(self, group=None) if self.groups_by(column) else self
+
+    def _released(self, column: str) -> "Draft":
+        return self.with_move(column, None).with_ignored(column, False).with_group(column, False)
+
+
+def same(name: str, other: str) -> bool:
+    return column_key(name) == column_key(other)
+
+
+def typed(value: Value | None) -> str:
+    """As a person would type it, with no digit lost."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else spelled(value)
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    return [(at, line) for at, line in enumerate(text.split("\n"), start=1) if line.strip()]
+
+
+def split_derived(line: str) -> tuple[str, str] | None:
+    found = _DERIVED.fullmatch(line)
+    return (found[1] or found[2], found[3].strip()) if found else None

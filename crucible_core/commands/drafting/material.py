@@ -1,0 +1,111 @@
+"""A model and a table, read with no spec. A model that is code is never loaded here."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from crucible_core.commands.drafting.draft import Draft, same
+from crucible_core.commands.drafting.findings import ColumnProfile
+from crucible_core.commands.drafting.importance import importance_of
+from crucible_core.commands.drafting.profiles import profile_of
+from crucible_core.commands.files import read_source
+from crucible_core.data.reading import read_table
+from crucible_core.data.table import Table
+from crucible_core.errors import BadInput, NeedsConsent
+from crucible_core.spec.names import column_key, tidy
+from crucible_core.targets.loading import load_model
+from crucible_core.targets.model import Model
+from crucible_core.targets.setting import Setting
+
+IS_CODE = (
+    "The model is code, so it was not loaded. All of this comes from the table alone: which "
+    "columns the model reads, their importance and its scores are not known."
+)
+_LABEL_NAME = re.compile(r"^(y|is_.*)$|label|target|class|fraud|default|status|outcome|spam|bad")
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The model, as it reads the table under one choice of label and ignored columns."""
+
+    model: Model | None
+    table: Table
+    importance: dict[str, float] | None
+
+    @property
+    def about(self) -> str:
+        if self.model is None:
+            return IS_CODE
+        reads = f"{self.model.format}, which reads {len(self.model.columns):,} of the columns."
+        return " ".join([reads, *self.model.notes])
+
+
+class Material:
+    """For one thread at a time."""
+
+    def __init__(self, model: Path, data: Path, checkpoint: Callable[[], None] = lambda: None):
+        self._table_file = read_source(data)
+        self.table = read_table(self._table_file.content, self._table_file.name)
+        self.profiles = tuple(map(profile_of, self.table.columns))
+        self.model_path, self.data_path = model, data
+        self._checkpoint = checkpoint
+        self._latest: tuple[Setting, Study] | None = None
+
+    def profile(self, name: str) -> ColumnProfile | None:
+        return next((each for each in self.profiles if same(each.name, name)), None)
+
+    def first_draft(self, label: str | None = None) -> Draft:
+        """Guesses the label, its positive value and the ids. It guesses no move."""
+        name = tidy("".join(filter(str.isprintable, self.model_path.stem)))[:200] or "model"
+        draft = Draft(name=name)
+        chosen = self.profile(label) if label else self._likely_label()
+        if chosen:
+            draft = draft.with_label(chosen.name, chosen.classes[0].value if chosen.classes else "")
+        return draft
+
+    def with_ids_ignored(self, draft: Draft) -> Draft:
+        """Ignores what looks like an id, unless the model reads it."""
+        ids = [
+            each.name
+            for each in self.profiles
+            if each.why_ignore and not same(each.name, draft.label) and not draft.ignores(each.name)
+        ]
+        # A model with no column names loads only with the right number of columns in sight.
+        for ignored in ((*draft.ignore, *ids), draft.ignore):
+            try:
+                read = self.study(replace(draft, ignore=ignored)).importance or {}
+            except BadInput:
+                continue
+            unread = (name for name in ids if column_key(name) not in read)
+            return replace(draft, ignore=(*draft.ignore, *unread))
+        return replace(draft, ignore=(*draft.ignore, *ids))
+
+    def study(self, draft: Draft) -> Study:
+        hidden = {column_key(name) for name in (draft.label, draft.group or "", *draft.ignore)}
+        columns = {each.name: each.kind for each in self.table.columns}
+        seen = {name: kind for name, kind in columns.items() if column_key(name) not in hidden}
+        setting = Setting(seen, draft.positive, allow_code=False)
+        if self._latest is None or self._latest[0] != setting:
+            self._latest = setting, self._load(setting)
+        return self._latest[1]
+
+    def _load(self, setting: Setting) -> Study:
+        file, table = read_source(self.model_path), self.table
+        try:
+            model = load_model(file.content, file.name, setting)
+        except NeedsConsent:
+            return Study(None, table, None)
+        wanted_by = f"the model {file.name}"
+        texts = [table.column(name, wanted_by) for name in model.text_columns]
+        if not all(column.texts and not column.problem for column in texts):
+            table = read_table(self._table_file.content, table.name, model.text_columns)
+        for name in model.columns:
+            if name not in model.text_columns:
+                table.numbers(name, wanted_by)
+        return Study(model, table, importance_of(model, table, self._checkpoint))
+
+    def _likely_label(self) -> ColumnProfile | None:
+        """Of the columns with two values: one named like a label, and else the last."""
+        pairs = [each for each in reversed(self.profiles) if len(each.classes) == 2]
+        return max(pairs, key=lambda each: bool(_LABEL_NAME.search(each.key)), default=None)

@@ -1,0 +1,147 @@
+"""A draft's fields, each checked alone, so that a mistake is tied to the field that made it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import ValidationError
+
+from crucible_core.commands.drafting.draft import Draft, MoveDraft, numbered_lines, split_derived
+from crucible_core.commands.drafting.findings import Place, Remark
+from crucible_core.data.labels import read_labels
+from crucible_core.data.rules import check_columns
+from crucible_core.data.table import Table
+from crucible_core.errors import BadInput
+from crucible_core.spec.complaints import first_complaint
+from crucible_core.spec.document import Document, KeyPath
+from crucible_core.spec.names import column_key, tidy
+from crucible_core.spec.schema import Label, Move, Spec
+
+# No table has these columns, so they clash with nothing that is being checked.
+_LEAST_SPEC = {
+    "name": "draft",
+    "label": {"column": "\0label", "positive": 1},
+    "moves": {"\0move": {"add": (0, 1)}},
+}
+
+
+class _Form(Document):
+    """A field needs no file name or line in front of its complaint."""
+
+    def refusal(self, path: KeyPath, complaint: str) -> BadInput:
+        return BadInput(complaint[:1].upper() + complaint[1:])
+
+
+class Parts:
+    def __init__(self, draft: Draft, table: Table) -> None:
+        self.mistakes: list[Remark] = []
+        self._draft, self._table = draft, table
+        self._fields: dict[str, Any] = {}
+        self._read_label()
+        self._read_settings()
+        self._read_columns()
+        self._read_expressions()
+
+    def spec(self) -> Spec | None:
+        if not self.mistakes:
+            with self._blaming("moves"):
+                return Spec.model_validate(self._fields)
+        return None
+
+    @contextmanager
+    def _blaming(self, *place: str, line: int | None = None) -> Iterator[None]:
+        try:
+            yield
+        except ValidationError as error:
+            self._blame(place, str(first_complaint(error, _Form(""))), line)
+        except BadInput as error:
+            self._blame(place, str(error), line)
+
+    def _blame(self, place: Place, message: str, line: int | None = None) -> None:
+        self.mistakes.append(Remark(place, f"Line {line}: {message}" if line else message))
+
+    def _read_label(self) -> None:
+        draft = self._draft
+        with self._blaming("label"):
+            if not draft.label:
+                raise BadInput("Choose the column that says which rows are bad.")
+            label = Label(column=draft.label, positive=draft.positive)
+            if draft.positive == "":
+                raise BadInput("A label has two values, and this column does not. Choose another.")
+            read_labels(self._table, label)
+            self._fields["label"] = label
+
+    def _read_settings(self) -> None:
+        draft = self._draft
+        policy = draft.policy.model_dump() | {"red_line": draft.red_line.strip() or None}
+        obligations = [line for _, line in numbered_lines(draft.obligations)]
+        for place, key, value in (
+            ("name", "name", tidy(draft.name)),
+            ("purpose", "purpose", draft.purpose),
+            ("threshold", "threshold", draft.threshold.strip() or None),
+            ("max_moves", "max_moves", draft.max_moves.strip() or None),
+            ("red_line", "policy", policy),
+            ("obligations", "obligations", obligations),
+        ):
+            with self._blaming(place):
+                self._fields[key] = getattr(_alone(**{key: value}), key)
+
+    def _read_columns(self) -> None:
+        draft = self._draft
+        self._fields |= {"ignore": draft.ignore, "group": draft.group, "moves": {}}
+        if not draft.moves:
+            self._blame(("moves",), "Tick at least one column that an opponent can change.")
+        for name in draft.named_columns:
+            with self._blaming("columns", column_key(name), "role"):
+                self._table.column(name, "the spec")
+        for name, move in draft.moves.items():
+            if name in self._table:
+                self._read_move(name, move)
+
+    def _read_move(self, name: str, move: MoveDraft) -> None:
+        limits = {"min": move.min.strip() or None, "max": move.max.strip() or None}
+        with self._blaming("columns", column_key(name), "limits"):
+            _alone(moves={name: {"add": (0, 1), **limits}})
+        with self._blaming("columns", column_key(name), "reach"):
+            ends = (move.low.strip(), move.high.strip())
+            if move.kind == "one_of":
+                try:
+                    for value in move.values:
+                        self._table.column(name, "this move").cell(value)
+                except ValueError as error:
+                    raise BadInput(str(error)) from None
+            else:
+                self._table.numbers(name, "this move")
+                if not all(ends):
+                    raise BadInput("Give both ends of the range.")
+            reach = {move.kind: move.values if move.kind == "one_of" else ends}
+            _alone(moves={name: reach})
+            self._fields["moves"][name] = reach | limits
+
+    def _read_expressions(self) -> None:
+        derived: dict[str, str] = {}
+        for at, line in numbered_lines(self._draft.derived):
+            with self._blaming("derived", line=at):
+                if (entry := split_derived(line)) is None:
+                    raise BadInput("Write the column, an equals sign, and its expression.")
+                name, formula = entry
+                if column_key(name) in map(column_key, (*derived, *self._draft.named_columns)):
+                    raise BadInput(f"'{name}' is already moved, ignored, grouped by or derived.")
+                self._check_against_table(_alone(derived={name: formula}))
+                derived[name] = formula
+        constraints = numbered_lines(self._draft.constraints)
+        for at, line in constraints:
+            with self._blaming("constraints", line=at):
+                self._check_against_table(_alone(constraints=[tidy(line)]))
+        self._fields |= {"derived": derived, "constraints": [tidy(line) for _, line in constraints]}
+
+    def _check_against_table(self, part: Spec) -> None:
+        if label := self._fields.get("label"):
+            ignore = tuple(name for name in self._draft.ignore if name in self._table)
+            moves: dict[str, Move] = {}
+            around = {"label": label, "ignore": ignore, "moves": moves}
+            check_columns(part.model_copy(update=around), self._table)
+
+
+def _alone(**fields: object) -> Spec:
+    return Spec.model_validate(_LEAST_SPEC | fields)

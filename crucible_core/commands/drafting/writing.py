@@ -1,0 +1,104 @@
+"""A spec as commented YAML that `parse_spec` reads back to the same spec."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from crucible_core.data.numbers import spelled
+from crucible_core.spec.document import KeyPath
+from crucible_core.spec.schema import Move, Policy, Spec, Value
+
+Comments = Mapping[KeyPath, Sequence[str]]
+"""The lines to put above each key. Those under (key, BELOW) follow all of its entries."""
+
+BELOW = -1
+TOP: KeyPath = ()
+END: KeyPath = (BELOW,)
+EXPLANATIONS: Comments = {
+    TOP: ["A Crucible spec: what is reviewed, and what an opponent can change."],
+    ("label",): ["The column that holds the truth, and the value that means bad."],
+    ("threshold",): ["The model flags a row whose score is at or above this."],
+    ("ignore",): ["Columns that no model may see, such as ids."],
+    ("group",): ["Rows that share this column's value stay together, and count once."],
+    ("moves",): [
+        "What an opponent can change, measured from the original row. Each column takes one of",
+        "add: [low, high], scale: [low, high] or one_of: [values], and may take min and max.",
+    ],
+    ("max_moves",): ["The most columns changed in one attempt."],
+    ("derived",): ["Columns that follow from others, and are recomputed after a move."],
+    ("constraints",): ["What every attempt must satisfy."],
+    ("obligations",): ["What the model must do, in sentences that the report quotes."],
+    ("policy",): ["The red line is the least share of flagged positives that must stay stopped."],
+}
+
+_WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+_KEYWORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
+_LONGEST_PLAIN_KEY = 1000
+
+
+def spec_text(spec: Spec, comments: Comments = EXPLANATIONS) -> str:
+    """A comment whose key the spec lacks is kept, as near to its place as can be."""
+    unused = dict(comments)
+
+    def take(*paths: KeyPath, indent: str = "") -> list[str]:
+        lines = (line for path in paths for line in unused.pop(path, ()))
+        return [f"{indent}# {escaped(line)}".rstrip() for line in lines]
+
+    blocks = [take(TOP)]
+    for key, head, entries in _sections(spec):
+        if head is None and comments.get((key,)) == EXPLANATIONS.get((key,)):
+            unused.pop((key,), None)
+        block = [*take((key,)), *filter(None, [head])]
+        for step, entry in entries:
+            block += [*take((key, step), indent="  "), f"  {entry}"]
+        rest = [path for path in unused if path[0] == key]
+        blocks.append(block + take(*rest, indent="  " if entries else ""))
+    blocks.append(take(*unused))
+    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def move_entry(name: str, move: Move) -> str:
+    fields = (
+        f"{key}: [{', '.join(map(scalar, part))}]"
+        if isinstance(part, tuple)
+        else f"{key}: {scalar(part)}"
+        for key, part in move.model_dump(exclude_none=True).items()
+    )
+    return _entry(name, f"{{{', '.join(fields)}}}")
+
+
+def scalar(value: Value) -> str:
+    if not isinstance(value, str):
+        # Sixteen digits in a row would be read as a code.
+        return f"{value:.16e}" if 1e15 <= abs(value) < 1e16 else spelled(value)
+    if _WORD.fullmatch(value) and value.lower() not in _KEYWORDS:
+        return value
+    return '"' + escaped(value.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+
+
+def escaped(text: str) -> str:
+    """With nothing that could end a line, or steer a terminal."""
+    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in text)
+
+
+def _entry(name: str, value: str) -> str:
+    key = scalar(name)
+    return f"{key}: {value}" if len(key) <= _LONGEST_PLAIN_KEY else f"? {key}\n  : {value}"
+
+
+def _sections(spec: Spec) -> Iterator[tuple[str, str | None, list[tuple[str | int, str]]]]:
+    """Each key, its own line unless it has nothing to say, and the entries under it."""
+    usual = Policy().model_dump(exclude={"red_line"})
+    policy = {key: each for key, each in spec.policy.model_dump().items() if usual.get(key) != each}
+    for key in Spec.model_fields:
+        part = policy if key == "policy" else getattr(spec, key)
+        entries: list[tuple[str | int, str]] = []
+        if key == "moves":
+            entries = [(name, move_entry(name, move)) for name, move in part.items()]
+        elif key == "label" or isinstance(part, dict):
+            entries = [(name, _entry(name, scalar(each))) for name, each in dict(part).items()]
+        elif isinstance(part, tuple):
+            entries = [(at, f"- {scalar(each)}") for at, each in enumerate(part)]
+        elif part is not None and (part != "" or key != "purpose"):
+            yield key, f"{key}: {scalar(part)}", []
+            continue
+        yield key, f"{key}:" if entries else None, entries
