@@ -57,7 +57,7 @@ def _truths(written: WrittenColumn) -> Column | None:
     for pair in TRUTH_WORDS:
         if all(text.casefold() in (*pair, "0", "1") for text in written.values):
             cells = written.cells(truth)
-            return None if cells is None else Column(written.name, cells)
+            return None if cells is None else Column(written.name, cells, written_as="boolean")
     return None
 
 
@@ -66,9 +66,9 @@ def _dates(written: WrittenColumn) -> Column | Flaw | None:
     month_first = written.cells(MONTH_FIRST)
     if day_first is None or month_first is None:
         cells = month_first if day_first is None else day_first
-        return None if cells is None else Column(written.name, cells)
+        return None if cells is None else Column(written.name, cells, written_as="date")
     if (row := _first_difference(day_first, month_first)) is None:
-        return Column(written.name, day_first)
+        return Column(written.name, day_first, written_as="date")
     return Flaw(
         written.spellings[written.rows[row]],
         "where the day or the month may come first",

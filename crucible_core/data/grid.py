@@ -64,9 +64,9 @@ class Grid:
         )
 
 
-def find_grid(content: bytes, name: str) -> Grid:
+def find_grid(content: bytes, name: str, separator: str | None = None) -> Grid:
     declared = _SEPARATOR_LINE.fullmatch(next(text_lines(content, name), ""))
-    separator = declared[1] if declared else _likeliest_separator(content, name)
+    separator = separator or (declared[1] if declared else _likeliest_separator(content, name))
     studied = list(islice(records(content, name, separator), bool(declared), _RECORDS_STUDIED))
     if not studied:
         raise BadInput(f"{name} is empty. Export the table again, with a header and its rows.")
@@ -75,7 +75,7 @@ def find_grid(content: bytes, name: str) -> Grid:
     top = [[tidy(cell) for cell in record.split(BETWEEN_CELLS)] for _, record in studied]
     at = _header_position(top)
     line, header, rows = studied[at][0], top[at], top[at + 1 :]
-    _refuse_repeated_names(header, f"{name}, line {line}")
+    refuse_repeated_names(header, f"{name}, line {line}")
     if not rows:
         raise BadInput(f"{name} has a header on line {line} and no rows. Export it again.")
     width = Counter(map(len, rows)).most_common(1)[0][0]
@@ -106,7 +106,7 @@ def _header_position(top: list[list[str]]) -> int:
     return max(worded, key=filled.__getitem__) if worded else candidates[0]
 
 
-def _refuse_repeated_names(header: list[str], place: str) -> None:
+def refuse_repeated_names(header: list[str], place: str) -> None:
     positions: dict[str, int] = {}
     for position, name in enumerate(header, start=1):
         first = positions.setdefault(column_key(name), position)

@@ -8,6 +8,7 @@ import numpy as np
 from crucible_core.data.columns import as_categories, read_column
 from crucible_core.data.grid import Grid, find_grid
 from crucible_core.data.numbers import DecimalMark
+from crucible_core.data.packing import gunzipped, table_format
 from crucible_core.data.scanning import scan
 from crucible_core.data.table import Column, Floats, Table
 from crucible_core.data.written import WrittenColumn
@@ -20,9 +21,37 @@ _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 def read_table(content: bytes, name: str, text_columns: Collection[str] = ()) -> Table:
     """`text_columns` are read as categories, whatever they look like."""
-    grid = find_grid(content, name)
-    keys = {column_key(each) for each in text_columns}
-    forced = {at for at, title in grid.names.items() if column_key(title) in keys}
+    text_keys = {column_key(each) for each in text_columns}
+    match table_format(content, name):
+        case "parquet":
+            return _from_parquet(content, name, text_keys)
+        case "xlsx":
+            from crucible_core.data.workbook import workbook_grid
+
+            return _from_grid(workbook_grid(content, name), text_keys)
+        case "gzip":
+            content = gunzipped(content, name)
+            if table_format(content, name) != "text":
+                raise BadInput(f"{name} is packed twice. Unpack it, and bring the table itself.")
+    return _from_grid(find_grid(content, name), text_keys)
+
+
+def _from_parquet(content: bytes, name: str, text_keys: set[str]) -> Table:
+    from crucible_core.data.parquet import parquet_columns
+
+    def read(column: Column | WrittenColumn) -> Column:
+        if isinstance(column, Column):
+            return column
+        if column_key(column.name) in text_keys:
+            return as_categories(column)
+        # No locale shapes a Parquet file, so only a comma in the column itself raises a doubt.
+        return read_column(column, None if any("," in text for text in column.values) else ".")
+
+    return Table(name, tuple(map(read, parquet_columns(content, name, text_keys))))
+
+
+def _from_grid(grid: Grid, text_keys: set[str]) -> Table:
+    forced = {at for at, title in grid.names.items() if column_key(title) in text_keys}
     numbers, written, mark = _cells(grid, forced)
     if (first := min(grid.names)) in written:
         _refuse_a_row_of_totals(written[first])
@@ -30,7 +59,7 @@ def read_table(content: bytes, name: str, text_columns: Collection[str] = ()) ->
     for at in list(written):
         column = written.pop(at)
         columns[at] = as_categories(column) if at in forced else read_column(column, mark)
-    return Table(name, tuple(columns[at] for at in grid.names))
+    return Table(grid.name, tuple(columns[at] for at in grid.names))
 
 
 def _cells(

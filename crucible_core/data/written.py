@@ -27,8 +27,8 @@ class WrittenColumn:
     """Each once, tidied, in order of first appearance."""
     rows: Indices
     """For each row, its place in `spellings`."""
-    lines: Indices
-    """For each row, the line that it starts on."""
+    lines: Indices | None
+    """For each row, the line that it starts on, if the file has lines."""
 
     @cached_property
     def is_value(self) -> list[bool]:
@@ -63,4 +63,5 @@ class WrittenColumn:
 
     def holding(self, text: str) -> str:
         row = int(np.argmax(self.rows == self.spellings.index(text)))
-        return f"row {row + 1} (line {self.lines[row]}) holds {quoted(text)}"
+        line = "" if self.lines is None else f" (line {self.lines[row]})"
+        return f"row {row + 1}{line} holds {quoted(text)}"

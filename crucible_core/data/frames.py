@@ -1,0 +1,37 @@
+"""A data frame as a table file, so that it is read, hashed and stored like any other."""
+
+import io
+
+import pandas as pd
+
+from crucible_core.data.grid import refuse_repeated_names
+from crucible_core.errors import BadInput
+from crucible_core.spec.names import tidy
+
+
+def frame_bytes(frame: pd.DataFrame) -> bytes:
+    """Parquet. A named index becomes a column, and an unnamed one is left out."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    if frame.columns.nlevels > 1:
+        raise BadInput("The data frame's columns have several levels. Give each column one name.")
+    named = [
+        (str(name), pd.Series(frame.index.get_level_values(level)))
+        for level, name in enumerate(frame.index.names)
+        if name is not None and name not in frame.columns
+    ] + [(str(name), column) for name, column in frame.items()]
+    names = [name for name, _ in named]
+    refuse_repeated_names([tidy(name) for name in names], "The data frame")
+    file = io.BytesIO()
+    table = pa.table([pa.array(_storable(column)) for _, column in named], names=names)
+    # Stored plainly, no frame is so repetitive that reading it back passes a limit on expansion.
+    pq.write_table(table, file, compression="none", use_dictionary=False)
+    return file.getvalue()
+
+
+def _storable(column: pd.Series) -> pd.Series:
+    """Parquet has no type for mixed objects, intervals or sparse columns."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    return column if column.dtype.kind in "biufM" else column.astype(object).astype("str")
