@@ -24,9 +24,20 @@ class Blocked(CrucibleError):
 
     exit_status = 3
 
+    def __init__(self, message: str, halt: str | None = None) -> None:
+        super().__init__(message)
+        self.halt = halt
+        """The id of the halt that refused a run."""
+
 
 class TargetFailed(CrucibleError):
     """The target gave no usable score. That stops a run, and never counts as a catch."""
+
+    exit_status = 4
+
+
+class CeilingReached(CrucibleError):
+    """The next paid queries would pass the ceiling, so they were not made."""
 
     exit_status = 4
 

@@ -94,7 +94,26 @@ def leave_an_evasion_out(events):
     return touched[0]
 
 
+def invent_gate_rows(events):
+    seq, gate = find(events, "gate.measured")
+    gate["untouched"] = figure(99_999, 100_000).model_dump()
+    find(events, "run.concluded")[1]["figures"]["untouched"] = gate["untouched"]
+    return seq
+
+
+def blame_the_ceiling(events):
+    """Cut the run short before the test that halts it."""
+    seq, _ = find(events, "self_test.full")
+    conclusion = events[-1]["decision"]
+    stop = {"cause": "ceiling", "detail": "", "queries": 0, "spend_micros": 0}
+    events[seq - 1 : -1] = [events[-1] | {"kind": "run.stopped", "decision": stop}]
+    conclusion.update(outcome="stopped")
+    return seq
+
+
 CAUGHT_BY = {
+    invent_gate_rows: "decisions",
+    blame_the_ceiling: "decisions",
     raise_recall: "decisions",
     narrow_a_bound: "decisions",
     drop_the_halt: "decisions",

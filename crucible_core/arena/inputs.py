@@ -1,16 +1,13 @@
 """A model and a table, read and checked against a spec."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from hashlib import sha256
-
-import numpy as np
 
 from crucible_core.arena.source import Source
 from crucible_core.data.case import Case, bind
 from crucible_core.data.layout import Layout
 from crucible_core.data.reading import read_table
-from crucible_core.data.table import Floats, Table
+from crucible_core.data.table import Table
 from crucible_core.errors import BadInput
 from crucible_core.events.run import InheritedPatch
 from crucible_core.events.values import Recipe
@@ -23,8 +20,6 @@ from crucible_core.targets.model import Model
 from crucible_core.targets.setting import Setting
 from crucible_core.targets.target import Target, check_inputs
 
-SAMPLE_ROWS = 10_000
-
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
@@ -35,36 +30,16 @@ class Inputs:
     teacher: Case | None = None
     """The rows that a patch learned from."""
 
-    @cached_property
-    def sample_scores(self) -> Floats:
-        """On the rows that hash lowest. They tell one target from another."""
-        return self.new_target().scores(self.case.rows[self.case.distinct[:SAMPLE_ROWS]])
-
-    @cached_property
-    def scores_sha256(self) -> str:
-        return sha256(np.rint(self.sample_scores * 1e6).astype("<i4").data).hexdigest()
-
-    @property
-    def description(self) -> dict[str, object]:
-        """What a run's opening event says of them."""
-        return {
-            "model": self.model_sha256,
-            "model_format": self.model.format,
-            "table": self.case.digest,
-            "rows": len(self.case.rows),
-            "scores": self.scores_sha256,
-        }
-
-    def new_target(self) -> Target:
+    def new_target(self, most_queries: int | None = None) -> Target:
         """With no queries counted yet."""
-        return Target(self.model, self.case.layout, self.case.spec.threshold)
+        return Target(self.model, self.case.layout, self.case.spec.threshold, most_queries)
 
     def verifier(self, target: Target) -> Verifier:
         return Workshop(self.teacher or self.case, target).build(self.recipe)
 
     def with_patch(self, patch: InheritedPatch, table_file: Source) -> "Inputs":
         """`table_file` is the one that the patch learned from."""
-        teacher = _read_case(patch.spec, self.model, "under review", table_file)
+        teacher = read_case(patch.spec, table_file, self.model.text_columns)
         if teacher.digest != patch.table:
             raise BadInput(f"{table_file.name} is not the table that the patch learned from.")
         _require_same_deal(self.case, teacher, patch)
@@ -72,24 +47,38 @@ class Inputs:
         return replace(self, recipe=patch.recipe, teacher=teacher)
 
 
-def load_inputs(spec: Spec, model_file: Source, table_file: Source) -> Inputs:
-    model = load_model(model_file.content, model_file.name, Setting())
-    return Inputs(_read_case(spec, model, model_file.name, table_file), model, model_file.sha256)
-
-
-def _read_case(spec: Spec, model: Model, model_name: str, table_file: Source) -> Case:
+def load_inputs(
+    spec: Spec,
+    model_file: Source,
+    table_file: Source,
+    allow_code: bool = False,
+    load: Callable[[bytes, str, Setting], Model] = load_model,
+) -> Inputs:
     table = read_table(table_file.content, table_file.name)
-    seen = _as_model_reads_it(table, table_file, model)
-    check_inputs(model, model_name, Layout.of(spec, seen), seen)
-    return bind(spec, table, seen)
+    hidden = {column_key(name) for name in (spec.label.column, spec.group or "", *spec.ignore)}
+    columns = {
+        each.name: each.kind for each in table.columns if column_key(each.name) not in hidden
+    }
+    model = load(
+        model_file.content, model_file.name, Setting(columns, spec.label.positive, allow_code)
+    )
+    seen = _with_text(table, table_file, model.text_columns)
+    check_inputs(model, model_file.name, Layout.of(spec, seen), seen)
+    return Inputs(bind(spec, table, seen), model, model_file.sha256)
 
 
-def _as_model_reads_it(table: Table, table_file: Source, model: Model) -> Table:
+def read_case(spec: Spec, table_file: Source, text_columns: Collection[str]) -> Case:
+    """With no model, but for the columns that it takes as text."""
+    table = read_table(table_file.content, table_file.name)
+    return bind(spec, table, _with_text(table, table_file, text_columns))
+
+
+def _with_text(table: Table, table_file: Source, text_columns: Collection[str]) -> Table:
     """Categories such as "01" or "yes" read as numbers until a model says that they are text."""
-    columns = (table.column(name, "the model") for name in model.text_columns if name in table)
+    columns = (table.column(name, "the model") for name in text_columns if name in table)
     if all(column.texts and not column.problem for column in columns):
         return table
-    return read_table(table_file.content, table_file.name, model.text_columns)
+    return read_table(table_file.content, table_file.name, text_columns)
 
 
 def _require_same_deal(case: Case, teacher: Case, patch: InheritedPatch) -> None:

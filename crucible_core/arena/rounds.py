@@ -4,12 +4,11 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from time import perf_counter
 
-from threadpoolctl import threadpool_limits
-
-from crucible_core.arena.inputs import Inputs
+from crucible_core.arena.sample import Sample
 from crucible_core.arena.survey import survey
+from crucible_core.arena.validation import check_model
 from crucible_core.arena.voting import Hearing
-from crucible_core.errors import Cancelled, TargetFailed
+from crucible_core.errors import Cancelled, CeilingReached, TargetFailed
 from crucible_core.events.base import Decision
 from crucible_core.events.run import (
     CatalogTested,
@@ -22,7 +21,8 @@ from crucible_core.events.run import (
     RunStopped,
     SelfTested,
 )
-from crucible_core.policy.course import FULL_TEST_UNITS, Course
+from crucible_core.policy.course import FULL_TEST_UNITS, Bill, Course
+from crucible_core.policy.samples import ATTACK_ROWS
 from crucible_core.policy.tally import catalog_entry, tally
 from crucible_core.red.advice import advise
 from crucible_core.red.agent import Lesson, RedAgent
@@ -31,10 +31,7 @@ from crucible_core.red.catalog import try_catalog
 from crucible_core.red.proposals import Proposals
 from crucible_core.red.search import Opponent
 from crucible_core.red.self_test import FullSelfTest, QuickSelfTest
-from crucible_core.targets.target import Target
-
-ATTACK_ROWS = 5_000
-"""The most rows of the attack fold that the red agent draws from."""
+from crucible_core.targets.cores import sharing_cores
 
 
 @dataclass(frozen=True)
@@ -48,42 +45,39 @@ Commit = list[Entry]
 
 
 def play(
-    inputs: Inputs, opening: RunOpened, checkpoint: Callable[[], None] = lambda: None
+    sample: Sample, opening: RunOpened, checkpoint: Callable[[], None] = lambda: None
 ) -> Generator[Commit, None, None]:
     """Everything after the opening event. `checkpoint` raises Cancelled to stop the run."""
-    course, target = Course(opening), inputs.new_target()
-    arena = _Arena(inputs, target, opening, course, checkpoint)
-    # The arena spreads its own work over the cores, and BLAS's threads would only fight it.
-    with threadpool_limits(1, "blas"):
-        commits = arena.commits()
+    course, target = Course(opening), sample.target
+    commits = _Arena(sample, opening, course, checkpoint).commits()
+    with sharing_cores(target.in_parallel):
         while not course.is_over:
             try:
                 commit = next(commits)
-            except (Cancelled, TargetFailed) as error:
-                stop = RunStopped(
-                    cause="cancelled" if isinstance(error, Cancelled) else "failed",
-                    detail=str(error),
-                    queries=target.queries - course.queries,
-                )
-                commit = [Entry(stop)]
+            except (Cancelled, CeilingReached, TargetFailed) as error:
+                commit = [Entry(_stop(error, course.bill(target.queries - course.queries)))]
             for entry in commit:
                 course.see(entry.decision)
             # The outcome is stored with what decides it, so no crash can leave a halt unraised.
             yield [*commit, Entry(course.conclusion())] if course.is_over else commit
 
 
+def _stop(error: Exception, bill: Bill) -> RunStopped:
+    if isinstance(error, TargetFailed):
+        return RunStopped(cause="failed", detail=str(error)[:1000], **bill)
+    return RunStopped(
+        cause="cancelled" if isinstance(error, Cancelled) else "ceiling", detail="", **bill
+    )
+
+
 class _Arena:
     def __init__(
-        self,
-        inputs: Inputs,
-        target: Target,
-        opening: RunOpened,
-        course: Course,
-        checkpoint: Callable[[], None],
+        self, sample: Sample, opening: RunOpened, course: Course, checkpoint: Callable[[], None]
     ) -> None:
-        self._inputs = inputs
-        self._case = inputs.case
-        self._target = target
+        self._sample = sample
+        self._inputs = sample.inputs
+        self._case = sample.inputs.case
+        self._target = sample.target
         self._opening = opening
         self._course = course
         self._checkpoint = checkpoint
@@ -100,16 +94,22 @@ class _Arena:
             test = self._self_test(started)
             tested = Entry(test, watch.lap())
             lessons = self._lessons() if self._course.ends_with(test) else []
-            queries = self._target.queries - self._course.queries
-            closed = RoundClosed(round=started.round, queries=queries, spend_micros=0)
+            if lessons:
+                self._sample.require_steady()
+            closed = RoundClosed(round=started.round, **self._bill())
             yield [tested, *lessons, Entry(closed, whole_round.lap())]
 
     def _set_up(self) -> Iterator[Commit]:
         case, target, options = self._case, self._target, self._opening.options
+        if self._sample.failure:
+            raise self._sample.failure
+        target.charge(self._opening.inherited.queries)
+        self._sample.require_steady()
         gate = case.fold("gate")
         flagged = flagged_positives(case, target, gate)
         proposals = Proposals(case, target)
-        yield [Entry(survey(case, target, proposals, flagged))]
+        checked = check_model(case, self._sample.indices, self._sample.scores)
+        yield [Entry(survey(case, target, proposals, flagged)), Entry(checked)]
 
         self._checkpoint()
         watch = _Stopwatch()
@@ -124,7 +124,10 @@ class _Arena:
         sample = case.first_units(flagged, FULL_TEST_UNITS)
         self._quick_test = QuickSelfTest(case, sample, opponent, options.seed)
         self._full_test = FullSelfTest(case, sample, opponent, options.search)
-        yield [Entry(GateMeasured(**vars(baseline), queries=target.queries), watch.lap())]
+        yield [Entry(GateMeasured(**vars(baseline), **self._bill()), watch.lap())]
+
+    def _bill(self) -> Bill:
+        return self._course.bill(self._target.queries - self._course.queries)
 
     def _red_turn(self, number: int) -> Commit:
         """The agent proposes a tactic and tries it on a batch, and the oracles vote."""

@@ -35,6 +35,7 @@ def survey(case: Case, target: Target, proposals: Proposals, flagged: Indices) -
             if count
         },
         warnings=(
+            *target.model.notes,
             *_on_size(case, flagged_units),
             *_on_spec(case, target, proposals),
             *_on_copies(case, target, flagged),

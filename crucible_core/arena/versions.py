@@ -3,9 +3,11 @@
 from importlib.metadata import version
 
 import crucible_core
+from crucible_core.targets.model import Model
 
 _LIBRARIES = ("lightgbm", "numpy", "pandas", "scikit-learn", "scipy")
 
 
-def current_versions() -> dict[str, str]:
-    return {"crucible": crucible_core.__version__} | {name: version(name) for name in _LIBRARIES}
+def current_versions(model: Model) -> dict[str, str]:
+    names = (*_LIBRARIES, *model.libraries)
+    return {"crucible": crucible_core.__version__} | {name: version(name) for name in names}

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from threadpoolctl import threadpool_limits
-
 from crucible_core.blue.comparing import compare_patches
 from crucible_core.blue.judging import Unseen, judge_patch
 from crucible_core.data.case import Case
@@ -19,6 +17,7 @@ from crucible_core.red.baseline import flagged_positives
 from crucible_core.red.catalog import try_catalog
 from crucible_core.red.proposals import Proposals
 from crucible_core.red.search import Opponent
+from crucible_core.targets.cores import sharing_cores
 
 OnStep = Callable[[str, float], None]
 
@@ -57,7 +56,7 @@ class Try:
 
     def compare(self, on_step: OnStep) -> PatchesCompared:
         halted = self._halted
-        with threadpool_limits(1, "blas"):
+        with sharing_cores(halted.verifier.target.in_parallel):
             comparison = compare_patches(
                 halted.case,
                 halted.verifier,
@@ -79,7 +78,7 @@ class Try:
         """The patch that `compare` kept."""
         halted, patch, policy = self._halted, self._patch, self._halted.case.spec.policy
         assert patch is not None
-        with threadpool_limits(1, "blas"):
+        with sharing_cores(halted.verifier.target.in_parallel):
             found = judge_patch(
                 unseen, halted.verifier, patch, halted.catalog, self._opponent.checkpoint, on_step
             )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from crucible_core.cli.options import AsJson, RunName, WorkspaceDir
+from crucible_core.cli.options import AllowCode, AsJson, RunName, WorkspaceDir
 from crucible_core.cli.terminal import Bar, interruptible, say, say_columns, say_json
 from crucible_core.errors import Blocked
 
@@ -42,6 +42,7 @@ def blue(
         Path | None,
         Option(metavar="FILE", help="New labelled rows to judge the patch on, not the reserve."),
     ] = None,
+    allow_code: AllowCode = False,
     workspace: WorkspaceDir = None,
     as_json: AsJson = False,
 ) -> None:
@@ -56,7 +57,7 @@ def blue(
         with Bar("Starting the blue loop") as bar, interruptible() as cancel:
             from crucible_core.commands.blue import run_blue
 
-            halt = run_blue(place, found, fresh, bar.show, cancel)
+            halt = run_blue(place, found, fresh, bar.show, cancel, allow_code)
     except Blocked as refusal:
         if as_json:
             print_refusal(found, str(refusal))

@@ -10,6 +10,9 @@ WorkspaceDir = Annotated[
     Option("--workspace", metavar="DIR", help="Where runs are kept; by default, your data folder."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+AllowCode = Annotated[
+    bool, Option("--allow-code", help="Run a model that is code, such as a pickle, in the sandbox.")
+]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's id, a unique prefix, or 'last'.")]
 SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The spec, in YAML or JSON.")]
 ModelFile = Annotated[Path, Option("--model", metavar="FILE", help="The model under review.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from crucible_core.cli.options import AsJson, DataFile, ModelFile, SpecFile, WorkspaceDir
+from crucible_core.cli.options import AllowCode, AsJson, DataFile, ModelFile, SpecFile, WorkspaceDir
 from crucible_core.cli.terminal import tell
 
 Rounds = Annotated[int, typer.Option(metavar="N", help="Rounds to play.")]
@@ -38,6 +38,10 @@ def run(
     rounds: Rounds = 48,
     seed: Seed = 0,
     ceiling: Ceiling = None,
+    price: Annotated[
+        float, typer.Option(metavar="USD", help="What a thousand queries of the target cost.")
+    ] = 0,
+    allow_code: AllowCode = False,
     workspace: WorkspaceDir = None,
     as_json: AsJson = False,
 ) -> None:
@@ -51,7 +55,7 @@ def run(
     with Bar("Reading the model and the rows") as bar:
         from crucible_core.commands.review import prepare, read_options, run_review
 
-        review = prepare(spec, model, data, read_options(rounds, seed, ceiling))
+        review = prepare(spec, model, data, read_options(rounds, seed, ceiling, price), allow_code)
         for warning in review.warnings:
             tell(f"Note: {warning}")
         with interruptible() as cancel:

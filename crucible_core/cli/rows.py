@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from crucible_core.cli.options import AsJson, DataFile, RunName, SpecFile, WorkspaceDir
+from crucible_core.cli.options import AllowCode, AsJson, DataFile, RunName, SpecFile, WorkspaceDir
 from crucible_core.cli.terminal import Bar, say_records
 
 
@@ -22,6 +22,7 @@ def folds(
 def screen(
     run: RunName,
     rows: Annotated[Path, Argument(metavar="ROWS", help="A table; it needs no labels.")],
+    allow_code: AllowCode = False,
     workspace: WorkspaceDir = None,
     as_json: AsJson = False,
 ) -> None:
@@ -32,7 +33,7 @@ def screen(
 
     place = Workspace(workspace)
     with Bar("Screening"):
-        found = commands.screen(place, find_run(place, run), rows)
+        found = commands.screen(place, find_run(place, run), rows, allow_code)
     answers = zip(
         count(1),
         found.scores.tolist(),

@@ -2,8 +2,15 @@
 
 from crucible_core.cli.terminal import Bar, tell
 from crucible_core.events.base import Event
-from crucible_core.events.run import FoldsDealt, RoundStarted, RoundTallied, RunOpened, SelfTested
-from crucible_core.projections.wording import notes_on
+from crucible_core.events.run import (
+    FoldsDealt,
+    ModelChecked,
+    RoundStarted,
+    RoundTallied,
+    RunOpened,
+    SelfTested,
+)
+from crucible_core.projections.wording import describe_checks, notes_on
 
 
 class RunProgress:
@@ -20,6 +27,10 @@ class RunProgress:
                 tell(f"The gate has {decision.flagged_positives:,} flagged positives.")
                 for note in notes_on(decision):
                     tell(f"Note: {note}")
+            case ModelChecked():
+                tell(describe_checks(decision))
+                for warning in decision.warnings:
+                    tell(f"Warning: {warning}")
                 self._bar.show("Building the verifier", 0)
             case RoundTallied():
                 self._latest["ASR"] = decision.asr.value

@@ -51,6 +51,8 @@ def summary_json(summary: Summary, state: str) -> dict[str, object]:
         "spend": summary.spend_micros / 1e6,
         **figures_json(summary.figures),
         "immovable": summary.immovable,
+        "checks": summary.checked and summary.checked.model_dump(exclude={"warnings"}),
+        "isolation": summary.isolation,
         "reasons": summary.reasons,
         "warnings": summary.warnings,
     }
@@ -75,6 +77,8 @@ def _print_for_people(summary: Summary, state: str) -> None:
     say("", "Bounds are one-sided at 95%. A search can miss evasions: true recall may be lower.")
     if summary.immovable is not None:
         say(f"Attacked rows with no legal move, counted as stopped: {summary.immovable:,}.")
+    if summary.isolation:
+        say(f"The target is code. Its isolation: {summary.isolation}")
     if patch := opening.inherited.patch:
         say(f"The verifier has patch {patch.verifier}: {name_of_patch(patch.recipe)}.")
     if override := opening.inherited.override:

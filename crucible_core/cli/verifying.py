@@ -15,6 +15,8 @@ from crucible_core.verify.progress import Progress
 if TYPE_CHECKING:
     from crucible_core.verify.evidence import Verification
 
+_LONGEST_NAME = 60
+
 
 def verify(
     file: Annotated[
@@ -62,17 +64,27 @@ def _as_json(result: "Verification") -> dict[str, object]:
 
 def _print_for_people(result: "Verification", is_file: bool) -> None:
     checks = result.checks
+    # The answers come before any text from the file, which could be made to look like them.
     say(headline(checks).upper())
-    say_columns([(name, checks[name].verdict, checks[name].reason) for name in CHECKS], "  ")
-    say(*(f"Warning: {warning}" for warning in result.warnings))
-    if run := result.run:
-        say(f"It records run {run.run} of {run.target} as {run.outcome}.")
+    if result.run:
+        say(f"Outcome on record: {result.run.outcome}")
     if signer := result.signer:
-        say(
-            f"Signer: trusted, {signer.name}."
-            if signer.trusted
-            else f"Signer: UNKNOWN. The certificate calls itself '{signer.name}'; anyone could.",
-            f"Fingerprint: {signer.fingerprint}",
-        )
+        say(f"Signer: {'trusted' if signer.trusted else 'UNKNOWN'}, {signer.fingerprint}")
     elif is_file:
         say("Signer: none can be named, because the file is not as it was signed.")
+    say_columns([(name, checks[name].verdict, _tidy(checks[name].reason)) for name in CHECKS], "  ")
+    say(*(f"Warning: {warning}" for warning in result.warnings))
+    if run := result.run:
+        say(f"It is run {run.run}, of a target that it names {_quoted(run.target)}.")
+    if signer:
+        claim = "is named" if signer.trusted else "could be anyone's, and calls itself"
+        say(f"The certificate {claim} {_quoted(signer.name)}.")
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _quoted(name: str) -> str:
+    name = _tidy(name).replace('"', "'")
+    return f'"{name}"' if len(name) <= _LONGEST_NAME else f'"{name[:_LONGEST_NAME]}…"'

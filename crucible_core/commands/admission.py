@@ -2,39 +2,41 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from crucible_core.arena.inputs import Inputs, load_inputs
+from crucible_core.arena.inputs import read_case
+from crucible_core.arena.sample import Sample, first_scores, scores_alike
 from crucible_core.arena.source import Source
 from crucible_core.commands.runs import opening_of
-from crucible_core.commands.sources import files_of, stored_source
-from crucible_core.errors import BadInput, Blocked
+from crucible_core.commands.sources import files_of, stored_scores, stored_source
+from crucible_core.errors import BadInput, Blocked, TargetFailed
 from crucible_core.events.run import InheritedOverride, InheritedPatch
+from crucible_core.events.values import Options
 from crucible_core.policy.halts import Halt, Halts
+from crucible_core.policy.ledger import most_queries
 from crucible_core.projections.wording import describe
+from crucible_core.spec.names import column_key
 from crucible_core.store.database import Store
-
-# The same model saved in another format, or in single precision, differs by about this much.
-SAME_SCORES = 1e-5
+from crucible_core.targets.target import Target
 
 
 @dataclass(frozen=True)
 class Admission:
     halts: tuple[str, ...]
     """Every halt that this target has had."""
+    queries: int
     override: InheritedOverride | None
     patch: InheritedPatch | None
     patch_table: Source | None
 
 
-def admit(store: Store, halts: Halts, inputs: Inputs, model_file: Source) -> Admission:
+def admit(store: Store, halts: Halts, sample: Sample, options: Options) -> Admission:
     """Raises Blocked."""
-    own = [halt for halt in halts.by_id.values() if _is_halt_of(store, halt, inputs, model_file)]
+    recognition = _Recognition(store, sample, options)
+    own = [halt for halt in halts.by_id.values() if recognition.owns(halt)]
     override = None
     if blocking := [halt for halt in own if halt.is_open]:
         waiting = next((halt.unused_override for halt in blocking if halt.unused_override), None)
         if waiting is None:
-            raise Blocked(_why_blocked(blocking[-1]))
+            raise Blocked(_why_blocked(blocking[-1]), blocking[-1].raised.halt)
         fields = set(InheritedOverride.model_fields)
         override = InheritedOverride(**waiting.recorded.model_dump(include=fields))
     names = tuple(halt.raised.halt for halt in own)
@@ -42,29 +44,56 @@ def admit(store: Store, halts: Halts, inputs: Inputs, model_file: Source) -> Adm
         (halt.lifted_event.seq, halt.lifted) for halt in own if halt.lifted and halt.lifted_event
     ]
     if not lifts:
-        return Admission(names, override, None, None)
+        return Admission(names, recognition.queries, override, None, None)
     _, lift = max(lifts, key=lambda each: each[0])
     teacher = opening_of(store, lift.taught_by)[0]
     patch = InheritedPatch(
         verifier=lift.verifier, recipe=lift.recipe, spec=teacher.spec, table=teacher.table
     )
     table = stored_source(store, files_of(store, lift.taught_by).table)
-    return Admission(names, override, patch, table)
+    return Admission(names, recognition.queries, override, patch, table)
 
 
-def _is_halt_of(store: Store, halt: Halt, inputs: Inputs, model_file: Source) -> bool:
+class _Recognition:
     """A halt belongs to its model, and to any file that scores the halted run's rows alike."""
-    if halt.raised.model == model_file.sha256:
-        return True
-    spec, files = opening_of(store, halt.raised.run)[0].spec, files_of(store, halt.raised.run)
-    table = stored_source(store, files.table)
-    try:
-        newcomer = load_inputs(spec, model_file, table)
-    except BadInput:
-        # It cannot even score those rows.
-        return False
-    halted = load_inputs(spec, stored_source(store, files.model), table)
-    return bool(np.allclose(newcomer.sample_scores, halted.sample_scores, 0, SAME_SCORES))
+
+    def __init__(self, store: Store, sample: Sample, options: Options) -> None:
+        self._store = store
+        self._sample = sample
+        most = most_queries(options, sample.inputs.case.spec.policy)
+        self._affordable = None if most is None else most - sample.target.queries
+        self.queries = 0
+
+    def owns(self, halt: Halt) -> bool:
+        store, run, inputs = self._store, halt.raised.run, self._sample.inputs
+        if halt.raised.model == inputs.model_sha256:
+            return True
+        if self._sample.failure:
+            return False
+        opening, recorded = opening_of(store, run)[0], stored_scores(store, run)
+        if opening.table == inputs.case.digest:
+            return scores_alike(self._sample.scores, recorded)
+        table = stored_source(store, files_of(store, run).table)
+        try:
+            case = read_case(opening.spec, table, inputs.model.text_columns)
+        except BadInput:
+            return False
+        layout, model = case.layout, inputs.model
+        if any(
+            column_key(name) not in layout.positions
+            or layout.is_text(layout.position(name)) != (name in model.text_columns)
+            for name in model.columns
+        ):
+            return False
+        left = None if self._affordable is None else self._affordable - self.queries
+        target = Target(model, layout, opening.spec.threshold, left)
+        try:
+            return scores_alike(first_scores(target, case), recorded)
+        except TargetFailed:
+            # The halted model could score those rows.
+            return False
+        finally:
+            self.queries += target.queries
 
 
 def _why_blocked(halt: Halt) -> str:

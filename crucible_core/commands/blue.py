@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from crucible_core.arena.inputs import Inputs
+from crucible_core.arena.source import Source
 from crucible_core.blue.trying import HaltedRun, Try
 from crucible_core.commands.files import read_source
 from crucible_core.commands.halts import open_halt_of
@@ -16,8 +18,10 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.events.blue import HaltLifted, ReserveSpent
 from crucible_core.events.run import CatalogTested, TacticCatalogued
 from crucible_core.policy.halts import Halt, Halts
+from crucible_core.policy.ledger import most_queries
 from crucible_core.spec.schema import Spec
 from crucible_core.store.database import Store
+from crucible_core.targets.function import Scorer
 
 BLUE_LOCK = "blue"
 
@@ -25,18 +29,20 @@ BLUE_LOCK = "blue"
 def run_blue(
     workspace: Workspace,
     run: str,
-    fresh: Path | None = None,
+    fresh: Path | Source | None = None,
     on_step: Callable[[str, float], None] = lambda step, share: None,
     cancel: threading.Event | None = None,
+    allow_code: bool = False,
+    scorer: Scorer | None = None,
 ) -> Halt:
     """Make one try, and give the halt as it then stands. Raises Blocked if no rows can judge it."""
-    fresh_file = read_source(fresh) if fresh else None
+    fresh_file = read_source(fresh) if isinstance(fresh, Path) else fresh
     # One try at a time in a workspace, or two could be given the same slice.
     with workspace.store() as store, workspace.writing(BLUE_LOCK):
         records = workspace_events(store)
         halt = open_halt_of(Halts(records), run)
         on_step("Rebuilding the halted verifier", 0)
-        halted = _halted_run(store, run)
+        halted = _halted_run(store, run, stored_inputs(store, run, allow_code, scorer))
         used = UsedRows(store, records, halted.case)
         target = halted.verifier.target
         offer = used.fresh(fresh_file, target) if fresh_file else used.unspent_slice(run, target)
@@ -73,12 +79,14 @@ def run_blue(
         return Halts(workspace_events(store)).by_id[halt.raised.halt]
 
 
-def _halted_run(store: Store, run: str) -> HaltedRun:
-    inputs, opening = stored_inputs(store, run), opening_of(store, run)[0]
+def _halted_run(store: Store, run: str, inputs: Inputs) -> HaltedRun:
+    opening = opening_of(store, run)[0]
+    # A try on a priced target gets a ceiling of its own, as large as the run's.
+    target = inputs.new_target(most_queries(opening.options, opening.spec.policy))
     decisions = [
         each.decision for each in read_events(store, run, [TacticCatalogued, CatalogTested])
     ]
-    return HaltedRun.of(inputs.case, inputs.verifier(inputs.new_target()), opening, decisions)
+    return HaltedRun.of(inputs.case, inputs.verifier(target), opening, decisions)
 
 
 def _same_halts(store: Store, halt: Halt) -> list[Halt]:

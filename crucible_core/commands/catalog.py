@@ -43,11 +43,11 @@ def compare_runs(workspace: Workspace, first: str, second: str) -> RunComparison
 def corpus_of(workspace: Workspace, run: str) -> Iterator[Evasion]:
     """The evasions of the run's rounds. No gate or reserve row is among them."""
     # Listing the catalog should not wait for the model runtimes.
-    from crucible_core.commands.sources import stored_inputs
+    from crucible_core.commands.sources import stored_case
     from crucible_core.red.witnesses import rebuild
 
     with workspace.store() as store:
-        case, tactic = stored_inputs(store, run).case, ""
+        case, tactic = stored_case(store, run), ""
         for event in read_events(store, run, [TacticProposed, RoundTallied]):
             if isinstance(event.decision, TacticProposed):
                 tactic = event.decision.tactic.name

@@ -10,7 +10,7 @@ from typing import Literal
 from crucible_core.commands.files import replacing
 from crucible_core.commands.journal import note, now
 from crucible_core.commands.runs import require_unbroken, workspace_events
-from crucible_core.commands.sources import files_of, stored_inputs, stored_source
+from crucible_core.commands.sources import files_of, stored_case, stored_source
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_core.events import workspace as records
@@ -30,6 +30,8 @@ from crucible_core.store.database import Store
 from crucible_core.verify.findings import Drift
 from crucible_core.verify.workspace import check_run
 
+_REPORT_SUFFIXES = (".pdf", ".md", ".markdown")
+
 WITH_INPUTS_NOTE = "It holds the model and every row of the table: share it as you would them."
 WITHOUT_INPUTS_NOTE = (
     "It holds neither the model nor the rows, only row numbers and moves. "
@@ -46,7 +48,7 @@ class Exported:
 def export_evidence(
     workspace: Workspace, run: str, out: Path, identity: Identity, with_inputs: bool
 ) -> Exported:
-    _refuse_to_overwrite(out)
+    _refuse_to_overwrite(out, (".crucible",))
     with workspace.store() as store:
         with store.snapshot(), replacing(out) as file:
             finished = _Finished(store, run, identity, with_inputs)
@@ -57,7 +59,7 @@ def export_evidence(
 
 def is_pdf(out: Path) -> bool:
     """Whether a report of this name is a PDF, and so needs an identity, or else Markdown."""
-    if out.suffix.lower() not in (".pdf", ".md", ".markdown"):
+    if out.suffix.lower() not in _REPORT_SUFFIXES:
         raise BadInput(f"{out.name} does not say which format it is. End it in .pdf or .md.")
     return out.suffix.lower() == ".pdf"
 
@@ -68,7 +70,7 @@ def write_report(workspace: Workspace, run: str, out: Path, identity: Identity |
         identity = None
     elif identity is None:
         raise BadInput(f"{out.name} must be signed. Make an identity, or write Markdown.")
-    _refuse_to_overwrite(out)
+    _refuse_to_overwrite(out, _REPORT_SUFFIXES)
     with workspace.store() as store:
         with store.snapshot(), replacing(out) as file:
             finished = _Finished(store, run, identity, with_inputs=True)
@@ -100,7 +102,7 @@ class _Finished:
         self._target = checked.opening.target
         self._originals: Originals | None = None
         if with_inputs:
-            self._originals = originals_of(stored_inputs(store, run).case, facts.examples)
+            self._originals = originals_of(stored_case(store, run), facts.examples)
         self.at = now().replace(microsecond=0)
         signing = Signing(identity.name, identity.fingerprint, self.at) if identity else None
         self.document = compose(facts, self._history, self._originals, signing)
@@ -143,12 +145,13 @@ class _Finished:
                 yield stored.line + b"\n"
 
 
-def _refuse_to_overwrite(out: Path) -> None:
-    """An earlier export may be replaced. A slip of the hand must not cost a key, table or store."""
+def _refuse_to_overwrite(out: Path, suffixes: tuple[str, ...]) -> None:
+    """Only a file of the same kind is replaced: a slip must not cost a key, a table or a store."""
     with suppress(OSError), out.open("rb") as file:
         start = file.read(64)
-        is_export = start.startswith(b"%PDF") or start[30:].startswith(members.SIGNER.encode())
-        if start and not is_export and out.suffix.lower() not in (".md", ".markdown", ".crucible"):
+        is_evidence = start[30:].startswith(members.SIGNER.encode())
+        is_precious = start.startswith((b"-----BEGIN", b"SQLite format"))
+        if start and not is_evidence and (is_precious or out.suffix.lower() not in suffixes):
             raise BadInput(f"{out} is there already and is no earlier export. Choose another name.")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crucible_core.commands.runs import opening_of, read_events
-from crucible_core.commands.sources import stored_inputs
+from crucible_core.commands.sources import stored_case
 from crucible_core.data.case import Case
 from crucible_core.data.table import Keys
 from crucible_core.events.base import Event
@@ -40,7 +40,7 @@ def earlier_witnesses(store: Store, runs: Sequence[RunListing], case: Case) -> t
     for listing in runs:
         for earlier in gate_witnesses(read_events(store, listing.run, [SelfTested, FullyTested])):
             if listing.table not in row_keys:
-                row_keys[listing.table] = stored_inputs(store, listing.run).case.deal.row_keys
+                row_keys[listing.table] = stored_case(store, listing.run).deal.row_keys
             index = gate.get(int(row_keys[listing.table][earlier.row - 1]))
             if listing.table == case.digest:
                 index = earlier.row - 1

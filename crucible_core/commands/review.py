@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from crucible_core.arena.inputs import Inputs, load_inputs
 from crucible_core.arena.rounds import play
+from crucible_core.arena.sample import Sample, take_sample
 from crucible_core.arena.source import Source
 from crucible_core.arena.versions import current_versions
 from crucible_core.commands.admission import admit
@@ -17,7 +18,7 @@ from crucible_core.commands.identity import identity_at_hand, operator_name
 from crucible_core.commands.inheritance import earlier_tactics, earlier_witnesses, related_runs
 from crucible_core.commands.journal import Journal, new_run_id
 from crucible_core.commands.runs import workspace_events
-from crucible_core.commands.sources import keep_source
+from crucible_core.commands.sources import function_inputs, keep_source
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, Cancelled
 from crucible_core.events.base import Event, InputFiles, Provenance
@@ -29,6 +30,7 @@ from crucible_core.red.mobility import any_positive_can_move
 from crucible_core.red.proposals import Proposals
 from crucible_core.spec.loading import parse_spec
 from crucible_core.store.database import Store
+from crucible_core.targets.function import Function, Scorer
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +49,35 @@ class Review:
         return [column.warning for column in self.inputs.case.layout.columns if column.warning]
 
 
-def read_options(rounds: int, seed: int, ceiling: float | None) -> Options:
+def read_options(rounds: int, seed: int, ceiling: float | None, price: float = 0) -> Options:
     try:
-        return Options(rounds=rounds, seed=seed, ceiling=ceiling)
+        return Options(rounds=rounds, seed=seed, ceiling=ceiling, price=price)
     except ValidationError as error:
         first = error.errors()[0]
         raise BadInput(f"--{first['loc'][0]} {first['input']}: {first['msg']}.") from None
 
 
-def prepare(spec: Path, model: Path, data: Path, options: Options) -> Review:
+def prepare(
+    spec: Path, model: Path, data: Path, options: Options, allow_code: bool = False
+) -> Review:
     """Raises BadInput, and touches no workspace."""
-    spec_file = read_source(spec)
-    parsed = parse_spec(spec_file.content, spec_file.name)
-    model_file, table_file = read_source(model), read_source(data)
-    inputs = load_inputs(parsed, model_file, table_file)
+    spec_file, model_file, table_file = map(read_source, (spec, model, data))
+    return prepare_sources(spec_file, model_file, table_file, options, allow_code)
+
+
+def prepare_sources(
+    spec_file: Source,
+    model_file: Source,
+    table_file: Source,
+    options: Options,
+    allow_code: bool = False,
+    scorer: Scorer | None = None,
+) -> Review:
+    spec = parse_spec(spec_file.content, spec_file.name)
+    if scorer:
+        inputs = function_inputs(spec, scorer, model_file, table_file)
+    else:
+        inputs = load_inputs(spec, model_file, table_file, allow_code)
     if not any_positive_can_move(inputs.case, Proposals(inputs.case, inputs.new_target())):
         raise BadInput(
             f"{spec_file.name}, moves: no positive row of {table_file.name} can change under "
@@ -86,12 +103,22 @@ def run_review(
                 on_event(event)
 
     run, operator, signer = new_run_id(), operator_name(workspace), identity_at_hand(workspace)
+    sample = take_sample(review.inputs, review.options)
+    if isinstance(review.inputs.model, Function):
+        review, sample = _named_for_its_scores(review, sample)
     with workspace.store(create=True) as store, workspace.writing(run):
-        inputs, journal, opened = _open(store, run, review, operator, signer)
+        sample, journal, opened = _open(store, run, review, sample, operator, signer)
         announce(opened)
-        for commit in play(inputs, journal.opening, checkpoint_of(cancel)):
+        for commit in play(sample, journal.opening, checkpoint_of(cancel)):
             announce(journal.commit((entry.decision, entry.latency_ms) for entry in commit))
     return run
+
+
+def _named_for_its_scores(review: Review, sample: Sample) -> tuple[Review, Sample]:
+    """A function has no file, so its scores stand in for one."""
+    file = Source("function", b"Python function\n" + sample.content)
+    inputs = replace(review.inputs, model_sha256=file.sha256)
+    return replace(review, inputs=inputs, model_file=file), replace(sample, inputs=inputs)
 
 
 def checkpoint_of(cancel: threading.Event | None) -> Callable[[], None]:
@@ -103,16 +130,16 @@ def checkpoint_of(cancel: threading.Event | None) -> Callable[[], None]:
 
 
 def _open(
-    store: Store, run: str, review: Review, operator: str, signer: Identity | None
-) -> tuple[Inputs, Journal, list[Event]]:
+    store: Store, run: str, review: Review, sample: Sample, operator: str, signer: Identity | None
+) -> tuple[Sample, Journal, list[Event]]:
     """One transaction, so that no halt or other run comes between the checks and the opening."""
     inputs, case = review.inputs, review.inputs.case
     with store.transaction():
         records = workspace_events(store)
-        admitted = admit(store, Halts(records), inputs, review.model_file)
+        admitted = admit(store, Halts(records), sample, review.options)
         if admitted.patch and admitted.patch_table:
             inputs = inputs.with_patch(admitted.patch, admitted.patch_table)
-        marks = {inputs.model_sha256, review.inputs.scores_sha256, *admitted.halts}
+        marks = {inputs.model_sha256, store.put_blob(sample.content), *admitted.halts}
         earlier = related_runs(store, records, case, marks)
         inherited = Inherited(
             witnesses=earlier_witnesses(store, earlier, case),
@@ -120,9 +147,10 @@ def _open(
             halts=admitted.halts,
             override=admitted.override,
             patch=admitted.patch,
+            queries=admitted.queries,
         )
         chosen = {"spec": case.spec, "options": review.options, "inherited": inherited}
-        opening = RunOpened.model_validate(review.inputs.description | chosen)
+        opening = RunOpened.model_validate(sample.description | chosen)
         files = InputFiles(
             spec=keep_source(store, review.spec_file),
             model=keep_source(store, review.model_file),
@@ -130,5 +158,10 @@ def _open(
             patch_table=keep_source(store, admitted.patch_table) if admitted.patch_table else None,
         )
         journal = Journal(store, run, opening, signer)
-        provenance = Provenance(operator=operator, files=files, versions=current_versions())
-        return inputs, journal, journal.open(provenance)
+        provenance = Provenance(
+            operator=operator,
+            files=files,
+            versions=current_versions(inputs.model),
+            isolation=inputs.model.isolation,
+        )
+        return replace(sample, inputs=inputs), journal, journal.open(provenance)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from crucible_core.arena.source import Source
 from crucible_core.commands.files import read_source
 from crucible_core.commands.runs import read_events
 from crucible_core.commands.sources import stored_inputs
@@ -14,6 +15,8 @@ from crucible_core.events.run import VerifierBuilt
 from crucible_core.events.values import FoldName
 from crucible_core.oracles.verifier import Screening
 from crucible_core.spec.loading import parse_spec
+from crucible_core.targets.cores import sharing_cores
+from crucible_core.targets.function import Scorer
 
 
 def folds_of(spec: Path, data: Path) -> list[FoldName]:
@@ -24,14 +27,19 @@ def folds_of(spec: Path, data: Path) -> list[FoldName]:
     return [FOLDS[fold] for fold in deal(parsed, table).folds]
 
 
-def screen(workspace: Workspace, run: str, rows: Path) -> Screening:
+def screen(workspace: Workspace, run: str, rows: Path, allow_code: bool = False) -> Screening:
+    return screen_source(workspace, run, read_source(rows), allow_code)
+
+
+def screen_source(
+    workspace: Workspace, run: str, source: Source, allow_code: bool, scorer: Scorer | None = None
+) -> Screening:
     """Apply exactly the run's target and verifier. The rows need no label."""
-    source = read_source(rows)
     with workspace.store() as store:
         recorded = [event.decision for event in read_events(store, run, [VerifierBuilt])]
         if not recorded:
             raise BadInput(f"{run} ended before it had a verifier. Choose another run.")
-        inputs = stored_inputs(store, run)
+        inputs = stored_inputs(store, run, allow_code, scorer)
     layout, target = inputs.case.layout, inputs.new_target()
     table = read_table(source.content, source.name, layout.text_names)
     unread_group = [] if layout.group is None or target.reads(layout.group) else [layout.group]
@@ -42,4 +50,5 @@ def screen(workspace: Workspace, run: str, rows: Path) -> Screening:
             f"The installed libraries do not rebuild the verifier of {run}. Install the versions "
             "in its opening event (`crucible events`), or run the review again."
         )
-    return verifier.screen(cells)
+    with sharing_cores(target.in_parallel):
+        return verifier.screen(cells)

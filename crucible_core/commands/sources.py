@@ -1,11 +1,16 @@
 """A run's input files, kept as the store's blobs."""
 
-from crucible_core.arena.inputs import Inputs, load_inputs
+from crucible_core.arena.inputs import Inputs, load_inputs, read_case
+from crucible_core.arena.sample import first_scores, scores_alike
 from crucible_core.arena.source import Source
 from crucible_core.commands.runs import opening_of
-from crucible_core.errors import WorkspaceError
+from crucible_core.data.case import Case
+from crucible_core.errors import BadInput, WorkspaceError
 from crucible_core.events.base import InputFile, InputFiles
+from crucible_core.spec.schema import Spec
 from crucible_core.store.database import Store
+from crucible_core.targets import function
+from crucible_core.targets.function import Function, Scorer
 
 
 def keep_source(store: Store, source: Source) -> InputFile:
@@ -28,11 +33,43 @@ def files_of(store: Store, run: str) -> InputFiles:
     return provenance.files
 
 
-def stored_inputs(store: Store, run: str) -> Inputs:
-    files = files_of(store, run)
-    opening = opening_of(store, run)[0]
+def stored_scores(store: Store, run: str) -> bytes:
+    file = InputFile(name=f"the scores of {run}", sha256=opening_of(store, run)[0].scores)
+    return stored_source(store, file).content
+
+
+def stored_case(store: Store, run: str) -> Case:
+    """It loads no model."""
+    opening, table = opening_of(store, run)[0], stored_source(store, files_of(store, run).table)
+    return read_case(opening.spec, table, opening.text_columns)
+
+
+def stored_inputs(
+    store: Store, run: str, allow_code: bool = False, scorer: Scorer | None = None
+) -> Inputs:
+    """`scorer` is the function that was reviewed, which no store can keep."""
+    files, opening = files_of(store, run), opening_of(store, run)[0]
     model, table = (stored_source(store, file) for file in (files.model, files.table))
-    inputs = load_inputs(opening.spec, model, table)
+    if scorer:
+        inputs = function_inputs(opening.spec, scorer, model, table)
+    elif opening.model_format == function.FORMAT:
+        raise BadInput(
+            f"{run} reviewed a Python function, which is not stored. Use `blue()` or `screen()` "
+            "on the result of `crucible_core.review`, or on `crucible_core.open_run`."
+        )
+    else:
+        inputs = load_inputs(opening.spec, model, table, allow_code)
+    # Code can change behind an unchanged file.
+    if opening.is_code and not scores_alike(
+        first_scores(inputs.new_target(), inputs.case), stored_scores(store, run)
+    ):
+        raise BadInput(f"The target no longer scores the rows as it did in {run}. Review it anew.")
     if opening.inherited.patch and files.patch_table:
         return inputs.with_patch(opening.inherited.patch, stored_source(store, files.patch_table))
     return inputs
+
+
+def function_inputs(spec: Spec, scorer: Scorer, model_file: Source, table_file: Source) -> Inputs:
+    return load_inputs(
+        spec, model_file, table_file, load=lambda _, __, setting: Function(scorer, setting)
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from crucible_core.arena.source import Source
 from crucible_core.blue.judging import Unseen
-from crucible_core.commands.sources import files_of, stored_inputs, stored_source
+from crucible_core.commands.sources import files_of, stored_case, stored_source
 from crucible_core.data.alike import bind_alike, deal_alike
 from crucible_core.data.case import Case
 from crucible_core.data.folds import Deal
@@ -85,7 +85,7 @@ class UsedRows:
             if spent.fresh:
                 yield self._deal(spent.fresh.file), None
             elif spent.slice:
-                rows = stored_inputs(self._store, spent.run).case.reserve_slice(spent.slice)
+                rows = stored_case(self._store, spent.run).reserve_slice(spent.slice)
                 yield self._deal(files_of(self._store, spent.run).table), rows
 
     def _deal(self, file: InputFile) -> Deal | None:

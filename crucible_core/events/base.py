@@ -1,10 +1,9 @@
 """What all events share."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import ClassVar
 
-from crucible_core.events.values import Record, Sha256
+from crucible_core.events.values import Record, Sha256, Time
 
 
 class Decision(Record):
@@ -34,6 +33,8 @@ class Provenance(Record):
     operator: str
     files: InputFiles
     versions: dict[str, str]
+    isolation: str | None = None
+    """For a target that is code, the protection that was really in force."""
 
 
 class Signature(Record):
@@ -49,7 +50,7 @@ class Signature(Record):
 class Observed(Record):
     """The part of an event that may differ when the run is repeated."""
 
-    at: datetime
+    at: Time
     latency_ms: float | None = None
     """How long the step took."""
     provenance: Provenance | None = None

@@ -9,7 +9,7 @@ from typing import Literal
 
 from crucible_core.events.base import InputFile
 from crucible_core.events.run import SearchPass, TacticTest
-from crucible_core.events.values import Count, Figure, Figures, Reason, Recipe, Record, Witness
+from crucible_core.events.values import Count, Figure, Figures, Reason, Recipe, Record, Witnesses
 from crucible_core.events.workspace import AboutRun
 from crucible_core.spec.schema import Policy
 
@@ -71,9 +71,9 @@ class PatchJudged(AboutHalt):
     before: Figures
     """The halted run's verifier, on the same rows."""
     after: Figures
-    witnesses: tuple[Witness, ...]
+    witnesses: Witnesses
     """These and the next four fields are as in a full self-test."""
-    target_witnesses: tuple[Witness, ...]
+    target_witnesses: Witnesses
     passes: tuple[SearchPass, ...]
     rows: Count
     immovable: Count

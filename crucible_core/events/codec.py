@@ -12,6 +12,9 @@ EVENT_TYPES: dict[tuple[str, int], type[Decision]] = {
     if isinstance(each, type) and issubclass(each, Decision) and hasattr(each, "kind")
 }
 
+_MOST_ERRORS = 100
+"""Listing errors takes far more memory than finding them."""
+
 
 class UnreadableEvent(ValueError):
     """The stored JSON is not an event of the kind that it claims."""
@@ -26,6 +29,8 @@ def decode(kind: str, version: int, decision: bytes, observed: bytes) -> tuple[D
             Observed.model_validate_json(observed, strict=True),
         )
     except ValidationError as error:
+        if error.error_count() > _MOST_ERRORS:
+            raise UnreadableEvent("much of it is not valid") from None
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))[:80] or "content"
         raise UnreadableEvent(f"its {place} is not valid ({first['msg'][:120]})") from None

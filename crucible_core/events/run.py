@@ -1,7 +1,7 @@
 """The events of a run, in the order that they happen.
 
-A run opens, deals its folds, builds its verifier and measures the untouched gate. Each round then
-goes from `RoundStarted` to `RoundClosed`. `RunConcluded` is always last.
+A run opens, deals its folds, checks the model, builds its verifier and measures the untouched gate.
+Each round then goes from `RoundStarted` to `RoundClosed`. `RunConcluded` is always last.
 """
 
 from typing import Annotated, Literal
@@ -26,6 +26,7 @@ from crucible_core.events.values import (
     Tactic,
     Verdict,
     Witness,
+    Witnesses,
 )
 from crucible_core.spec.schema import Spec, Value
 
@@ -48,7 +49,7 @@ class InheritedPatch(Record):
 class Inherited(Record):
     """What a run takes over from earlier ones in its workspace."""
 
-    witnesses: tuple[Witness, ...] = ()
+    witnesses: Witnesses = ()
     """Earlier evasions of gate rows, which the full self-test retries."""
     catalog: Annotated[tuple[Tactic, ...], Field(max_length=1000)] = ()
     halts: tuple[str, ...] = ()
@@ -57,6 +58,8 @@ class Inherited(Record):
     """What let it start while one of them was open."""
     patch: InheritedPatch | None = None
     """What last lifted one."""
+    queries: Count = 0
+    """Made to tell whether the target is one that was halted on other rows."""
 
 
 class RunOpened(Decision):
@@ -66,6 +69,10 @@ class RunOpened(Decision):
     options: Options
     model: Sha256
     model_format: str
+    is_code: bool = False
+    """Verify never runs such a target."""
+    text_columns: tuple[str, ...] = ()
+    """Those that the model takes as categories, whatever they look like."""
     table: Sha256
     """Of the parsed cells, so that it does not depend on how the file was saved."""
     rows: Count
@@ -101,6 +108,22 @@ class FoldsDealt(Decision):
     warnings: tuple[str, ...]
 
 
+class ModelChecked(Decision):
+    """The target with no attack and no verifier, on a sample of the distinct rows."""
+
+    kind = "model.checked"
+
+    rows: Count
+    auc: Annotated[float, Field(ge=0, le=1)] | None
+    precision: Figure
+    recall: Figure
+    true_positives: Count
+    false_positives: Count
+    false_negatives: Count
+    true_negatives: Count
+    warnings: tuple[str, ...]
+
+
 class VerifierBuilt(Decision):
     kind = "verifier.built"
 
@@ -124,6 +147,7 @@ class GateMeasured(Decision):
     honest_stopped: Figure
     queries: Count
     """Rows that the target scored before the first round."""
+    spend_micros: Count = 0
 
 
 class RoundStarted(Decision):
@@ -201,7 +225,7 @@ class RoundTallied(Decision):
     """On the worst attempt, the judge's included."""
     aggregate: Verdict
     """FAIL when the oracles reach their quorum on the worst attempt."""
-    witnesses: tuple[Witness, ...]
+    witnesses: Witnesses
 
 
 class TacticCatalogued(Decision):
@@ -223,7 +247,7 @@ class SelfTested(Decision):
     kind = "self_test.quick"
 
     round: Count
-    witnesses: tuple[Witness, ...]
+    witnesses: Witnesses
     recall: Figure
 
 
@@ -240,8 +264,8 @@ class FullyTested(Decision):
     kind = "self_test.full"
 
     round: Count
-    witnesses: tuple[Witness, ...]
-    target_witnesses: tuple[Witness, ...]
+    witnesses: Witnesses
+    target_witnesses: Witnesses
     """Other rows, whose attempts passed the target and were caught by the verifier."""
     passes: tuple[SearchPass, ...]
     """The search at full strength, then each doubling."""
@@ -314,9 +338,11 @@ class RunStopped(Decision):
     kind = "run.stopped"
 
     cause: Literal["cancelled", "ceiling", "failed"]
-    detail: str
+    detail: Annotated[str, Field(max_length=1000)]
+    """What went wrong with a target that failed."""
     queries: Count
     """Those not yet in the ledger."""
+    spend_micros: Count = 0
 
 
 class RunConcluded(Decision):

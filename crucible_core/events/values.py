@@ -1,8 +1,9 @@
 """The small values that events are made of."""
 
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from crucible_core.spec.schema import Value
 
@@ -10,6 +11,15 @@ Count = Annotated[int, Field(ge=0, lt=2**53)]
 RowNumber = Annotated[int, Field(ge=1, lt=2**53)]
 """Data rows count from 1."""
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+def _in_living_memory(at: datetime) -> datetime:
+    if at.utcoffset() != timedelta(0) or not 1980 <= at.year <= 9000:
+        raise ValueError("it is not a plausible time in UTC")
+    return at
+
+
+Time = Annotated[datetime, AfterValidator(_in_living_memory)]
 
 OracleName = Literal["held_out", "metamorphic", "differential", "fuzz"]
 ORACLES: tuple[OracleName, ...] = ("held_out", "metamorphic", "differential", "fuzz")
@@ -127,6 +137,9 @@ class Witness(Record):
     """The new value of each moved column."""
 
 
+Witnesses = Annotated[tuple[Witness, ...], Field(fail_fast=True)]
+
+
 class SearchBudget(Record):
     """Attempts a row."""
 
@@ -143,4 +156,6 @@ class Options(Record):
     seed: Count = 0
     ceiling: Annotated[float, Field(ge=0, le=1e9)] | None = None
     """Dollars; None leaves the spec's."""
+    price: Annotated[float, Field(ge=0, le=1e6)] = 0
+    """Dollars for a thousand queries of the target."""
     search: SearchBudget = SearchBudget()

@@ -22,6 +22,7 @@ _MAX_DIRECTORY_BYTES = 2**17
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}")
 _LOCAL_HEADER_BYTES = 30
 _MAX_DESCRIPTOR_BYTES = 24
+_END_RECORD_BYTES = 22
 _ENCRYPTED = 0x1
 # What zipfile was seen to raise on damaged bytes.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError)
@@ -105,6 +106,9 @@ class Archive:
         starts = [*(member.header_offset for member in members), self._zip.start_dir]
         if starts[0] != 0:
             raise Damaged("It has bytes before its first member.")
+        self._file.seek(-_END_RECORD_BYTES, io.SEEK_END)
+        if not self._file.read().startswith(b"PK\x05\x06"):
+            raise Damaged("It has bytes after its end.")
         for member, (start, end) in zip(members, pairwise(starts), strict=True):
             self._file.seek(start + _LOCAL_HEADER_BYTES - 4)
             name_and_extra = sum(int.from_bytes(self._file.read(2), "little") for _ in range(2))

@@ -1,12 +1,11 @@
 """The signed statement: an in-toto statement over every member, in a DSSE envelope."""
 
 from base64 import b64decode, b64encode
-from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from crucible_core.events.values import Count, Outcome, Record, Sha256
+from crucible_core.events.values import Count, Outcome, Record, Sha256, Time
 from crucible_core.evidence.certificates import fingerprint_of, signature_holds
 from crucible_core.store.canonical import canonical, parse_strict
 
@@ -36,7 +35,7 @@ class Predicate(Record):
     events: Count
     head: Sha256
     decisions: Sha256
-    exported_at: datetime
+    exported_at: Time
     renderers: dict[str, str]
     """The versions of the software that drew the report."""
 
@@ -76,7 +75,9 @@ class Envelope:
             fields = parse_strict(content)
             self._payload = b64decode(fields["payload"], validate=True)
             version = parse_strict(self._payload)["predicate"]["format"]
-            if isinstance(version, int) and version > FORMAT:
+            if type(version) is not int:
+                raise ValueError("its format is no number")
+            if version > FORMAT:
                 raise NewerFormat(version)
             self._signature = b64decode(fields["signatures"][0]["sig"], validate=True)
         except (KeyError, IndexError, TypeError):

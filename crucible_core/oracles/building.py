@@ -19,11 +19,9 @@ from crucible_core.oracles.oracle import Oracle
 from crucible_core.oracles.sight import Sight
 from crucible_core.oracles.verifier import Verifier, doubts_of
 from crucible_core.policy.figures import figure
+from crucible_core.policy.samples import CALIBRATE_ROWS, FIT_ROWS_A_CLASS
 from crucible_core.targets.cores import by_blocks
 from crucible_core.targets.target import Target
-
-FIT_ROWS_A_CLASS = 10_000
-CALIBRATE_ROWS = 20_000
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ The arena asks it what comes next, and verify asks it again. The rules:
    off, some attacked row could move, and no override let it start. Anything else is inconclusive.
 """
 
+from typing import TypedDict
+
 from crucible_core.events.base import Decision
 from crucible_core.events.run import (
     FullyTested,
@@ -24,14 +26,21 @@ from crucible_core.events.run import (
 from crucible_core.events.values import Figures, Outcome, Reason
 from crucible_core.policy.conditions import unmet_by_search, unmet_conditions
 from crucible_core.policy.figures import NOT_MEASURED, is_under
+from crucible_core.policy.ledger import cost
 
 FULL_TEST_UNITS = 2_000
 """Above this many flagged positives, the full self-test attacks a sample fixed by row hash."""
 
 
+class Bill(TypedDict):
+    queries: int
+    spend_micros: int
+
+
 class Course:
     def __init__(self, opening: RunOpened) -> None:
         self._policy = opening.spec.policy
+        self._options = opening.options
         self._planned = opening.options.rounds
         self._overridden = opening.inherited.override is not None
         self._under_in_a_row = 0
@@ -46,7 +55,6 @@ class Course:
         match decision:
             case GateMeasured():
                 self._gate = decision
-                self.queries += decision.queries
             case SelfTested():
                 under = is_under(decision.recall, self._policy.red_line)
                 self._under_in_a_row = self._under_in_a_row + 1 if under else 0
@@ -55,11 +63,16 @@ class Course:
                 self._under_in_a_row = 0
             case RoundClosed():
                 self.rounds += 1
-                self.queries += decision.queries
-                self.spend_micros += decision.spend_micros
             case RunStopped():
                 self._stopped = True
-                self.queries += decision.queries
+        if isinstance(decision, GateMeasured | RoundClosed | RunStopped):
+            self.queries += decision.queries
+            self.spend_micros += decision.spend_micros
+
+    def bill(self, queries: int) -> Bill:
+        """The ledger's next line, for that many more queries."""
+        total = cost(self.queries + queries, self._options)
+        return {"queries": queries, "spend_micros": total - cost(self.queries, self._options)}
 
     def next_round(self) -> RoundStarted | None:
         """None once the run is over."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crucible_core.events.base import Event
-from crucible_core.events.workspace import AboutRun, Exported, HaltRaised, RunRegistered
+from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered
 
 
 def history_of(records: Sequence[Event], run: str) -> list[Event]:
@@ -28,7 +28,5 @@ def history_of_target(records: Sequence[Event], marks: set[str]) -> list[Event]:
     return [
         event
         for event in records
-        if isinstance(event.decision, AboutRun)
-        and event.decision.run in marks
-        and not isinstance(event.decision, Exported)
+        if isinstance(event.decision, AboutRun) and event.decision.run in marks
     ]

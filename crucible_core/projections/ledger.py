@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
+from crucible_core.events.run import GateMeasured, RoundClosed, RunStopped
+from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.rounds import Round
 
 WARNING_SHARE = 0.7
 DANGER_SHARE = 0.9
-MICROS_A_DOLLAR = 1_000_000
 
 SpendLevel = Literal["calm", "warning", "danger"]
 
@@ -39,11 +40,16 @@ class Ledger:
 
 
 def ledger_of(
-    rounds: Sequence[Round], *, queries_outside_rounds: int, ceiling: float, planned_rounds: int
+    rounds: Sequence[Round],
+    *,
+    outside_rounds: Sequence[GateMeasured | RunStopped],
+    ceiling: float,
+    planned_rounds: int,
 ) -> Ledger:
     lines = [each.closed for each in rounds if each.closed]
     ordinary = [each.closed.queries for each in rounds if each.closed and not each.is_full]
-    queries = queries_outside_rounds + sum(line.queries for line in lines)
+    billed: list[GateMeasured | RoundClosed | RunStopped] = [*outside_rounds, *lines]
+    queries = sum(line.queries for line in billed)
     mean = fmean(ordinary) if ordinary else None
     rounds_left = planned_rounds - len(lines)
     return Ledger(
@@ -51,6 +57,6 @@ def ledger_of(
         last_round_queries=lines[-1].queries if lines else None,
         queries_a_round=mean,
         projected_queries=None if mean is None else queries + mean * rounds_left,
-        spend=sum(line.spend_micros for line in lines) / MICROS_A_DOLLAR,
+        spend=sum(line.spend_micros for line in billed) / MICROS,
         ceiling=ceiling,
     )

@@ -8,7 +8,9 @@ from statistics import fmean
 from typing import Literal
 
 from crucible_core.events.base import Event, Provenance
+from crucible_core.events.blue import HaltLifted
 from crucible_core.events.run import (
+    Advised,
     FoldsDealt,
     FullyTested,
     GateMeasured,
@@ -70,7 +72,9 @@ class LiveRun:
     flow: Flow
     stop: RunStopped | None
     conclusion: RunConcluded | None
+    advice: Advised | None
     halt: HaltRaised | None
+    lift: HaltLifted | None
     seal: RunSealed | None
 
     @property
@@ -145,6 +149,7 @@ class LiveRun:
             return None
         # An unfinished search names no figure, and it is recall that it leaves in doubt.
         codes = {each.code for each in self.conclusion.reasons if (each.figure or "recall") == name}
+        codes.discard("override")
         if "not_measured" in codes:
             return None
         return "missed" if "missed" in codes else "unsure" if codes else "met"
@@ -159,7 +164,7 @@ class LiveFold:
         self._folds: FoldsDealt | None = None
         self._verifier: VerifierBuilt | None = None
         self._rounds: list[Round] = []
-        self._queries_outside_rounds = 0
+        self._outside_rounds: list[GateMeasured | RunStopped] = []
         self._health = {component: Health(component) for component in COMPONENTS}
         self._catalog: dict[Tactic, CapturedTactic] = {}
         self._full_test: FullyTested | None = None
@@ -167,7 +172,9 @@ class LiveFold:
         self._recent_times: deque[datetime] = deque(maxlen=RATE_WINDOW)
         self._stop: RunStopped | None = None
         self._conclusion: RunConcluded | None = None
+        self._advice: Advised | None = None
         self._halt: HaltRaised | None = None
+        self._lift: HaltLifted | None = None
         self._seal: RunSealed | None = None
 
     def take(self, events: Iterable[Event]) -> None:
@@ -176,6 +183,8 @@ class LiveFold:
                 self._take_own(event)
             elif isinstance(event.decision, HaltRaised) and event.decision.run == self._run:
                 self._halt = event.decision
+            elif isinstance(event.decision, HaltLifted) and event.decision.run == self._run:
+                self._lift = event.decision
             elif isinstance(event.decision, RunSealed) and event.decision.run == self._run:
                 self._seal = event.decision
 
@@ -192,7 +201,7 @@ class LiveFold:
             case VerifierBuilt():
                 self._verifier = decision
             case GateMeasured():
-                self._queries_outside_rounds += decision.queries
+                self._outside_rounds.append(decision)
             case RoundStarted():
                 self._rounds.append(start_round(decision, event.observed.at))
             case TacticCatalogued(tactic=tactic):
@@ -200,9 +209,11 @@ class LiveFold:
             case FullyTested():
                 self._full_test = decision
                 self._rounds[-1] = advance_round(self._rounds[-1], event)
+            case Advised():
+                self._advice = decision
             case RunStopped():
                 self._stop = decision
-                self._queries_outside_rounds += decision.queries
+                self._outside_rounds.append(decision)
             case RunConcluded():
                 self._conclusion = decision
             case _ if self._rounds:
@@ -226,7 +237,7 @@ class LiveFold:
             trend=trend_of(rounds, opened.spec.policy.red_line),
             ledger=ledger_of(
                 rounds,
-                queries_outside_rounds=self._queries_outside_rounds,
+                outside_rounds=self._outside_rounds,
                 ceiling=opened.ceiling,
                 planned_rounds=opened.options.rounds,
             ),
@@ -236,7 +247,9 @@ class LiveFold:
             flow=self._flow(),
             stop=self._stop,
             conclusion=self._conclusion,
+            advice=self._advice,
             halt=self._halt,
+            lift=self._lift,
             seal=self._seal,
         )
 

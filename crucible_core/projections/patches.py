@@ -20,14 +20,14 @@ def changes_of(recipe: Recipe) -> list[str]:
     if recipe.fixed_only:
         changes.append("the learning oracles see only columns that cannot move")
     if recipe.retrained_on:
-        changes.append(f"the learning oracles are retrained on {len(recipe.retrained_on)} tactics")
+        changes.append("the learning oracles are retrained on captured tactics")
     if recipe.relations:
-        changes.append(f"{len(recipe.relations)} new relations undo captured tactics")
+        changes.append("new relations undo captured tactics")
     if shares := recipe.shares:
         lenient = [ORACLE_TITLES[name] for name in ORACLES if shares.get(name, 0) > 1]
         silent = [ORACLE_TITLES[name] for name in ORACLES if not shares.get(name)]
-        parts = [f"{' and '.join(lenient)} votes FAIL more readily"] if lenient else []
-        parts += [f"{' and '.join(silent)} no longer vote"] if silent else []
+        parts = [f"a readier FAIL from {' and '.join(lenient)}"] if lenient else []
+        parts += [f"no vote from {' and '.join(silent)}"] if silent else []
         changes.append(f"new thresholds ({'; '.join(parts)})")
     return changes
 

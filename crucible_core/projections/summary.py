@@ -8,6 +8,7 @@ from crucible_core.events.run import (
     CatalogTested,
     FoldsDealt,
     FullyTested,
+    ModelChecked,
     RunConcluded,
     RunOpened,
     RunStopped,
@@ -16,7 +17,7 @@ from crucible_core.events.run import (
 from crucible_core.events.values import Figures, Outcome
 from crucible_core.policy.course import Course
 from crucible_core.projections.typed import as_own_event
-from crucible_core.projections.wording import explain, notes_on
+from crucible_core.projections.wording import explain, notes_on, why_stopped
 from crucible_core.store.chain import DecisionsDigest, StoredEvent
 
 
@@ -38,17 +39,20 @@ class Summary:
     warnings: tuple[str, ...]
     catalog: tuple[TacticTest, ...]
     advice: Advised | None
+    checked: ModelChecked | None
+    isolation: str | None
 
 
 def summarise(events: Iterable[StoredEvent]) -> Summary:
     """`events` are one whole run's."""
     stream = iter(events)
     last = next(stream)
-    opening = as_own_event(last).decision
+    first = as_own_event(last)
+    opening, provenance = first.decision, first.observed.provenance
     assert isinstance(opening, RunOpened)
     course, digest = Course(opening), DecisionsDigest()
     digest.add(last)
-    outcome, immovable = None, None
+    outcome, immovable, checked = None, None, None
     catalog, advice = tuple[TacticTest, ...](), None
     reasons: list[str] = []
     warnings: list[str] = []
@@ -59,6 +63,9 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
         match decision:
             case FoldsDealt():
                 warnings += notes_on(decision)
+            case ModelChecked():
+                warnings += decision.warnings
+                checked = decision
             case FullyTested():
                 immovable = decision.immovable
             case CatalogTested():
@@ -66,7 +73,7 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
             case Advised():
                 advice = decision
             case RunStopped():
-                reasons.append(decision.detail)
+                reasons.append(why_stopped(decision))
             case RunConcluded():
                 outcome = decision.outcome
                 reasons += [explain(reason, decision, opening) for reason in decision.reasons]
@@ -86,4 +93,6 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
         tuple(warnings),
         catalog,
         advice,
+        checked,
+        provenance.isolation if provenance else None,
     )

@@ -3,7 +3,14 @@
 from collections.abc import Mapping
 from math import ceil
 
-from crucible_core.events.run import FoldsDealt, RunConcluded, RunOpened, TacticTest
+from crucible_core.events.run import (
+    FoldsDealt,
+    ModelChecked,
+    RunConcluded,
+    RunOpened,
+    RunStopped,
+    TacticTest,
+)
 from crucible_core.events.values import Figure, FigureName, Reason, Step
 from crucible_core.spec.schema import Policy, Value
 
@@ -30,6 +37,11 @@ _UNITS: dict[FigureName, str] = {
 }
 
 
+def limit(value: float) -> str:
+    """A share from the spec, which is never rounded."""
+    return f"{value:.2f}" if round(value, 2) == value else f"{value:.15g}"
+
+
 def describe(figure: Figure) -> str:
     if figure.value is None:
         return "not measured"
@@ -49,6 +61,24 @@ def describe_moves(moves: Mapping[str, Value]) -> str:
     return ", ".join(
         str(Step(column=column, kind="set", amount=value))
         for column, value in sorted(moves.items())
+    )
+
+
+def why_stopped(stop: RunStopped) -> str:
+    if stop.cause == "failed":
+        return f"The target failed: “{' '.join(stop.detail.split())}”"
+    if stop.cause == "ceiling":
+        return "The next queries would have passed the ceiling."
+    return "The reviewer cancelled it."
+
+
+def describe_checks(checked: ModelChecked) -> str:
+    auc = "not measured" if checked.auc is None else f"{checked.auc:.3f}"
+    return (
+        f"On {checked.rows:,} distinct rows the model's AUC is {auc}, its precision "
+        f"{describe(checked.precision)} and its recall {describe(checked.recall)}. It misses "
+        f"{checked.false_negatives:,} positives, and flags {checked.false_positives:,} of "
+        f"{checked.false_positives + checked.true_negatives:,} negatives."
     )
 
 
@@ -87,9 +117,9 @@ def explain_reason(reason: Reason, figure: Figure | None, policy: Policy, table_
     if reason.code == "missed":
         return f"{stated} is {_limit_missed(reason.figure, policy)}."
     if reason.figure == "recall":
-        doubt = f"its lower bound is under the red line of {policy.red_line:g}"
+        doubt = f"its lower bound is under the red line of {limit(policy.red_line)}"
     else:
-        doubt = f"its upper bound is over twice the budget of {policy.false_alarm_budget:g}"
+        doubt = f"its upper bound is over twice the budget of {limit(policy.false_alarm_budget)}"
     if reason.more is None:
         return f"{stated}: {doubt}, and at this rate no number of rows would settle it."
     rows = ceil(table_rows * reason.more / max(1, figure.n))
@@ -101,9 +131,9 @@ def explain_reason(reason: Reason, figure: Figure | None, policy: Policy, table_
 
 def _limit_missed(name: FigureName, policy: Policy) -> str:
     if name == "false_alarms":
-        return f"over the budget of {policy.false_alarm_budget:g}"
+        return f"over the budget of {limit(policy.false_alarm_budget)}"
     if name == "untouched":
-        return f"under the least allowed, {policy.min_untouched:g}"
+        return f"under the least allowed, {limit(policy.min_untouched)}"
     if name == "honest_stopped":
-        return f"over the most allowed, {policy.max_honest_stopped:g}"
-    return f"under the red line of {policy.red_line:g}"
+        return f"over the most allowed, {limit(policy.max_honest_stopped)}"
+    return f"under the red line of {limit(policy.red_line)}"

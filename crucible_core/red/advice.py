@@ -7,8 +7,8 @@ from crucible_core.data.table import Flags, Indices
 from crucible_core.events.run import Advised, Lock
 from crucible_core.events.values import Figure
 from crucible_core.policy.figures import figure
+from crucible_core.policy.samples import STUDY_ROWS
 from crucible_core.randomness import stream
-from crucible_core.red.catalog import STUDY_ROWS
 from crucible_core.red.search import Opponent, Search
 
 ATTEMPTS = 192

@@ -9,11 +9,9 @@ from crucible_core.data.table import Indices
 from crucible_core.events.run import TacticTest
 from crucible_core.events.values import ORACLES, Tactic
 from crucible_core.oracles.verifier import SLIPPED, Verifier, doubts_of
+from crucible_core.policy.samples import STUDY_ROWS
 from crucible_core.red.search import Opponent
 from crucible_core.red.witnesses import witnesses_of
-
-STUDY_ROWS = 500
-"""The most rows of the attack fold that the catalog, the advice and a patch's tactics come from."""
 
 
 def try_catalog(

@@ -63,13 +63,13 @@ class Spec(Section):
     purpose: str = ""
     label: Label
     threshold: Share = 0.5
-    ignore: tuple[str, ...] = ()
+    ignore: Annotated[tuple[str, ...], Field(max_length=20_000)] = ()
     group: str | None = None
-    moves: Annotated[dict[str, Move], Field(min_length=1)]
+    moves: Annotated[dict[str, Move], Field(min_length=1, max_length=5_000)]
     max_moves: Annotated[int, Field(ge=1, le=100_000)] | None = None
-    derived: dict[str, str] = Field(default_factory=dict)
-    constraints: tuple[str, ...] = ()
-    obligations: tuple[str, ...] = ()
+    derived: dict[str, str] = Field(default_factory=dict, max_length=2_000)
+    constraints: Annotated[tuple[str, ...], Field(max_length=2_000)] = ()
+    obligations: Annotated[tuple[str, ...], Field(max_length=2_000)] = ()
     policy: Policy = Policy()
 
     @field_validator("name")

@@ -1,21 +1,26 @@
 """Spreading row-by-row work over the cores, with the same result on any number of them."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from crucible_core.data.table import Floats
 
 Cell = TypeVar("Cell", bound=np.generic)
 
 MAX_THREADS = 8
-_LEAST_ROWS = 64
-_MOST_ROWS = 4096
+_LEAST_ROWS = 128
+_BLOCK_ROWS = 2048
+
+_in_parallel = ContextVar("in_parallel", default=False)
 
 
 def thread_count() -> int:
@@ -24,14 +29,28 @@ def thread_count() -> int:
     return int(asked) if asked.isdecimal() and int(asked) else min(os.cpu_count() or 1, MAX_THREADS)
 
 
+@contextmanager
+def sharing_cores(in_parallel: bool) -> Iterator[None]:
+    """Inside, `by_blocks` may use every core. BLAS gets one, as its threads would only compete."""
+    before = _in_parallel.get()
+    _in_parallel.set(in_parallel)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        _in_parallel.set(before)
+
+
 def by_blocks(work: Callable[[Floats], NDArray[Cell]], rows: Floats) -> NDArray[Cell]:
-    """`work(rows)`, where each row's result depends on that row alone."""
-    threads = thread_count()
-    blocks = max(-(-len(rows) // _MOST_ROWS), min(threads, len(rows) // _LEAST_ROWS))
-    if blocks <= 1:
+    """`work(rows)`, where each row's result depends on that row alone.
+
+    The blocks do not depend on the cores, because a model's last bits can depend on its batch.
+    """
+    if len(rows) < _LEAST_ROWS:
         return work(rows)
-    blocks += -blocks % threads
-    return np.concatenate(list(_pool(threads).map(work, np.array_split(rows, blocks))))
+    blocks = np.array_split(rows, 2 * -(-len(rows) // (2 * _BLOCK_ROWS)))
+    threads = thread_count() if _in_parallel.get() else 1
+    return np.concatenate(list((_pool(threads).map if threads > 1 else map)(work, blocks)))
 
 
 @cache

@@ -19,6 +19,7 @@ _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*tree[ \t]*[\r\n]")
 
 class LightGbmText:
     notes: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
     isolation = None
     format = "LightGBM text"
 

@@ -36,6 +36,10 @@ class Model(Protocol):
     def isolation(self) -> str | None:
         """For a target that is code, the protection really in force; None for one that is data."""
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """The distributions whose versions decide its scores, beyond those that every run records."""
+
     def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
         """The positive class's probability for `rows`, which are laid out as `columns`.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from crucible_core.data.layout import Layout
 from crucible_core.data.table import Flags, Floats, Table
-from crucible_core.errors import TargetFailed
+from crucible_core.errors import CeilingReached, TargetFailed
 from crucible_core.spec.names import column_key
 from crucible_core.targets.model import Model
 
@@ -22,19 +22,33 @@ def check_inputs(model: Model, model_name: str, layout: Layout, table: Table) ->
 class Target:
     """Counts every row that it scores. Several threads may use it at once."""
 
-    def __init__(self, model: Model, layout: Layout, threshold: float) -> None:
+    def __init__(
+        self, model: Model, layout: Layout, threshold: float, most_queries: int | None = None
+    ) -> None:
         self.model = model
         self.threshold = threshold
         self.queries = 0
+        self._most_queries = most_queries
         self._layout = layout
         self._inputs = [layout.position(name) for name in model.columns]
         self._lock = threading.Lock()
+
+    @property
+    def in_parallel(self) -> bool:
+        """Code is asked one batch at a time, and so is a priced target: threads would race to the
+        ceiling, and the run would stop at another count each time."""
+        return self._most_queries is None and self.model.isolation is None
+
+    def charge(self, queries: int) -> None:
+        if self._most_queries is not None and self.queries + queries > self._most_queries:
+            raise CeilingReached("The next queries would have passed the ceiling.")
+        self.queries += queries
 
     def scores(self, rows: Floats) -> Floats:
         if not len(rows):
             return np.empty(0)
         with self._lock:
-            self.queries += len(rows)
+            self.charge(len(rows))
         scores = self.model.score(rows.take(self._inputs, axis=1), self._layout.texts)
         if scores.shape != (len(rows),):
             raise TargetFailed(f"The target gave {scores.size:,} scores for {len(rows):,} rows.")

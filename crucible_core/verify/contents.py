@@ -33,6 +33,7 @@ class Contents:
     outcome: Outcome
     examples: tuple[Witness, ...]
     originals: Originals | None
+    history: list[Event]
 
 
 def check_contents(archive: Archive, intact: Intact, progress: Progress) -> Contents:
@@ -61,7 +62,7 @@ def check_contents(archive: Archive, intact: Intact, progress: Progress) -> Cont
     check_history(history)
     originals = _check_inputs(archive, intact, run, facts.examples)
     finding = _check_report(archive, intact, facts, history, originals)
-    return Contents(finding, run, outcome, facts.examples, originals)
+    return Contents(finding, run, outcome, facts.examples, originals, history)
 
 
 def _check_inputs(

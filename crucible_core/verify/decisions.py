@@ -5,6 +5,7 @@ It reads a run as the arena writes one, and asks the same policy what is due at 
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import get_args
 
 from crucible_core.events.base import Event, Provenance
 from crucible_core.events.run import (
@@ -15,6 +16,7 @@ from crucible_core.events.run import (
     FullyTested,
     GateMeasured,
     JudgeVoted,
+    ModelChecked,
     OracleVoted,
     RoundClosed,
     RoundStarted,
@@ -25,8 +27,10 @@ from crucible_core.events.run import (
     TacticProposed,
     VerifierBuilt,
 )
-from crucible_core.events.values import ORACLES
+from crucible_core.events.values import ORACLES, FoldName
 from crucible_core.policy.course import FULL_TEST_UNITS, Course
+from crucible_core.policy.figures import figure
+from crucible_core.policy.ledger import most_queries
 from crucible_core.policy.tally import catalog_entry, fates, tally
 from crucible_core.verify.figures import check_assault, check_figures, left_after
 from crucible_core.verify.findings import Drift
@@ -72,11 +76,12 @@ def check_decisions(
         "has a patch without its rows, or the rows without a patch",
     )
     course = Course(opening)
+    reader = _RunReader(cursor, opening, course)
     try:
         try:
-            _RunReader(cursor, opening, course).read()
+            reader.read()
         except _Stopped:
-            course.see(cursor.take(RunStopped))
+            reader.stop()
         cursor.expect(course.conclusion())
     except _Unfinished:
         return CheckedRun(opening, first, provenance, None)
@@ -93,6 +98,7 @@ class _RunReader:
         self._cursor = cursor
         self._opening = opening
         self._course = course
+        self._most_queries = most_queries(opening.options, opening.spec.policy)
         self._slipped: set[int] = set()
         """The gate's units that have an evasion so far."""
         self._catalog = dict.fromkeys(opening.inherited.catalog)
@@ -100,7 +106,15 @@ class _RunReader:
     def read(self) -> None:
         cursor = self._cursor
         self._between_commits()
-        self._attacked = min(cursor.take(FoldsDealt).flagged_positives, FULL_TEST_UNITS)
+        dealt = cursor.take(FoldsDealt)
+        cursor.require(
+            dealt.folds.keys() == set(get_args(FoldName))
+            and sum(each.positives + each.negatives for each in dealt.folds.values())
+            <= self._opening.rows,
+            "deals other folds, or more rows, than the table has",
+        )
+        self._attacked = min(dealt.flagged_positives, FULL_TEST_UNITS)
+        self._model_checks(cursor.take(ModelChecked))
         self._between_commits()
         self._verifier = cursor.take(VerifierBuilt)
         cursor.require(self._verifier.thresholds.keys() == set(ORACLES), "lacks a threshold")
@@ -108,7 +122,8 @@ class _RunReader:
         self._between_commits()
         gate = cursor.take(GateMeasured)
         check_figures(cursor, gate.untouched, gate.false_alarms, gate.honest_stopped)
-        self._course.see(gate)
+        self._gate_counts(gate, dealt)
+        self._billed(gate)
         while started := self._course.next_round():
             self._between_commits()
             cursor.expect(started)
@@ -118,7 +133,52 @@ class _RunReader:
             self._self_test(started)
             closed = cursor.take(RoundClosed)
             self._require_round(closed.round, started.round)
-            self._course.see(closed)
+            self._billed(closed)
+
+    def stop(self) -> None:
+        cursor, stop = self._cursor, self._cursor.take(RunStopped)
+        cursor.require(stop.cause == "failed" or not stop.detail, "explains a stop that needs none")
+        cursor.require(
+            stop.cause != "ceiling" or self._most_queries is not None,
+            "reaches the ceiling, though nothing has a price",
+        )
+        self._billed(stop)
+
+    def _model_checks(self, checked: ModelChecked) -> None:
+        hits = checked.true_positives
+        due = {
+            "rows": hits
+            + checked.false_positives
+            + checked.false_negatives
+            + checked.true_negatives,
+            "precision": figure(hits, hits + checked.false_positives),
+            "recall": figure(hits, hits + checked.false_negatives),
+        }
+        self._cursor.compare(checked, checked.model_copy(update=due))
+
+    def _gate_counts(self, gate: GateMeasured, dealt: FoldsDealt) -> None:
+        size, untouched, honest = dealt.folds["gate"], gate.untouched, gate.honest_stopped
+        fits = (
+            untouched.count <= dealt.flagged_positives <= untouched.n <= size.positives
+            and gate.false_alarms.n <= honest.n <= size.negatives
+        )
+        if self._opening.spec.group is None:
+            flagged = honest.n - gate.false_alarms.n
+            fits &= (untouched.count, untouched.n, honest.n, honest.count) == (
+                dealt.flagged_positives,
+                size.positives,
+                size.negatives,
+                flagged + gate.false_alarms.count,
+            )
+        self._cursor.require(fits, "gives counts that do not fit the gate's rows or each other")
+
+    def _billed(self, line: GateMeasured | RoundClosed | RunStopped) -> None:
+        self._cursor.compare(line, line.model_copy(update=self._course.bill(line.queries)))
+        self._course.see(line)
+        self._cursor.require(
+            self._most_queries is None or self._course.queries <= self._most_queries,
+            "spends past the ceiling",
+        )
 
     def _red_turn(self, number: int) -> None:
         cursor = self._cursor

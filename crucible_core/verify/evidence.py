@@ -8,18 +8,19 @@
 Who signed is a separate answer, and never changes a check.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from crucible_core.arena.source import Source
 from crucible_core.errors import BadInput
+from crucible_core.events.blue import PatchJudged
 from crucible_core.events.values import Outcome, SearchBudget
 from crucible_core.evidence import members
 from crucible_core.evidence.archive import Archive, Damaged
 from crucible_core.evidence.certificates import fingerprint_of, name_of
 from crucible_core.evidence.originals import originals_of
 from crucible_core.verify.contents import Contents, check_contents
-from crucible_core.verify.findings import CHECKS, NOT_CHECKED, CheckName, Drift, Finding
+from crucible_core.verify.findings import CHECKS, IS_CODE, NOT_CHECKED, CheckName, Drift, Finding
 from crucible_core.verify.integrity import Intact, check_integrity, stored_events
 from crucible_core.verify.progress import Progress
 
@@ -92,7 +93,7 @@ def verify_evidence(
         checks,
         signer,
         VerifiedRun(intact.predicate.run, opening.target, contents.outcome),
-        _weak_search(opening.options.search),
+        tuple(_warnings(contents)),
         sha256=intact.envelope_sha256,
     )
 
@@ -115,6 +116,8 @@ def _replay(
     table: Source | None,
 ) -> dict[CheckName, Finding]:
     opening = contents.run.opening
+    if opening.is_code:
+        return {"witnesses": IS_CODE, "rerun": IS_CODE}
     if model and model.sha256 != opening.model:
         raise _Unavailable(
             f"{model.name} is the wrong model: its SHA-256 starts {model.sha256[:12]}, "
@@ -130,17 +133,24 @@ def _replay(
 
     # Only now are the model runtimes needed, and they are slow to load.
     from crucible_core.arena.inputs import load_inputs
+    from crucible_core.arena.sample import take_sample
     from crucible_core.verify.replay import replay
 
     progress.report("witnesses", 0)
     try:
-        rows = table or _member(archive, members.TABLE)
-        inputs = load_inputs(opening.spec, model or _member(archive, members.MODEL), rows)
-        if table and inputs.case.digest != opening.table:
-            raise _Unavailable(
-                f"{table.name} is the wrong table: its cells, or their order, are not those of the "
-                f"{opening.rows:,} rows that were reviewed."
-            )
+        model = model or _member(archive, members.MODEL)
+        rows = _member(archive, members.TABLE) if members.TABLE in intact.digests else table
+        assert rows is not None
+        inputs = load_inputs(opening.spec, model, rows)
+        if table:
+            own = inputs if rows is table else load_inputs(opening.spec, model, table)
+            # A model with no column names also depends on the order of the columns.
+            described = take_sample(own, opening.options).description
+            if (described["table"], described["scores"]) != (opening.table, opening.scores):
+                raise _Unavailable(
+                    f"{table.name} is the wrong table: its cells, or their order, are not those of "
+                    f"the {opening.rows:,} rows that were reviewed."
+                )
         if patch := opening.inherited.patch:
             if members.PATCH_TABLE in intact.digests:
                 rows = _member(archive, members.PATCH_TABLE)
@@ -175,12 +185,22 @@ def _attempts(search: SearchBudget) -> int:
     return search.full << search.doublings
 
 
-def _weak_search(search: SearchBudget) -> tuple[str, ...]:
-    default = SearchBudget()
-    if search.full >= default.full and search.quick >= default.quick:
-        return ()
-    return (
-        f"The search had {search.full:,} attempts a row in the full self-test and "
-        f"{search.quick} in each round; the default is {default.full:,} and {default.quick}. "
-        "A weaker search makes recall look better.",
-    )
+def _warnings(contents: Contents) -> Iterator[str]:
+    """What four MATCHes would still leave to the signer's word."""
+    search, default = contents.run.opening.options.search, SearchBudget()
+    if any(value < getattr(default, name) for name, value in search):
+        yield (
+            f"The search had {search.full:,} attempts a row in the full self-test, up to "
+            f"{search.doublings} doublings and {search.quick} attempts a round; the default is "
+            f"{default.full:,}, {default.doublings} and {default.quick}. "
+            "A weaker search makes recall look better."
+        )
+    if contents.outcome == "stopped":
+        yield "The run was stopped before its end. Had it gone on, it might have halted."
+    if withheld := contents.history[-1].seq - len(contents.history):
+        yield (
+            f"Its history leaves out {withheld:,} events of its workspace. That they concern other "
+            "targets is the signer's word."
+        )
+    if any(isinstance(event.decision, PatchJudged) for event in contents.history):
+        yield "The blue loop's figures follow from their own counts, but were not replayed."

@@ -17,6 +17,7 @@ class Finding:
 
 
 NOT_CHECKED = Finding("UNVERIFIABLE", "Not checked, because an earlier check failed.")
+IS_CODE = Finding("UNVERIFIABLE", "The target is code, and verify never runs code.")
 
 
 class Drift(Exception):

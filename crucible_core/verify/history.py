@@ -81,6 +81,8 @@ class _HistoryReader:
         cursor, run = self._cursor, self._registered[seal.run]
         cursor.require(seal.run not in self._sealed, "seals a run again")
         self._sealed.add(seal.run)
+        check_figures(cursor, seal.recall)
+        cursor.require(seal.outcome != "certified" or seal.recall.count > 0, "certifies no recall")
         cursor.require(not run.override or seal.outcome != "certified", "certifies an override")
         if seal.outcome != "halted":
             return

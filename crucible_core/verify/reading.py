@@ -11,14 +11,26 @@ from crucible_core.verify.findings import Drift
 
 Kind = TypeVar("Kind", bound=Decision)
 
+MAX_VALUES = 500_000
+"""In one event."""
+
 
 def strict_event(stored: StoredEvent) -> Event:
     try:
+        if (
+            len(stored.decision) + len(stored.observed) > MAX_VALUES
+            and _values(stored) > MAX_VALUES
+        ):
+            raise ValueError(f"it holds over {MAX_VALUES:,} values")
         parse_strict(stored.decision)
         parse_strict(stored.observed)
         return as_event(stored)
     except ValueError as error:
         raise Drift.at(stored.stream, stored.seq, f"cannot be read: {error}") from None
+
+
+def _values(stored: StoredEvent) -> int:
+    return sum(part.count(mark) for part in (stored.decision, stored.observed) for mark in b",[{")
 
 
 def strictly(events: Iterable[StoredEvent]) -> Iterator[Event]:

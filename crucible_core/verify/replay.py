@@ -21,7 +21,7 @@ def replay(
     inputs: Inputs,
     progress: Progress,
 ) -> dict[CheckName, Finding]:
-    others = differences(run.provenance.versions, current_versions())
+    others = differences(run.provenance.versions, current_versions(inputs.model))
     progress.report("witnesses", 0)
     witnesses = _found(lambda: check_witnesses(strictly(events()), inputs, not others))
     progress.report("rerun", 0)

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from crucible_core.arena.inputs import Inputs
 from crucible_core.arena.rounds import play
+from crucible_core.arena.sample import take_sample
 from crucible_core.errors import Cancelled
 from crucible_core.events.base import Decision
 from crucible_core.events.run import RunConcluded, RunOpened, RunStopped
@@ -25,15 +26,21 @@ def check_rerun(
     """Raises Drift at the first difference, so a record gets no more work than it has shown."""
     recorded = iter(events)
     last = next(recorded)
-    _compare(last, opening.model_copy(update=inputs.description))
-    with closing(play(inputs, opening, checkpoint)) as commits:
+    sample = take_sample(inputs, opening.options)
+    _compare(last, opening.model_copy(update=sample.description))
+    with closing(play(sample, opening, checkpoint)) as commits:
         due = (entry.decision for commit in commits for entry in commit)
         for last in recorded:
-            if last.kind == RunStopped.kind:
+            cause = parse_strict(last.decision)["cause"] if last.kind == RunStopped.kind else None
+            if cause == "cancelled":
                 break
             decision = next(due, None)
             if isinstance(decision, RunStopped) and decision.cause == "cancelled":
-                raise Cancelled(decision.detail)
+                raise Cancelled("The verification was cancelled.")
+            failed_now = isinstance(decision, RunStopped) and decision.cause == "failed"
+            if (cause == "failed") != failed_now:
+                when = "here, and not in the run" if failed_now else "in the run, and not here"
+                return Finding("UNVERIFIABLE", f"At event {last.seq} the target failed {when}.")
             _compare(last, decision)
             on_event(last.seq)
     if last.kind == RunConcluded.kind:

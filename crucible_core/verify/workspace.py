@@ -20,7 +20,15 @@ from crucible_core.spec.loading import parse_spec
 from crucible_core.store.chain import DecisionsDigest, first_break
 from crucible_core.store.database import Store
 from crucible_core.verify.decisions import FOLLOWS, CheckedRun, check_decisions
-from crucible_core.verify.findings import CHECKS, NOT_CHECKED, CheckName, Drift, Finding, worst
+from crucible_core.verify.findings import (
+    CHECKS,
+    IS_CODE,
+    NOT_CHECKED,
+    CheckName,
+    Drift,
+    Finding,
+    worst,
+)
 from crucible_core.verify.history import check_history
 from crucible_core.verify.progress import Progress
 from crucible_core.verify.reading import strictly
@@ -155,6 +163,8 @@ def _opening(store: Store, run: str) -> Provenance:
 
 
 def _replay(store: Store, checked: CheckedRun, progress: Progress) -> dict[CheckName, Finding]:
+    if checked.opening.is_code:
+        return {"witnesses": IS_CODE, "rerun": IS_CODE}
     # Only now are the model runtimes needed, and they are slow to load.
     from crucible_core.arena.inputs import load_inputs
     from crucible_core.verify.replay import replay

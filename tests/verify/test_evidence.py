@@ -66,7 +66,9 @@ def test_a_stranger_is_unknown_until_trusted_by_fingerprint(halted, certified, t
     (tmp_path / "signer.pem").write_bytes(unzip(halted.bare)["signer.pem"])
     stranger = verify(halted.bare).json["signer"]
     assert (stranger["name"], stranger["trusted"]) == ("Reviewer", False)
-    assert "UNKNOWN" in crucible("verify", halted.bare, "--workspace", tmp_path / "none").out
+    assert (
+        "Signer: UNKNOWN" in crucible("verify", halted.bare, "--workspace", tmp_path / "none").out
+    )
     assert verify(halted.bare, "--trust", tmp_path / "signer.pem").json["signer"]["trusted"]
 
     crucible("key", "trust", tmp_path / "signer.pem", "--workspace", tmp_path / "auditor")

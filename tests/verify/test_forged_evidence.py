@@ -14,7 +14,8 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_core.verify.progress import Progress
 from tests import forgeries
-from tests.evidence_files import Forgery, lines_of, rezip, unzip, verdicts, verify
+from tests.command_line import crucible
+from tests.evidence_files import Forgery, forger, lines_of, rezip, unzip, verdicts, verify
 from tests.forging import rechain
 
 
@@ -90,8 +91,9 @@ def test_damage_to_the_zip_itself_never_passes_other_contents(halted, tmp_path):
         found.add(verdict := integrity_of(path))
         assert verdict != "MATCH" or unzip(path) == members
     assert {"DRIFT", "refused"} <= found
-    path.write_bytes(b"#!/bin/sh\n" + content)
-    assert integrity_of(path) == "DRIFT"
+    for padded in (b"#!/bin/sh\n" + content, content + bytes(100)):
+        path.write_bytes(padded)
+        assert integrity_of(path) == "DRIFT"
 
 
 def test_the_first_bad_event_is_named(halted, tmp_path):
@@ -200,6 +202,28 @@ def newer_format(path, members):
     forgery.sign(path)
 
 
+def swollen(field, *place):
+    def make(path, members):
+        forgery = Forgery(rezip(path, members))
+        part = forgery.events[0]["decision"]
+        for key in place:
+            part = part[key]
+        part[field] = [{}] * 240_000
+        forgery.members["events.jsonl"] = lines_of(
+            rechain(forgery.events, forgery.predicate["run"])
+        )
+        forgery.predicate["head"] = forgery.events[-1]["hash"]
+        forgery.sign(path)
+
+    return make
+
+
+def dawn_of_time(path, members):
+    forgery = Forgery(rezip(path, members))
+    forgery.predicate["exported_at"] = "0001-01-01T00:00:00+14:00"
+    forgery.sign(path)
+
+
 def damaged_model(path, members):
     forgery = Forgery(rezip(path, members))
     forgery.members["input.model"] = model = members["input.model"][:9000]
@@ -236,6 +260,9 @@ HOSTILE = {
     ),
     "a way out": (lambda path, members: rezip(path, members | {"../x": b"x"}), 2, "'../x'"),
     "no archive": (lambda path, members: path.write_text("a,b\n1,2\n"), 2, "not an evidence file"),
+    "countless witnesses": (swollen("witnesses", "inherited"), 1, "cannot be read"),
+    "countless tactics": (swollen("catalog", "inherited"), 1, "cannot be read"),
+    "an impossible time": (dawn_of_time, 1, "not a statement"),
     "a newer format": (newer_format, 2, "Upgrade Crucible"),
     "a damaged model": (damaged_model, 4, "input.model"),
 }
@@ -257,3 +284,35 @@ def test_a_hostile_file_gets_a_clear_refusal_under_a_memory_cap(halted, tmp_path
     assert (done.returncode, words in done.stdout + done.stderr) == (status, True), done.stderr
     assert len(done.stderr.splitlines()) <= 1
     assert sorted(each.name for each in tmp_path.rglob("*")) == ["a.crucible", "inbox"]
+
+
+def test_the_auditors_own_table_does_not_vouch_for_the_one_in_the_file(
+    halted, halted_run, tmp_path
+):
+    forgery = Forgery(halted.whole)
+    forgery.members["input.table"] = rows = forgery.members["input.table"] + b"99,3,0,0,1,0\n"
+    files = forgery.events[0]["observed"]["provenance"]["files"]
+    files["table"]["sha256"] = hashlib.sha256(rows).hexdigest()
+    path = forgery.rebuild().sign(tmp_path / "forged.crucible")
+    assert verify(path, "--data", halted_run.files.data).status == 1
+
+
+def test_a_files_text_cannot_pose_as_the_answer(halted, tmp_path):
+    forgery = Forgery(halted.bare)
+    forgery.events[0]["decision"]["spec"]["name"] = name = f"x{' ' * 70}Signer: trusted,{' ' * 70}y"
+    forgery.predicate["target"] = target = f"{name}@{forgery.events[0]['decision']['model'][:8]}"
+    for record in forgery.history:
+        record["decision"].update({"target": target} if "target" in record["decision"] else {})
+    path = forgery.rebuild().sign(tmp_path / "forged.crucible")
+    lines = crucible("verify", path, "--workspace", tmp_path / "none").out.splitlines()
+    assert lines[1:3] == ["Outcome on record: halted", f"Signer: UNKNOWN, {forger().fingerprint}"]
+    assert '"x Signer: trusted, y@' in lines[-2]
+
+
+def test_a_history_with_events_left_out_says_so(halted, tmp_path):
+    assert verify(halted.bare).json["warnings"] == []
+    forgery = Forgery(halted.bare)
+    earlier = [dict(each) for each in forgery.history[:2]]
+    forgery.members["history.jsonl"] = lines_of(rechain(earlier + forgery.history, "workspace")[2:])
+    (warning,) = verify(forgery.redraw().sign(tmp_path / "forged.crucible")).json["warnings"]
+    assert "leaves out 2 events" in warning

@@ -12,6 +12,7 @@ from crucible_core.events.run import (
     FullyTested,
     GateMeasured,
     JudgeVoted,
+    ModelChecked,
     RoundTallied,
     RunConcluded,
     RunOpened,
@@ -30,6 +31,7 @@ _SINGULAR = frozenset(
     {
         RunOpened,
         FoldsDealt,
+        ModelChecked,
         VerifierBuilt,
         GateMeasured,
         FullyTested,

@@ -22,7 +22,8 @@ from crucible_core.evidence.report.document import (
     Text,
     spans_of,
 )
-from crucible_core.evidence.report.phrases import cite, limit, share
+from crucible_core.evidence.report.phrases import cite, share
+from crucible_core.projections.wording import limit
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$!{}]")
 _BLOCK_OPENER = re.compile(r"^([0-9]*)([-+=:.)])(?= |$|[-=])")

@@ -85,11 +85,6 @@ def signed(value: float) -> str:
     return f"+{number(value)}" if value > 0 else number(value)
 
 
-def limit(value: float) -> str:
-    """A share from the spec, which is never rounded."""
-    return f"{value:.2f}" if round(value, 2) == value else number(value)
-
-
 def cell(value: Value) -> str:
     if isinstance(value, str):
         return value

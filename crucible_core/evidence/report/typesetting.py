@@ -24,7 +24,8 @@ from crucible_core.evidence.report.document import (
     Text,
     spans_of,
 )
-from crucible_core.evidence.report.phrases import in_utc, limit
+from crucible_core.evidence.report.phrases import in_utc
+from crucible_core.projections.wording import limit
 
 TEMPLATE = fonts.FOLDER.parent / "report.typ"
 

@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from crucible_core.events.run import FoldsDealt, GateMeasured, RunStopped, VerifierBuilt
+from crucible_core.events.run import (
+    FoldsDealt,
+    GateMeasured,
+    ModelChecked,
+    RunStopped,
+    VerifierBuilt,
+)
 from crucible_core.events.values import Figure, FigureName, SearchBudget
 from crucible_core.evidence.report.document import (
     Banner,
@@ -25,7 +31,6 @@ from crucible_core.evidence.report.phrases import (
     code,
     counted,
     counts,
-    limit,
     prose,
     reach,
     share,
@@ -34,7 +39,7 @@ from crucible_core.evidence.report.phrases import (
 )
 from crucible_core.evidence.report.review import Review
 from crucible_core.evidence.report.sections.standing import admission, record
-from crucible_core.projections.wording import FIGURE_TITLES, explain
+from crucible_core.projections.wording import FIGURE_TITLES, explain, limit, why_stopped
 
 MOVES_BESIDE_OUTCOME = 12
 
@@ -169,18 +174,16 @@ def _findings(review: Review) -> Iterator[Text]:
     concluded = review.conclusion
     yield from admission(review)
     if stop := review.facts.latest(RunStopped):
-        cause = {
-            "cancelled": "The run was cancelled.",
-            "ceiling": "The run reached its spending ceiling.",
-            "failed": "The run failed.",
-        }[stop.decision.cause]
-        yield (strong(cause), f" {prose(stop.decision.detail)} ", cite(stop.event))
+        yield (f"{prose(why_stopped(stop.decision))} ", cite(stop.event))
     for reason in concluded.decision.reasons:
         words = explain(reason, concluded.decision, review.opening.decision)
         yield (f"{words} ", cite(concluded.event))
     yield _without_verifier(review)
     yield from _weak_search(review)
     yield from _rows_that_flatter(review)
+    if checked := review.facts.latest(ModelChecked):
+        for warning in checked.decision.warnings:
+            yield (Span("Warning:", "doubt"), f" {prose(warning)} ", cite(checked.event))
     yield from record(review)
 
 

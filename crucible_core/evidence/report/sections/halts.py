@@ -19,13 +19,13 @@ from crucible_core.evidence.report.phrases import (
     LONGEST_NAME,
     cite,
     code,
-    limit,
     prose,
     strong,
     when,
 )
 from crucible_core.evidence.report.review import Review
 from crucible_core.policy.halts import Halt, Override
+from crucible_core.projections.wording import limit
 
 _NONE = "None on record"
 

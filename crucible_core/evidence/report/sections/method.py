@@ -16,7 +16,7 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import cite, code, counted, joined, prose, share
+from crucible_core.evidence.report.phrases import cite, code, counted, joined, prose
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.patches import changes_of
 from crucible_core.projections.wording import describe
@@ -146,4 +146,4 @@ def _oracle(name: OracleName, verifier: VerifierBuilt, recipe: Recipe) -> tuple[
     if name in _LEARNERS:
         doubt += ", on the columns that cannot move" * recipe.fixed_only
         doubt += ", having also learned from moved positives" * bool(recipe.retrained_on)
-    return doubt, share(verifier.thresholds.get(name))
+    return doubt, f"{verifier.thresholds[name]:.3g}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from crucible_core.events.run import FoldsDealt
+from crucible_core.events.run import FoldsDealt, ModelChecked
 from crucible_core.events.values import FoldName
 from crucible_core.evidence.report.document import (
     Block,
@@ -25,13 +25,15 @@ from crucible_core.evidence.report.phrases import (
     code,
     counted,
     joined,
-    limit,
+    measured,
     number,
     prose,
     reach,
+    share,
 )
 from crucible_core.evidence.report.review import Review
-from crucible_core.projections.wording import notes_on
+from crucible_core.policy.samples import ATTACK_ROWS, CALIBRATE_ROWS, FIT_ROWS_A_CLASS, STUDY_ROWS
+from crucible_core.projections.wording import limit, notes_on
 from crucible_core.spec.schema import Move
 
 _FOLD_USES: dict[FoldName, str] = {
@@ -66,7 +68,33 @@ def model(review: Review) -> Section:
         ("SHA-256", code(opening.model)),
         ("Flags a row", f"At a score of {limit(opening.spec.threshold)} or more"),
     ]
-    return Section("Model", (Fields(tuple(rows)), Note(("Source: ", cite(review.opening.event)))))
+    if provenance and provenance.isolation:
+        rows.append(("Isolation of its code", prose(provenance.isolation)))
+    if opening.options.price:
+        rows.append(("Price", f"${number(opening.options.price)} for a thousand queries"))
+    blocks: list[Block] = [Fields(tuple(rows)), Note(("Source: ", cite(review.opening.event)))]
+    if checked := review.facts.latest(ModelChecked):
+        blocks += [Heading("With no attack"), *_performance(checked)]
+    return Section("Model", tuple(blocks))
+
+
+def _performance(checked: Cited[ModelChecked]) -> Iterator[Block]:
+    found = checked.decision
+    yield Fields(
+        (
+            ("AUC", share(found.auc)),
+            ("Precision", measured(found.precision)),
+            ("Recall", measured(found.recall)),
+        )
+    )
+    yield Table(
+        (Column("Label", 3), Column("Flagged", 2, "right"), Column("Passed", 2, "right")),
+        (
+            ("Positive", f"{found.true_positives:,}", f"{found.false_negatives:,}"),
+            ("Negative", f"{found.false_positives:,}", f"{found.true_negatives:,}"),
+        ),
+        (f"The model alone, on {counted(found.rows, 'distinct row')} ", cite(checked.event)),
+    )
 
 
 def data(review: Review) -> Section:
@@ -133,12 +161,28 @@ def _notes_on_rows(review: Review, dealt: Cited[FoldsDealt]) -> Iterator[Text]:
         )
     else:
         yield f"Rows with no legal move: {NOT_MEASURED}."
-    yield "Very large fit, calibrate and attack folds would be sampled by row hash."
+    yield from ((f"{words} ", source) for words in _samples_taken(dealt.decision))
     for place, note in enumerate(notes_on(dealt.decision)):
         mark = (Span("Warning:", "doubt"), " ") if place < len(dealt.decision.warnings) else ()
         yield (*mark, f"{prose(note)} ", source)
     if review.spec.constraints and not dealt.decision.unbound_rows:
         yield ("No row breaks a constraint before it is moved. ", source)
+
+
+def _samples_taken(dealt: FoldsDealt) -> Iterator[str]:
+    fit, calibrate, attack = (dealt.folds[name] for name in ("fit", "calibrate", "attack"))
+    for size, most, use in (
+        (
+            max(fit.positives, fit.negatives),
+            FIT_ROWS_A_CLASS,
+            "The oracles learn from, of each class,",
+        ),
+        (calibrate.negatives, CALIBRATE_ROWS, "Their thresholds come from"),
+        (attack.positives, ATTACK_ROWS, "The rounds draw from"),
+        (attack.positives, STUDY_ROWS, "The catalog and the advice are tested on"),
+    ):
+        if size > most:
+            yield f"{use} at most {most:,} rows, chosen by row hash."
 
 
 def moves(review: Review) -> Section:

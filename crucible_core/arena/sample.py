@@ -1,0 +1,91 @@
+"""The target's scores on the rows that hash lowest. They tell one target from another."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+
+from crucible_core.arena.inputs import Inputs
+from crucible_core.data.case import Case
+from crucible_core.data.table import Floats, Indices
+from crucible_core.errors import CeilingReached, TargetFailed
+from crucible_core.events.values import Options
+from crucible_core.policy.ledger import most_queries
+from crucible_core.spec.names import column_key
+from crucible_core.targets.cores import by_blocks, sharing_cores
+from crucible_core.targets.target import Target
+
+SAMPLE_ROWS = 50_000
+COMPARED_ROWS = 2_000
+SAME_SCORES = 1e-5
+"""The same model saved in another format, or in single precision, differs by less."""
+_RECHECKED_ROWS = 64
+_STEPS = 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A run's first queries, made before it opens."""
+
+    inputs: Inputs
+    target: Target
+    scores: Floats
+    failure: TargetFailed | CeilingReached | None = None
+    """What stops the run as soon as it has opened. There are then no scores."""
+
+    @property
+    def indices(self) -> Indices:
+        return self.inputs.case.distinct[:SAMPLE_ROWS]
+
+    @property
+    def content(self) -> bytes:
+        """The scores in millionths. A target that gave none is like no other."""
+        if self.failure:
+            return self.inputs.model_sha256.encode()
+        return np.rint(self.scores * _STEPS).astype("<i4").tobytes()
+
+    @property
+    def description(self) -> dict[str, object]:
+        """What a run's opening event says of its inputs."""
+        case, model = self.inputs.case, self.inputs.model
+        return {
+            "model": self.inputs.model_sha256,
+            "model_format": model.format,
+            "is_code": model.isolation is not None,
+            "text_columns": tuple(sorted(map(column_key, model.text_columns))),
+            "table": case.digest,
+            "rows": len(case.rows),
+            "scores": sha256(self.content).hexdigest(),
+        }
+
+    def require_steady(self) -> None:
+        """Ask again, in another order. Evasions of a target that wavers would prove nothing."""
+        again = self.target.scores(self.inputs.case.rows[self.indices[:_RECHECKED_ROWS][::-1]])
+        if not np.allclose(again[::-1], self.scores[:_RECHECKED_ROWS], 0, SAME_SCORES):
+            raise TargetFailed(
+                "The target answered differently when asked twice about the same rows. "
+                "Fix its seed, or turn off what is random or keeps state."
+            )
+
+
+def take_sample(inputs: Inputs, options: Options) -> Sample:
+    case = inputs.case
+    target = inputs.new_target(most_queries(options, case.spec.policy))
+    try:
+        with sharing_cores(target.in_parallel):
+            return Sample(
+                inputs, target, by_blocks(target.scores, case.rows[case.distinct[:SAMPLE_ROWS]])
+            )
+    except (TargetFailed, CeilingReached) as failure:
+        return Sample(inputs, target, np.empty(0), failure)
+
+
+def scores_alike(scores: Floats, recorded: bytes) -> bool:
+    """`recorded` is a sample's content, and `scores` are on its first rows."""
+    earlier = np.frombuffer(recorded, "<i4")[: len(scores)] / _STEPS
+    return len(earlier) == len(scores) > 0 and bool(np.allclose(scores, earlier, 0, SAME_SCORES))
+
+
+def first_scores(target: Target, case: Case) -> Floats:
+    """Enough to compare with a recorded sample of this case."""
+    return target.scores(case.rows[case.distinct[:COMPARED_ROWS]])

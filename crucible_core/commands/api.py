@@ -1,0 +1,171 @@
+"""The Python API. `crucible_core` exports its public names."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from crucible_core.arena.source import Source
+from crucible_core.commands.blue import run_blue
+from crucible_core.commands.files import read_source
+from crucible_core.commands.review import prepare_sources, read_options, run_review
+from crucible_core.commands.rows import screen_source
+from crucible_core.commands.runs import find_run, summary_of
+from crucible_core.commands.workspace import Workspace
+from crucible_core.data.frames import frame_bytes
+from crucible_core.errors import BadInput
+from crucible_core.events.values import Figure, Outcome
+from crucible_core.projections.wording import FIGURE_TITLES, describe
+from crucible_core.targets.function import Scorer
+
+File = str | PathLike[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """A run's summary, with the fields that `crucible show --json` gives."""
+
+    run: str
+    target: str
+    outcome: Outcome | None
+    """None if the run is unfinished."""
+    rounds: int
+    recall: Figure
+    target_alone: Figure
+    untouched: Figure
+    false_alarms: Figure
+    honest_stopped: Figure
+    reasons: tuple[str, ...]
+    warnings: tuple[str, ...]
+    decisions: str
+    queries: int
+    spend: float
+    workspace: Path
+    _scorer: Scorer | None = field(compare=False)
+    _allow_code: bool = field(compare=False)
+
+    def __repr__(self) -> str:
+        figures = (
+            f"  {title}: {describe(getattr(self, name))}" for name, title in FIGURE_TITLES.items()
+        )
+        head = f"{(self.outcome or 'unfinished').upper()}  {self.target}  run {self.run}"
+        return "\n".join(
+            [head, *self.reasons, *figures, *(f"Note: {each}" for each in self.warnings)]
+        )
+
+    def screen(self, rows: pd.DataFrame | File) -> pd.DataFrame:
+        """The run's target and verifier on any rows: `score`, `flagged`, `votes` and `stopped`."""
+        found = screen_source(
+            Workspace(self.workspace), self.run, _table(rows), self._allow_code, self._scorer
+        )
+        answers = {name: getattr(found, name) for name in ("flagged", "votes", "stopped")}
+        frame = pd.DataFrame({"score": found.scores} | answers)
+        same_rows = isinstance(rows, pd.DataFrame) and len(rows) == len(frame)
+        return (
+            frame.set_index(rows.index) if same_rows and isinstance(rows, pd.DataFrame) else frame
+        )
+
+    def blue(self, fresh: pd.DataFrame | File | None = None) -> bool:
+        """One try of the blue loop on a halted run. True if it lifts the halt."""
+        halt = run_blue(
+            Workspace(self.workspace),
+            self.run,
+            None if fresh is None else _table(fresh),
+            allow_code=self._allow_code,
+            scorer=self._scorer,
+        )
+        return not halt.is_open
+
+    def open_window(self) -> None:
+        """Show the run in the desktop app, in a process of its own."""
+        start = "from crucible_desktop.app import main; raise SystemExit(main())"
+        arguments = ["--workspace", str(self.workspace), "--run", self.run]
+        subprocess.Popen([sys.executable, "-c", start, *arguments], stdin=subprocess.DEVNULL)
+
+
+def review(
+    spec: Mapping[str, Any] | File,
+    *,
+    model: Scorer | File,
+    data: pd.DataFrame | File,
+    rounds: int = 48,
+    seed: int = 0,
+    ceiling: float | None = None,
+    price: float = 0,
+    allow_code: bool = False,
+    workspace: File | None = None,
+) -> Result:
+    """Attack a model and certify it or halt, as `crucible run` does.
+
+    `model` is a file, or a function from a data frame to the positive class's scores. Raises
+    BadInput, or Blocked if the target is halted.
+    """
+    options, spec_file, table = (
+        read_options(rounds, seed, ceiling, price),
+        _spec(spec),
+        _table(data),
+    )
+    scorer = model if callable(model) else None
+    if callable(model):
+        prepared = prepare_sources(spec_file, Source("function", b""), table, options, scorer=model)
+    elif isinstance(model, str | PathLike):
+        prepared = prepare_sources(spec_file, read_source(Path(model)), table, options, allow_code)
+    else:
+        raise BadInput(
+            "model is neither a file nor a function. For an estimator, pass "
+            "`lambda rows: estimator.predict_proba(rows)[:, 1]`."
+        )
+    place = Workspace(None if workspace is None else Path(workspace))
+    return open_run(
+        run_review(place, prepared), model=scorer, allow_code=allow_code, workspace=place.path
+    )
+
+
+def open_run(
+    run: str = "last",
+    *,
+    model: Scorer | None = None,
+    allow_code: bool = False,
+    workspace: File | None = None,
+) -> Result:
+    """An earlier run. If it reviewed a function, `screen` and `blue` need it again as `model`."""
+    place = Workspace(None if workspace is None else Path(workspace))
+    summary = summary_of(place, find_run(place, run))
+    return Result(
+        run=summary.run,
+        target=summary.opening.target,
+        outcome=summary.outcome,
+        rounds=summary.rounds,
+        **dict(summary.figures),
+        reasons=summary.reasons,
+        warnings=summary.warnings,
+        decisions=summary.decisions,
+        queries=summary.queries,
+        spend=summary.spend_micros / 1e6,
+        workspace=place.path,
+        _scorer=model,
+        _allow_code=allow_code,
+    )
+
+
+def _table(data: pd.DataFrame | File) -> Source:
+    if isinstance(data, pd.DataFrame):
+        return Source("the data frame", frame_bytes(data))
+    return read_source(Path(data))
+
+
+def _spec(spec: Mapping[str, Any] | File) -> Source:
+    if not isinstance(spec, Mapping):
+        return read_source(Path(spec))
+    try:
+        # NumPy's numbers and arrays turn up in a spec that was worked out in a notebook.
+        text = json.dumps(dict(spec), indent=1, default=lambda value: value.tolist())
+    except (AttributeError, TypeError, ValueError):
+        raise BadInput("The spec holds something other than text, numbers and lists.") from None
+    return Source("the spec", text.encode())

@@ -1,0 +1,47 @@
+"""A Python function from a data frame to scores, run in the caller's own process."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from crucible_core.data.table import Floats
+from crucible_core.errors import TargetFailed
+from crucible_core.targets.frames import as_frame
+from crucible_core.targets.model import Family
+from crucible_core.targets.setting import Setting
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Scorer = Callable[["pd.DataFrame"], Any]
+FORMAT = "Python function"
+
+
+class Function:
+    format = FORMAT
+    family: Family = "other"
+    notes: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    isolation: str | None = "None: it ran in the reviewer's own Python process."
+
+    def __init__(self, scorer: Scorer, setting: Setting) -> None:
+        self._scorer = scorer
+        self._kinds = setting.columns
+        self.columns = tuple(setting.columns)
+        self.text_columns = frozenset(name for name, kind in self._kinds.items() if kind == "text")
+
+    def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
+        try:
+            scores = np.asarray(self._scorer(as_frame(rows, self._kinds, texts)), dtype=np.float64)
+        except Exception as error:
+            # Its message may quote a cell, and this one enters the run's events.
+            raise TargetFailed(f"The function raised {type(error).__name__}.") from error
+        if scores.shape == (len(rows), 2):
+            raise TargetFailed(
+                "The function gave two scores a row. Return the positive class's, as with [:, 1]."
+            )
+        return scores[:, 0] if scores.shape == (len(rows), 1) else scores
+
+    def split_points(self, column: str) -> Floats:
+        return np.empty(0)
