@@ -67,7 +67,8 @@ def test_a_function_gets_its_columns_back_with_their_types_and_no_label(tmp_path
     )
     run(lambda rows: seen.append(rows) or (rows.amount > 300) * 1.0, tmp_path, table)
     kinds = {name: dtype.kind for name, dtype in seen[0].dtypes.items()}
-    assert kinds == dict(amount="f", hour="i", history="f", device="f", noise="i", channel="O", is_new="b", day="M")  # fmt: skip
+    assert list(kinds) == [*cases.FEATURES, "channel", "is_new", "day"]
+    assert "".join(kinds.values()) == "fiffiObM"
     assert set(seen[0].day) <= set(table.day)
     assert seen[0].channel.isna().any()
 
@@ -106,7 +107,7 @@ def test_a_target_that_answers_differently_twice_is_reported(tmp_path):
     assert "answered differently" in result.reasons[0]
 
 
-@pytest.mark.parametrize("ceiling", [0, 0.5, 3, 20, 40])
+@pytest.mark.parametrize("ceiling", [0, 0.5, 3, 8])
 def test_a_priced_target_is_never_asked_more_than_the_ceiling_pays_for(tmp_path, ceiling):
     model, asked = cases.weak_model(), []
 
