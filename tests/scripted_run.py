@@ -25,7 +25,13 @@ def tactic(*columns: str) -> Tactic:
 class ScriptedRun:
     """Its events come half a second apart."""
 
-    def __init__(self, rounds: int = 48, warnings: tuple[str, ...] = (), **spec: Any) -> None:
+    def __init__(
+        self,
+        rounds: int = 48,
+        warnings: tuple[str, ...] = (),
+        inherited: events.Inherited | None = None,
+        **spec: Any,
+    ) -> None:
         self.events: list[Event] = []
         self.round = 0
         plain = {
@@ -41,7 +47,7 @@ class ScriptedRun:
             table="b" * 64,
             rows=9_000,
             scores="c" * 64,
-            inherited=events.Inherited(),
+            inherited=inherited or events.Inherited(),
         )
         self._course = Course(opening)
         self.add(opening)
@@ -140,6 +146,16 @@ class ScriptedRun:
         for count in stopped:
             self.start().attack().close(count)
         return self
+
+    def advise(self, column: str = "amount") -> Self:
+        lock = events.Lock(
+            column=column, evasions=30, recall=figure(90, 100), target_alone=figure(80, 100)
+        )
+        return self.add(
+            events.Advised(
+                evasions=40, recall=figure(60, 100), target_alone=figure(20, 100), locks=(lock,)
+            )
+        )
 
     def cancel(self, queries: int = 0) -> Self:
         return self.add(events.RunStopped(cause="cancelled", detail="", queries=queries)).conclude()

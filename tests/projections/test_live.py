@@ -8,6 +8,7 @@ from crucible_core.policy.figures import figure
 from crucible_core.projections.live import LiveFold
 from crucible_core.projections.rounds import RollUp, verdict_stream
 from crucible_core.projections.tactics import columns_by_wins
+from crucible_core.spec.schema import Policy
 from tests.scripted_run import RUN, SETUP_QUERIES, ScriptedRun, tactic
 
 ABOVE, AT_THE_LINE, UNDER = 196, 180, 179
@@ -155,8 +156,7 @@ def test_only_this_runs_halt_is_taken_from_the_workspace():
         model="a" * 64,
         round=1,
         recall=figure(UNDER, 200),
-        red_line=0.9,
-        reference="",
+        policy=Policy(),
     )
     theirs = ours.model_copy(update={"halt": "h_theirs", "run": "r_other"})
     fold = LiveFold(RUN)
