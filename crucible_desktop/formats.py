@@ -6,6 +6,7 @@ from crucible_core.events.values import ORACLE_TITLES, Figure, Tactic
 from crucible_core.projections.ledger import SpendLevel
 from crucible_core.projections.live import Status
 from crucible_core.projections.rounds import Voter
+from crucible_core.spec.schema import Policy
 from crucible_desktop.theme import Tone
 
 NOT_MEASURED = "not measured"
@@ -36,6 +37,11 @@ def counts(figure: Figure) -> str:
 
 def bounds(figure: Figure) -> str:
     return f"{share(figure.low)}–{share(figure.high)}"
+
+
+def under_the_line(recall: Figure, policy: Policy) -> str:
+    line = limit(policy.red_line)
+    return f"recall was {share(recall.value)} ({counts(recall)}), under the red line of {line}"
 
 
 def whole(value: float | None) -> str:

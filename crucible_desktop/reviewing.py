@@ -1,12 +1,14 @@
-"""One review, as work for a job. It hands the window a run's id and nothing else."""
+"""One review, as work for a job. The window reads all that the run decides from the store."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import Blocked
 from crucible_core.events.base import Event
 from crucible_core.events.run import RunOpened
 from crucible_core.events.values import Options
+from crucible_core.policy.halts import Halt
 from crucible_desktop.job import Job
 
 
@@ -18,6 +20,21 @@ class Request:
     options: Options
 
 
+@dataclass(frozen=True)
+class Again:
+    """A new review of an earlier run's three files."""
+
+    run: str
+    options: Options
+
+
+@dataclass(frozen=True)
+class Started:
+    run: str
+    warnings: tuple[str, ...]
+    """On how the table was read. They quote cells, so no event holds them."""
+
+
 def demo_request(workspace: Workspace) -> Request:
     from crucible_core.commands.demo import write_demo
 
@@ -25,14 +42,26 @@ def demo_request(workspace: Workspace) -> Request:
     return Request(files.spec, files.model, files.data, Options())
 
 
-def review(workspace: Workspace, request: Request, job: Job) -> str:
+def review(workspace: Workspace, request: Request | Again, job: Job) -> Halt | None:
+    """Gives the halt that blocked it, if one did."""
     # These take seconds to import, which the UI thread must not spend.
+    from crucible_core.commands.again import prepare_again
+    from crucible_core.commands.halts import list_halts
     from crucible_core.commands.review import prepare, run_review
 
-    def tell_run_id(event: Event) -> None:
-        if isinstance(event.decision, RunOpened):
-            job.told.emit(event.stream)
+    options = request.options
+    if isinstance(request, Again):
+        prepared = prepare_again(workspace, request.run, options.rounds, options.seed)
+    else:
+        prepared = prepare(request.spec, request.model, request.data, options)
 
-    prepared = prepare(request.spec, request.model, request.data, request.options)
+    def tell_start(event: Event) -> None:
+        if isinstance(event.decision, RunOpened):
+            job.told.emit(Started(event.stream, tuple(prepared.warnings)))
+
     job.checkpoint()
-    return run_review(workspace, prepared, tell_run_id, job.cancelled)
+    try:
+        run_review(workspace, prepared, tell_start, job.cancelled)
+    except Blocked as refusal:
+        return next(each for each in list_halts(workspace) if each.raised.halt == refusal.halt)
+    return None

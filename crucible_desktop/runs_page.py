@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from crucible_core.commands.runs import list_runs
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import Cancelled, CrucibleError
+from crucible_core.policy.halts import Halt
 from crucible_core.projections.live import LiveRun, Status
 from crucible_core.projections.runs import RunListing
 from crucible_desktop.follower import Follower
 from crucible_desktop.job import Job
 from crucible_desktop.launcher.view import Launcher
 from crucible_desktop.live.view import RunView
-from crucible_desktop.reviewing import Request, demo_request, review
+from crucible_desktop.reviewing import Again, Request, Started, demo_request, review
 from crucible_desktop.signing.export_dialog import ExportDialog
 from crucible_desktop.signing.report_dialog import ReportDialog
 
@@ -22,10 +24,14 @@ LIST_MS = 2000
 
 
 class RunsPage(QStackedWidget):
+    halt_requested = Signal(str)
+    busy_changed = Signal(bool)
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._own_run: str | None = None
+        self._table_warnings: dict[str, tuple[str, ...]] = {}
         self.job = Job(self)
         self.job.told.connect(self._on_opened)
         self.job.idle.connect(self._on_idle)
@@ -38,6 +44,9 @@ class RunsPage(QStackedWidget):
         self.launcher.review_requested.connect(self.start_review)
         self.launcher.demo_requested.connect(self.start_demo)
         self.launcher.past_runs.chosen.connect(self.open_run)
+        self.launcher.blocked.halt_requested.connect(self.halt_requested)
+        self.view.next_steps.halt_button.clicked.connect(self._request_halt)
+        self.view.banner.halt_button.clicked.connect(self._request_halt)
         self.view.header.back_requested.connect(self.show_launcher)
         self.view.header.cancel_button.clicked.connect(self.cancel_review)
         self.view.banner.export_button.clicked.connect(lambda: self._offer(ExportDialog))
@@ -53,6 +62,10 @@ class RunsPage(QStackedWidget):
 
     def start_review(self, request: Request) -> None:
         self._start(lambda: request, "Reading the three files…")
+
+    def start_again(self, request: Again) -> None:
+        self.show_launcher()
+        self._start(lambda: request, f"Reading the three files of run {request.run}…")
 
     def start_demo(self) -> None:
         self._start(lambda: demo_request(self._workspace), "Making the demo’s model and rows…")
@@ -76,20 +89,42 @@ class RunsPage(QStackedWidget):
         self._follower.stop()
         self._list_timer.stop()
 
-    def _start(self, make_request: Callable[[], Request], activity: str) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
+        # A halt may have been lifted on another page meanwhile.
+        if self.currentWidget() is self.view and self.view.run and self.view.run.halt:
+            self.open_run(self.view.run.run)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        # What is done on another page may make the notice untrue.
+        if not event.spontaneous():
+            self.launcher.blocked.hide()
+
+    def _start(self, make_request: Callable[[], Request | Again], activity: str) -> None:
         if self.is_busy:
             return
         self.launcher.problem.hide()
+        self.launcher.blocked.hide()
         self.launcher.show_activity(activity)
         self.job.begin(
             lambda: review(self._workspace, make_request(), self.job),
-            # The follower learns of the outcome from the store.
-            lambda run: None,
+            self._on_ended,
             self._on_failed,
         )
+        self.busy_changed.emit(True)
 
-    def _on_opened(self, run: str) -> None:
-        self._own_run = run
+    def _on_ended(self, blocking: Halt | None) -> None:
+        """The follower learns of a run's outcome from the store."""
+        if blocking:
+            self.launcher.blocked.show_halt(blocking.raised)
+            self.show_launcher()
+
+    def _request_halt(self) -> None:
+        if self.view.run and self.view.run.halt:
+            self.halt_requested.emit(self.view.run.halt.halt)
+
+    def _on_opened(self, started: Started) -> None:
+        self._own_run = run = started.run
+        self._table_warnings[run] = started.warnings
         self.launcher.show_activity(f"Run {run} is under way. Another can start when it ends.")
         self.open_run(run)
 
@@ -102,11 +137,12 @@ class RunsPage(QStackedWidget):
     def _on_idle(self) -> None:
         self._own_run = None
         self.launcher.show_activity("")
+        self.busy_changed.emit(False)
         self._offer_cancel()
 
     def _show_run(self, run: LiveRun, halt_signer: str | None) -> None:
         self._list_timer.stop()
-        self.view.show_run(run, halt_signer)
+        self.view.show_run(run, halt_signer, self._table_warnings.get(run.run, ()))
         self._offer_cancel()
         self._turn_to(self.view)
 

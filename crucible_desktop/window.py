@@ -8,8 +8,12 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
 
 from crucible_core.commands.workspace import Workspace
 from crucible_desktop.files import EVIDENCE_FILES, dropped_file, file_to_open, is_evidence
+from crucible_desktop.halts.page import HaltsPage
 from crucible_desktop.job import Job
+from crucible_desktop.learning.catalog_page import CatalogPage
+from crucible_desktop.learning.compare_page import ComparePage
 from crucible_desktop.navigation import Navigation
+from crucible_desktop.reviewing import Again
 from crucible_desktop.runs_page import RunsPage
 from crucible_desktop.signing.settings_page import SettingsPage
 from crucible_desktop.verify.page import VerifyPage
@@ -17,6 +21,16 @@ from crucible_desktop.widgets.layout import column, holding
 
 SMALLEST = (1100, 700)
 PREFERRED = (1440, 960)
+CLOSING_A_REVIEW = (
+    "A review is under way.",
+    "Closing cancels it. The rounds so far are kept, and the run is recorded as stopped.",
+    "Cancel run and close",
+)
+CLOSING_A_TRY = (
+    "The blue loop is under way.",
+    "Closing cancels it. Rows that it has begun to judge a patch on stay spent.",
+    "Cancel the try and close",
+)
 
 
 class MainWindow(QMainWindow):
@@ -33,12 +47,22 @@ class MainWindow(QMainWindow):
 
         self.runs = RunsPage(workspace)
         self.add_page("Runs", self.runs)
+        self.halts = HaltsPage(workspace)
+        self.add_page("Halts", self.halts)
+        self.add_page("Catalog", CatalogPage(workspace))
+        self.add_page("Compare", ComparePage(workspace))
         self.verification = VerifyPage(workspace)
         self.add_page("Verify", self.verification)
         settings = SettingsPage(workspace)
         settings.trust_changed.connect(self.verification.verify_again)
         self.add_page("Settings", settings)
         self._pages.setFocus()
+
+        self.runs.halt_requested.connect(self._open_halt)
+        self.runs.busy_changed.connect(self.halts.new_run.show_reviewing)
+        self.runs.job.idle.connect(self.halts.refresh)
+        self.halts.run_requested.connect(self._open_run)
+        self.halts.new_run.requested.connect(self._start_again)
 
         self.setAcceptDrops(True)
         self.verification.file_wanted.connect(self._choose_evidence)
@@ -70,12 +94,24 @@ class MainWindow(QMainWindow):
             self.verify(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.runs.is_busy:
+        if self.runs.is_busy or self.halts.blue_loop.job.is_busy:
             event.ignore()
             self._ask_before_closing()
         else:
             self.shut_down()
             event.accept()
+
+    def _open_halt(self, halt: str) -> None:
+        self.halts.choose(halt)
+        self._pages.setCurrentWidget(self.halts)
+
+    def _open_run(self, run: str) -> None:
+        self._pages.setCurrentWidget(self.runs)
+        self.runs.open_run(run)
+
+    def _start_again(self, request: Again) -> None:
+        self._pages.setCurrentWidget(self.runs)
+        self.runs.start_again(request)
 
     def _choose_evidence(self) -> None:
         if path := file_to_open(self, "Open an evidence file", EVIDENCE_FILES):
@@ -85,12 +121,11 @@ class MainWindow(QMainWindow):
         question = QMessageBox(self)
         question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         question.setWindowTitle("Close Crucible")
-        question.setText("A review is under way.")
-        question.setInformativeText(
-            "Closing cancels it. The rounds so far are kept, and the run is recorded as stopped."
-        )
+        what, consequence, action = CLOSING_A_REVIEW if self.runs.is_busy else CLOSING_A_TRY
+        question.setText(what)
+        question.setInformativeText(consequence)
         keep = question.addButton("Keep running", QMessageBox.ButtonRole.RejectRole)
-        close = question.addButton("Cancel run and close", QMessageBox.ButtonRole.AcceptRole)
+        close = question.addButton(action, QMessageBox.ButtonRole.AcceptRole)
         close.clicked.connect(self._close_once_idle)
         question.setDefaultButton(keep)
         question.open()
@@ -99,5 +134,8 @@ class MainWindow(QMainWindow):
         if self.runs.is_busy:
             self.runs.job.idle.connect(self.close)
             self.runs.cancel_review()
+        elif self.halts.blue_loop.job.is_busy:
+            self.halts.blue_loop.job.idle.connect(self.close)
+            self.halts.blue_loop.cancel()
         else:
             self.close()

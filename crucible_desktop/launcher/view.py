@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from crucible_core.errors import BadInput
+from crucible_desktop.launcher.blocked import BlockedNotice
 from crucible_desktop.launcher.past_runs import PastRuns
 from crucible_desktop.launcher.review_form import ReviewForm
 from crucible_desktop.reviewing import Request
@@ -37,7 +38,7 @@ class Launcher(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.past_runs = PastRuns()
-        self.problem = Problem()
+        self.problem, self.blocked = Problem(), BlockedNotice()
         self._activity = Paragraph(face="small", tone="primary")
         self._form = ReviewForm()
         self._form.add(self._activity, self.problem, SPARE)
@@ -49,7 +50,7 @@ class Launcher(QWidget):
         demo.add(Paragraph(DEMO), course, SPARE, self._demo_button)
         course.show_steps(COURSE)
         start = row((self._form, 2), (demo, 1), gap=GAP)
-        self.setLayout(page("Review a model", QUESTION, start, (self.past_runs, 1)))
+        self.setLayout(page("Review a model", QUESTION, self.blocked, start, (self.past_runs, 1)))
         self.show_activity("")
 
     def show_activity(self, activity: str) -> None:
@@ -60,6 +61,7 @@ class Launcher(QWidget):
         self._demo_button.setEnabled(not activity)
 
     def _submit(self) -> None:
+        self.blocked.hide()
         try:
             self.review_requested.emit(self._form.request())
         except BadInput as error:

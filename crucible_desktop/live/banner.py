@@ -32,8 +32,10 @@ class Banner(QFrame):
         self._why = Paragraph()
         self._exportable = exportable
         self.report_button, self.export_button = Button("Report…"), Button("Export evidence…")
+        self.halt_button = Button("Lift the halt…", "primary")
+        buttons = (self.halt_button, self.report_button, self.export_button)
         words = column(self._headline, self._why, gap=3)
-        self.setLayout(row((words, 1), self.report_button, self.export_button, margins=(16, 12)))
+        self.setLayout(row((words, 1), *buttons, margins=(16, 12)))
 
     def show_run(self, run: LiveRun) -> None:
         self.setVisible(not run.is_running)
@@ -41,10 +43,13 @@ class Banner(QFrame):
             return
         for button in (self.report_button, self.export_button):
             button.setVisible(self._exportable and run.conclusion is not None)
+        self.halt_button.setVisible(self._exportable and bool(run.halt) and run.lift is None)
         restyle(self, "status", run.status)
         halted = run.status == "halted"
         _, tone = formats.STATUS_MARKS[run.status]
         headline = HEADLINES[run.status].format(round=run.current_round)
+        if run.lift:
+            headline = f"Halted at round {run.current_round}: the halt has since been lifted"
         self._headline.say(headline, "halt_text" if halted else tone)
         self._why.say("\n".join(_sentences(run)), "halt_text" if halted else "secondary")
 

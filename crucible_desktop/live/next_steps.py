@@ -3,37 +3,43 @@
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.tactics import columns_by_wins
 from crucible_desktop import formats
+from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.steps import Steps
+from crucible_desktop.widgets.text import Paragraph
 
 COLUMNS_NAMED = 3
 
 
 class NextStepsPanel(Panel):
-    def __init__(self) -> None:
+    def __init__(self, *, from_file: bool) -> None:
         super().__init__("Next")
-        self._steps = Steps()
-        self.add(self._steps)
+        self._from_file = from_file
+        self._steps, self._lifted = Steps(), Paragraph(face="small", tone="pass")
+        self.halt_button = Button("", "primary")
+        self.add(self._lifted, self._steps, self.halt_button)
 
     def show_run(self, run: LiveRun) -> None:
         self.setVisible(run.status == "halted")
-        if run.status == "halted":
-            self._steps.show_steps(
-                [
-                    _hand_over(run),
-                    "Have the model retrained, or put those columns out of an opponent’s reach.",
-                    "Review the result. To be certified, recall’s lower bound must reach "
-                    f"{formats.limit(run.policy.red_line)}.",
-                ]
+        if run.status != "halted":
+            return
+        self.halt_button.setVisible(run.halt is not None and not self._from_file)
+        self.halt_button.setText("Go to the lifted halt" if run.lift else "Go to the blue loop")
+        self._lifted.setVisible(run.lift is not None)
+        if run.lift:
+            self._lifted.say(
+                f"✓ The halt has been lifted by patch {run.lift.verifier}. This run stays halted; "
+                "a new one can be certified."
             )
+        self._steps.show_steps([] if run.lift else self._way_back(run))
 
-
-def _hand_over(run: LiveRun) -> str:
-    if not run.catalog:
-        return (
-            "Tell the model’s owner which columns the spec lets move. The red agent captured no "
-            "tactic; the evasions are in the full self-test’s event."
-        )
-    columns = ", ".join(columns_by_wins(run.catalog)[:COLUMNS_NAMED])
-    tactics = formats.counted(len(run.catalog), "captured tactic")
-    return f"Give the model’s owner the {tactics}. Most moved: {columns}."
+    def _way_back(self, run: LiveRun) -> list[str]:
+        who = "The file’s reviewer can run" if self._from_file else "Run"
+        columns = ", ".join(columns_by_wins(run.catalog)[:COLUMNS_NAMED])
+        most_moved = f" Most moved: {columns}." if columns else ""
+        return [
+            f"{who} the blue loop, which looks for a patch to the verifier.",
+            "The patch is attacked on unused rows. If it meets every condition, with recall’s "
+            f"lower bound at {formats.limit(run.policy.red_line)} or more, the halt is lifted.",
+            f"Or pass the advice to the model’s owner, and review a retrained model.{most_moved}",
+        ]

@@ -2,6 +2,7 @@
 
 from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
+from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import Paragraph
@@ -13,6 +14,8 @@ class RedLinePanel(Panel):
         self.title.say(self.title.text(), "fail")
         self._facts = Facts()
         self._account = Paragraph(face="small")
+        self.policy_button = Button("Halt policy", "link")
+        self.title_row.addWidget(self.policy_button)
         self.add(self._facts, self._account)
 
     def show_run(self, run: LiveRun) -> None:

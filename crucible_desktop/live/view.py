@@ -1,10 +1,13 @@
 """The run view: the same screen for a run under way and for one that is over."""
 
+from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
 from crucible_core.projections.live import LiveRun
+from crucible_desktop.halts.policy_drawer import PolicyDrawer
+from crucible_desktop.live.advice import AdvicePanel
 from crucible_desktop.live.audit import AuditPanel
 from crucible_desktop.live.banner import Banner
 from crucible_desktop.live.catalog import CatalogPanel
@@ -12,6 +15,7 @@ from crucible_desktop.live.chart import ChartPanel
 from crucible_desktop.live.figures import FiguresPanel
 from crucible_desktop.live.header import Header
 from crucible_desktop.live.health import HealthPanel
+from crucible_desktop.live.inherited import InheritedPanel
 from crucible_desktop.live.ledger import LedgerPanel
 from crucible_desktop.live.next_steps import NextStepsPanel
 from crucible_desktop.live.reasoning import ReasoningPanel
@@ -42,17 +46,22 @@ class RunView(QWidget):
         self.header = fed(Header("Verification" if from_file else "All runs"))
         self.banner = fed(Banner(exportable=not from_file))
         self._audit = fed(AuditPanel(from_file=from_file))
-        self.problem = Problem()
+        self.next_steps = fed(NextStepsPanel(from_file=from_file))
+        red_line = fed(RedLinePanel())
+        red_line.policy_button.clicked.connect(self._explain_halt)
+        self.problem, self._warnings = Problem(), WarningsPanel()
         opponent = column(fed(ReasoningPanel()), (fed(CatalogPanel()), 1), gap=GAP)
         main = column(
             fed(ChartPanel()),
+            fed(AdvicePanel()),
             row((fed(VerdictsPanel()), 5), (opponent, 3), gap=GAP),
             SPARE,
             gap=GAP,
         )
         side = column(
-            fed(RedLinePanel()),
-            fed(NextStepsPanel()),
+            red_line,
+            self.next_steps,
+            fed(InheritedPanel()),
             self._audit,
             fed(LedgerPanel()),
             fed(HealthPanel()),
@@ -67,21 +76,30 @@ class RunView(QWidget):
             column(
                 self.problem,
                 fed(FiguresPanel()),
-                fed(WarningsPanel()),
+                self._warnings,
                 (row((main, 1), side_column, gap=GAP), 1),
                 gap=GAP,
                 margins=(16, GAP),
             )
         )
         self.setLayout(column(self.header, self.banner, (self._page, 1), gap=0))
+        self._drawer = PolicyDrawer(self)
 
-    def show_run(self, run: LiveRun, halt_signer: str | None = None) -> None:
+    def show_run(
+        self, run: LiveRun, halt_signer: str | None = None, table_warnings: Sequence[str] = ()
+    ) -> None:
         if self.run is None or (self.run.run, self.run.status) != (run.run, run.status):
             self._page.verticalScrollBar().setValue(0)
+            self._drawer.hide()
         self.run = run
         for panel in self._panels:
             panel.show_run(run)
         self._audit.show_halt_signer(run, halt_signer)
+        self._warnings.show_warnings([*table_warnings, *run.warnings])
+
+    def _explain_halt(self) -> None:
+        if (run := self.run) and run.conclusion:
+            self._drawer.explain(run.policy, run.current_round, run.conclusion.figures.recall)
 
     def _fed(self, panel: Shown) -> Shown:
         self._panels.append(panel)

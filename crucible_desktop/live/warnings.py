@@ -1,6 +1,7 @@
 """What the run warned of before its first round."""
 
-from crucible_core.projections.live import LiveRun
+from collections.abc import Sequence
+
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import Paragraph
 
@@ -12,6 +13,6 @@ class WarningsPanel(Panel):
         self._warnings = Paragraph()
         self.add(self._warnings)
 
-    def show_run(self, run: LiveRun) -> None:
-        self.setVisible(bool(run.warnings))
-        self._warnings.say("\n".join(run.warnings))
+    def show_warnings(self, warnings: Sequence[str]) -> None:
+        self.setVisible(bool(warnings))
+        self._warnings.say("\n".join(warnings))

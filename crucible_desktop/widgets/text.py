@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QLabel, QSizePolicy
 
 from crucible_desktop.theme import Face, Tone, colour, font
 
-_UNBROKEN = re.compile(r"[^ \n/]{32}(?=[^ \n/])")
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
@@ -40,6 +39,8 @@ class Text(QLabel):
 class Paragraph(Text):
     """Wraps to the width that it is given."""
 
+    unbroken = re.compile(r"[^ \n/]{32}(?=[^ \n/])")
+
     def __init__(self, text: str = "", face: Face = "body", tone: Tone = "secondary") -> None:
         super().__init__(text, face, tone)
         self.setWordWrap(True)
@@ -48,7 +49,7 @@ class Paragraph(Text):
 
     def say(self, text: str, tone: Tone | None = None) -> None:
         # A label breaks only between words, and would cut a long one off.
-        super().say(_UNBROKEN.sub(lambda letters: letters[0] + _ZERO_WIDTH_SPACE, text), tone)
+        super().say(self.unbroken.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", text), tone)
 
 
 class Elided(Text):

@@ -61,6 +61,12 @@ def click(root: QWidget, name: str) -> None:
     QTest.mouseClick(button, Qt.MouseButton.LeftButton, pos=QPoint(8, button.height() // 2))
 
 
+def press(qtbot, window: QWidget, name: str) -> None:
+    """Clicks, and waits for the work that the click began."""
+    click(window, name)
+    finish(qtbot, window)
+
+
 def named(root: QWidget, name: str) -> QWidget:
     children = root.findChildren(QWidget)
     return next(each for each in children if each.accessibleName() == name and each.isVisible())

@@ -1,7 +1,10 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
+from crucible_core.events.run import Inherited, InheritedOverride
 from crucible_desktop.live.view import RunView
 from tests.desktop import screen
 from tests.scripted_run import ScriptedRun, tactic
@@ -10,16 +13,20 @@ MARKUP = "<b>bold</b><img src='x'>&amp;"
 LONG_WORD = "merchant_category_risk_" * 5
 
 
+OVERRIDE = InheritedOverride(override="o_1", halt="h_1", by=MARKUP, reason=LONG_WORD)
+
+
 def awkward() -> ScriptedRun:
     script = ScriptedRun(
         rounds=1,
+        inherited=Inherited(override=OVERRIDE),
         warnings=(MARKUP, LONG_WORD * 3),
         name=MARKUP + LONG_WORD,
         purpose=MARKUP,
         moves={LONG_WORD: {"one_of": [MARKUP, 2]}},
     )
     script.start().attack(10, using=tactic(LONG_WORD, MARKUP), said=f"{MARKUP} {LONG_WORD}")
-    return script.close(100).conclude()
+    return script.close(100).advise(LONG_WORD).conclude()
 
 
 STATES = {
@@ -85,6 +92,34 @@ def test_a_halt_shows_its_reason_its_crossing_and_all_five_figures(view):
         "Honest stopped": "50 of 1,020",
     }.items():
         assert counts in screen.words(screen.named(view, title))
+
+
+def test_a_halted_run_explains_its_policy_in_a_drawer(view):
+    script = ScriptedRun(rounds=1, policy={"red_line": 0.8, "reference": "Standard 7"})
+    view.show_run(script.play(150).conclude().state())
+    screen.click(view, "Halt policy")
+    drawer = screen.named(view, "Halt policy")
+    assert "recall was 0.750 (150 of 200), under the red line of 0.80" in screen.words(drawer)
+    assert "Governed by: Standard 7" in screen.words(drawer)
+    assert screen.clipped(view) == []
+    QTest.keyClick(drawer, Qt.Key.Key_Escape)
+    assert not drawer.isVisible()
+
+
+def test_the_advice_is_copied_as_text_that_stands_alone(view):
+    view.show_run(ScriptedRun(rounds=1).play(150).advise().conclude().state())
+    screen.click(view, "Copy for the model’s owner")
+    copied = QApplication.clipboard().text()
+    assert "cards@aaaaaaaa" in copied
+    assert "Locking amount ends 30 evasions: recall 0.900 (90 of 100" in copied
+
+
+def test_an_override_is_shown_and_casts_no_doubt_on_a_recall_that_was_met(view):
+    script = ScriptedRun(rounds=1, inherited=Inherited(override=OVERRIDE))
+    view.show_run(script.play(200).conclude().state())
+    assert "Inconclusive" in screen.words(view)
+    assert f"{MARKUP} let this run start" in screen.words(screen.named(view, "Inherited"))
+    assert "✓ met" in screen.words(screen.named(view, "Recall"))
 
 
 def test_a_stopped_runs_recall_reads_not_measured_and_never_zero(view):

@@ -12,6 +12,7 @@ from crucible_core.commands.runs import list_runs, summary_of
 from crucible_core.events.values import Options
 from crucible_desktop.widgets.text import Text
 from demo_target import write_case
+from tests import cases
 from tests.desktop import screen
 from tests.desktop.screen import PATIENCE_MS
 
@@ -54,7 +55,7 @@ def open_newest_run(window):
     QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=middle)
 
 
-def test_the_demo_goes_from_the_launcher_to_a_halt_and_opens_again(qtbot, window, workspace):
+def test_the_demo_halts_is_blocked_is_lifted_and_is_then_certified(qtbot, window, workspace):
     assert "synthetic" in screen.words(window)
     screen.click(window, "Try the demo")
     wait_for(qtbot, window, "RUNNING")
@@ -74,6 +75,26 @@ def test_the_demo_goes_from_the_launcher_to_a_halt_and_opens_again(qtbot, window
     open_newest_run(window)
     assert screen.words(window) == seen
 
+    screen.click(window, "← All runs")
+    screen.press(qtbot, window, "Try the demo")
+    assert f"in run {listing.run}" in screen.words(screen.named(window, "Blocked"))
+    assert len(list_runs(workspace)) == 1
+
+    screen.press(qtbot, window, "Go to the halt")
+    assert "Start the new run" not in screen.buttons(window)
+    screen.press(qtbot, window, "Run the blue loop")
+    assert "is lifted" in screen.words(window)
+
+    screen.fill(window, "Rounds", 2)
+    screen.press(qtbot, window, "Start the new run")
+    wait_for(qtbot, window, "Certified: every condition is met")
+    assert "What the patch changes" in screen.words(screen.named(window, "Inherited"))
+    assert [each.outcome for each in list_runs(workspace)] == ["halted", "certified"]
+
+    screen.press(qtbot, window, "Compare")
+    assert "The runs differ in: patch." in screen.words(window)
+    assert screen.clipped(window) == []
+
 
 @pytest.mark.skipif(not PHISHING.exists(), reason="the phishing case is not beside the repository")
 def test_the_phishing_review_runs_from_the_window(qtbot, window, workspace):
@@ -88,6 +109,14 @@ def test_a_sound_model_is_shown_as_certified(qtbot, window, sturdy):
     start(window, *sturdy, rounds=2)
     wait_for(qtbot, window, "Certified: every condition is met")
     assert "upper bound" in screen.words(window)
+
+
+def test_doubts_about_how_the_table_was_read_are_shown_with_the_run(qtbot, window, tmp_path):
+    table = cases.payments(600).assign(channel=["web", "Web", "shop"] * 200)
+    files = cases.sturdy_case(tmp_path / "case", table)
+    start(window, files.spec, files.model, files.data, rounds=1)
+    wait_for(qtbot, window, "Final figures")
+    assert "read as two categories" in screen.words(screen.named(window, "Warnings"))
 
 
 def test_cancelling_stops_the_run(qtbot, window, workspace, sturdy):
@@ -171,8 +200,8 @@ def test_a_file_can_be_dropped_or_browsed_for(window, tmp_path, monkeypatch):
 
 
 def test_a_page_joins_the_navigation_with_one_line(window):
-    window.add_page("Halts", Text("No halts."))
+    window.add_page("Notes", Text("No notes."))
     screen.settle()
-    screen.click(window, "Halts")
-    assert "No halts." in screen.words(window)
+    screen.click(window, "Notes")
+    assert "No notes." in screen.words(window)
     assert "New review" not in screen.words(window)

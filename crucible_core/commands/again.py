@@ -1,0 +1,19 @@
+"""Reviewing an earlier run's files once more, from the store's own copies."""
+
+from crucible_core.arena.inputs import load_inputs
+from crucible_core.commands.review import Review
+from crucible_core.commands.runs import opening_of
+from crucible_core.commands.sources import files_of, stored_source
+from crucible_core.commands.workspace import Workspace
+from crucible_core.events.values import Options
+
+
+def prepare_again(workspace: Workspace, run: str, rounds: int, seed: int) -> Review:
+    """Every other option stays as it was."""
+    with workspace.store() as store:
+        opening, files = opening_of(store, run)[0], files_of(store, run)
+        spec, model, table = (
+            stored_source(store, file) for file in (files.spec, files.model, files.table)
+        )
+    options = Options.model_validate(dict(opening.options) | {"rounds": rounds, "seed": seed})
+    return Review(load_inputs(opening.spec, model, table), options, spec, model, table)

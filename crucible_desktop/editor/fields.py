@@ -1,0 +1,67 @@
+"""Fields that have room under them for what is wrong."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from crucible_core.commands.drafting.draft import Draft
+from crucible_core.commands.drafting.findings import Remark
+from crucible_desktop.theme import Face, font
+from crucible_desktop.widgets.layout import SPARE, Item, column
+from crucible_desktop.widgets.text import Paragraph, Text
+
+Edit = Callable[[Draft], Draft]
+
+
+class Remarks(Paragraph):
+    """Takes no room until there is something to say."""
+
+    def __init__(self) -> None:
+        super().__init__(face="small")
+        self.hide()
+
+    def show_remarks(self, remarks: Sequence[Remark]) -> None:
+        lines = (f"{'Mistake' if each.is_mistake else 'Check'}: {each.message}" for each in remarks)
+        self.say(
+            "\n".join(lines), "fail" if any(each.is_mistake for each in remarks) else "warning"
+        )
+        self.setVisible(bool(remarks))
+
+
+class Field(QWidget):
+    edited = Signal(str)
+
+    def __init__(self, name: str, hint: str = "", *, lines: int = 1, face: Face = "code") -> None:
+        super().__init__()
+        self._input = QLineEdit() if lines == 1 else QPlainTextEdit()
+        self._input.setAccessibleName(name)
+        self._input.setFont(font(face))
+        self._input.setAcceptDrops(False)
+        if isinstance(self._input, QPlainTextEdit):
+            self._input.setTabChangesFocus(True)
+            self._input.setFixedHeight(lines * self._input.fontMetrics().lineSpacing() + 20)
+        self._input.textChanged.connect(lambda *_: self.edited.emit(self.text()))
+        self.remarks = Remarks()
+        hints = [Paragraph(hint, "small")] if hint else []
+        title = Text(name, "small")
+        self.setLayout(column(title, self._input, self.remarks, *hints, gap=3))
+        self.setFocusProxy(self._input)
+
+    def text(self) -> str:
+        entry = self._input
+        return entry.text() if isinstance(entry, QLineEdit) else entry.toPlainText()
+
+    def show_text(self, text: str) -> None:
+        with QSignalBlocker(self._input):
+            if isinstance(self._input, QLineEdit):
+                self._input.setMaxLength(max(len(text) * 2, self._input.maxLength()))
+                self._input.setText(text)
+                self._input.setCursorPosition(0)
+            else:
+                self._input.setPlainText(text)
+
+
+def at_top(field: QWidget) -> Item:
+    """For a row of fields, where one's remarks must not push the others down."""
+    return column(field, SPARE, gap=0), 1

@@ -1,0 +1,112 @@
+"""The first step: the two files, the label, and what the review is called."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.commands.drafting.draft import Draft, same, typed
+from crucible_core.commands.drafting.findings import ColumnProfile, Findings, Remark
+from crucible_core.data.numbers import meaning
+from crucible_core.spec.schema import Value
+from crucible_desktop import formats
+from crucible_desktop.editor.fields import Field, Remarks, at_top
+from crucible_desktop.widgets.input_fields import data_field, model_field, spec_field
+from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row, scrolling
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.picker import Picker
+from crucible_desktop.widgets.text import Paragraph, Text
+
+GUESSED = "Crucible guessed these from the table. Check them: the whole review rests on the label."
+
+
+class FilesStep(QWidget):
+    edited = Signal(object)
+    places = ("model", "label", "name", "purpose")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.model, self.data = model_field(), data_field()
+        self.spec = spec_field("optional: an existing one to edit")
+        self._on_file = {name: Remarks() for name in ("model", "data", "spec")}
+        self._about_model = Paragraph(face="small")
+        files = Panel("Files")
+        files.add(
+            *(self.model, self._on_file["model"], self._about_model),
+            *(self.data, self._on_file["data"], self.spec, self._on_file["spec"], SPARE),
+        )
+        self._candidates: list[ColumnProfile] = []
+        self._values: list[Value] = []
+        self._label, self._positive = Picker("Label column"), Picker("Value that means bad")
+        self._label.activated.connect(self._pick_label)
+        self._positive.activated.connect(self._pick_positive)
+        self._on_label, self._guess = Remarks(), Paragraph(GUESSED, "small", "warning")
+        self._name = Field("Name", face="body")
+        self._purpose = Field("Purpose", "Why the model exists. The report quotes it.", face="body")
+        self._name.edited.connect(lambda text: self.edited.emit(lambda d: replace(d, name=text)))
+        self._purpose.edited.connect(
+            lambda text: self.edited.emit(lambda d: replace(d, purpose=text))
+        )
+        pickers = (at_top(_titled(picker)) for picker in (self._label, self._positive))
+        self._subject = Panel("What is reviewed")
+        self._subject.add(row(*pickers, gap=GAP), self._on_label, self._guess)
+        self._subject.add(self._name, self._purpose, SPARE)
+        both = row((files, 1), (self._subject, 1), gap=GAP)
+        self.setLayout(column(scrolling(column(both, SPARE, margins=(24, GAP)))))
+        self.show_unread()
+
+    def show_unread(self, *remarks: Remark) -> None:
+        self._subject.setEnabled(False)
+        for part in (self._guess, self._about_model, self._on_label):
+            part.hide()
+        for name, place in self._on_file.items():
+            place.show_remarks([each for each in remarks if each.place == (name,)])
+
+    def show_draft(self, draft: Draft, profiles: Sequence[ColumnProfile]) -> None:
+        self._subject.setEnabled(True)
+        self._guess.setVisible(bool(draft.label) and self.spec.path() is None)
+        self._name.show_text(draft.name)
+        self._purpose.show_text(draft.purpose)
+        self._candidates = sorted(
+            (each for each in profiles if len(each.classes) > 1 or same(each.name, draft.label)),
+            key=lambda each: (len(each.classes) != 2, each.key),
+        )
+        self._label.clear()
+        self._label.addItems([each.name for each in self._candidates])
+        chosen = (at for at, each in enumerate(self._candidates) if same(each.name, draft.label))
+        self._label.setCurrentIndex(next(chosen, -1))
+        self._offer_values(draft.positive)
+
+    def show_findings(self, draft: Draft, findings: Findings) -> None:
+        self._about_model.say(findings.about_model)
+        self._about_model.setVisible(bool(findings.about_model))
+        self._on_file["model"].show_remarks(findings.at("model"))
+        self._on_label.show_remarks(findings.at("label"))
+        self._name.remarks.show_remarks(findings.at("name"))
+
+    def _offer_values(self, positive: Value) -> None:
+        at = self._label.currentIndex()
+        classes = self._candidates[at].classes if at >= 0 else ()
+        self._values = [each.value for each in classes]
+        self._positive.clear()
+        for each in classes:
+            self._positive.addItem(f"{typed(each.value)} ({formats.counted(each.rows, 'row')})")
+        same_value = (
+            at for at, each in enumerate(self._values) if meaning(each) == meaning(positive)
+        )
+        self._positive.setCurrentIndex(next(same_value, -1))
+
+    def _pick_label(self, at: int) -> None:
+        label = self._candidates[at]
+        self._offer_values(label.likely_positive)
+        self._guess.show()
+        self.edited.emit(lambda draft: draft.with_label(label.name, label.likely_positive))
+
+    def _pick_positive(self, at: int) -> None:
+        self._guess.hide()
+        self.edited.emit(lambda draft: replace(draft, positive=self._values[at]))
+
+
+def _titled(picker: Picker) -> QWidget:
+    return holding(column(Text(picker.accessibleName(), "small"), picker, gap=3))

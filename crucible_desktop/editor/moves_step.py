@@ -1,0 +1,84 @@
+"""The second step: what an opponent can change."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from crucible_core.commands.drafting.draft import Draft
+from crucible_core.commands.drafting.findings import ColumnProfile, Findings, listed
+from crucible_core.spec.names import column_key
+from crucible_desktop.editor.column_detail import ColumnDetail
+from crucible_desktop.editor.column_list import ColumnList
+from crucible_desktop.editor.fields import Remarks
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import GAP, column, holding, row, scrolling
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Paragraph
+
+DETAIL_WIDTH = 330
+ADVICE = (
+    "Tick what an opponent can really change, and say how far; the ranges offered are guesses. "
+    "Importance is the column’s share of the change in score when each is shuffled."
+)
+
+
+class MovesStep(QWidget):
+    edited = Signal(object)
+    places = ("moves", "columns")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._draft, self._findings = Draft(), Findings()
+        self._profiles: Sequence[ColumnProfile] = ()
+        self._search = QLineEdit()
+        self._search.setAccessibleName("Find a column")
+        self._search.setPlaceholderText("Find a column")
+        self._search.textChanged.connect(self._filter)
+        self._only_named = Button("Only those in the spec", "filter")
+        self._only_named.toggled.connect(self._filter)
+        self._list, self._detail, self._remarks = ColumnList(), ColumnDetail(), Remarks()
+        self._list.chosen.connect(self._show_detail)
+        self._list.ticked.connect(self._on_ticked)
+        self._detail.edited.connect(self.edited)
+        columns = Panel("Columns")
+        finding = row((self._search, 1), self._only_named)
+        columns.add(Paragraph(ADVICE, "small"), self._remarks, finding, (self._list, 1))
+        inside = scrolling(column(self._detail, margins=(13, 10)))
+        inside.setObjectName("onPanel")
+        side = holding(column(inside, margins=(0, 2)), "panel")
+        side.setFixedWidth(DETAIL_WIDTH)
+        self.setLayout(row((columns, 1), side, gap=GAP, margins=(24, GAP)))
+
+    def show_draft(self, draft: Draft, profiles: Sequence[ColumnProfile]) -> None:
+        self._draft, self._profiles = draft, profiles
+
+    def show_findings(self, draft: Draft, findings: Findings) -> None:
+        self._draft, self._findings = draft, findings
+        profiles = listed(self._profiles, draft, findings)
+        if profiles != self._list.profiles:
+            self._list.show_columns(profiles)
+            self._filter()
+        self._list.show_findings(draft, findings)
+        self._remarks.show_remarks(findings.at("moves") if draft.moves else ())
+        self._show_detail()
+
+    def show_column(self, key: str) -> None:
+        self._search.clear()
+        self._only_named.setChecked(False)
+        self._list.choose(key)
+
+    def _show_detail(self) -> None:
+        if profile := self._list.current:
+            self._detail.show_column(profile, self._draft, self._findings)
+
+    def _on_ticked(self, profile: ColumnProfile, is_ticked: bool) -> None:
+        move = profile.suggested() if is_ticked else None
+        self.edited.emit(lambda draft: draft.with_move(profile.name, move))
+
+    def _filter(self) -> None:
+        sought = column_key(self._search.text())
+        keys = {profile.key for profile in self._list.profiles if sought in profile.key}
+        if self._only_named.isChecked():
+            keys &= set(map(column_key, self._draft.named_columns))
+        self._list.keep_only(keys)

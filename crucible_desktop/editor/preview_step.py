@@ -1,0 +1,49 @@
+"""The last step: a few rows as the moves could leave them, and the run's options."""
+
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.commands.drafting.findings import Findings, MovedRow
+from crucible_desktop.editor.fields import Remarks
+from crucible_desktop.widgets.layout import GAP, SPARE, column, row, scrolling
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.run_options import RunOptions
+from crucible_desktop.widgets.table import Cell, Table
+from crucible_desktop.widgets.text import Paragraph
+
+SCORED = (
+    "Flagged positive rows, each after the lowest-scoring of a few random moves. Could an opponent "
+    "really make these changes? The review searches much harder."
+)
+UNSCORED = "Positive rows after a random move. The model is code, so it has not scored them."
+NONE_FOUND = "A few random tries found no flagged positive row that these moves can change."
+NOT_YET = "Moved rows show here once the spec has a move and no mistake."
+
+
+class PreviewStep(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._about = Paragraph(face="small")
+        titles = (("Row", 1), ("Changes", 9), ("Score", 2), ("The model alone", 2))
+        self._rows = Table("Moved rows", *titles)
+        moved = Panel("Moved rows")
+        moved.add(self._about, self._rows)
+        self.options, self.on_options = RunOptions(priced=True), Remarks()
+        run = Panel("The run")
+        run.add(row(self.options, SPARE), self.on_options)
+        self.setLayout(column(scrolling(column(run, moved, SPARE, gap=GAP, margins=(24, GAP)))))
+
+    def show_findings(self, findings: Findings) -> None:
+        if findings.preview:
+            self._about.say(UNSCORED if findings.importance is None else SCORED)
+        else:
+            self._about.say(NONE_FOUND if findings.spec else NOT_YET)
+        self._rows.show_rows([_cells(each) for each in findings.preview])
+
+
+def _cells(moved: MovedRow) -> tuple[Cell, ...]:
+    changes = (f"{each.column} {each.before} → {each.after}" for each in moved.changes)
+    start = Cell(f"{moved.row:,}", "code"), Cell("\n".join(changes), "code")
+    if moved.still_flagged is None:
+        return *start, Cell("not scored", tone="secondary"), Cell("")
+    verdict = Cell("still flags it") if moved.still_flagged else Cell("misses it", tone="fail")
+    return *start, Cell(f"{moved.before:.3f} → {moved.after:.3f}", "code"), verdict

@@ -1,0 +1,61 @@
+"""The third step: what every attempt must keep to, and where the red line is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.commands.drafting.draft import Draft
+from crucible_core.commands.drafting.findings import ColumnProfile, Findings
+from crucible_desktop.editor.fields import Field
+from crucible_desktop.widgets.layout import GAP, SPARE, column, row, scrolling
+from crucible_desktop.widgets.panel import Panel
+
+
+class RulesStep(QWidget):
+    edited = Signal(object)
+    places = ("max_moves", "constraints", "derived", "threshold", "red_line", "obligations")
+
+    def __init__(self) -> None:
+        super().__init__()
+        fields = (
+            Field("Most columns changed at once", "Left blank, all of them."),
+            Field(
+                "Constraints",
+                "One comparison a line, such as amount <= limit. Put an unusual name in `backticks`.",
+                lines=6,
+            ),
+            Field(
+                "Derived columns",
+                "Recomputed after a move. One a line, such as share = amount / limit.",
+                lines=4,
+            ),
+            Field("Threshold", "The model flags a row whose score is at or above this."),
+            Field("Red line", "The least share of flagged positives that must stay stopped."),
+            Field(
+                "Obligations", "What the model must do, one sentence a line.", lines=6, face="body"
+            ),
+        )
+        self._fields = dict(zip(self.places, fields, strict=True))
+        for place, field in self._fields.items():
+            field.edited.connect(partial(self._send, place))
+        opponent, defence = Panel("The opponent’s limits"), Panel("What the model is held to")
+        opponent.add(column(*fields[:3], gap=GAP), SPARE)
+        defence.add(column(*fields[3:], gap=GAP), SPARE)
+        both = row((opponent, 1), (defence, 1), gap=GAP)
+        self.setLayout(column(scrolling(column(both, SPARE, margins=(24, GAP)))))
+
+    def show_draft(self, draft: Draft, profiles: Sequence[ColumnProfile]) -> None:
+        for place, field in self._fields.items():
+            field.show_text(getattr(draft, place))
+
+    def show_findings(self, draft: Draft, findings: Findings) -> None:
+        for place, field in self._fields.items():
+            field.remarks.show_remarks(findings.at(place))
+
+    def _send(self, place: str, text: str) -> None:
+        change: dict[str, Any] = {place: text}
+        self.edited.emit(lambda draft: replace(draft, **change))

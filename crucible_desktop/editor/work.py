@@ -1,0 +1,59 @@
+"""The editor's slow work, for a job. It imports the heavy parts off the UI thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crucible_core.commands.drafting.draft import Draft
+from crucible_core.commands.drafting.findings import Findings, Remark
+from crucible_core.errors import BadInput
+
+if TYPE_CHECKING:
+    from crucible_core.commands.drafting.material import Material
+    from crucible_core.commands.drafting.spec_file import SpecFile
+
+
+@dataclass(frozen=True)
+class Opened:
+    material: "Material"
+    file: "SpecFile | None"
+    draft: Draft
+    findings: Findings
+
+    @property
+    def is_saved(self) -> bool:
+        return bool(self.file and self.file.spec == self.findings.spec and self.file.is_on_disk())
+
+
+def open_files(
+    model: Path,
+    data: Path,
+    spec: Path | None,
+    earlier: Opened | None,
+    checkpoint: Callable[[], None],
+) -> Opened | Remark:
+    """Work on the earlier draft carries over to another model or table, if its label does."""
+    from crucible_core.commands.drafting.material import Material
+    from crucible_core.commands.drafting.spec_file import open_spec
+
+    kept = earlier if earlier and spec == (earlier.file and earlier.file.path) else None
+    try:
+        file = kept.file if kept else open_spec(spec) if spec else None
+    except BadInput as error:
+        return Remark(("spec",), str(error))
+    try:
+        material = Material(model, data, checkpoint)
+    except BadInput as error:
+        return Remark(("data",), str(error))
+    if kept and (file or material.profile(kept.draft.label)):
+        draft = kept.draft
+    else:
+        draft = Draft.of(file.spec) if file else material.with_ids_ignored(material.first_draft())
+    return Opened(material, file, draft, check(material, draft))
+
+
+def check(material: "Material", draft: Draft) -> Findings:
+    from crucible_core.commands.drafting.examining import examine
+
+    return examine(material, draft)

@@ -1,0 +1,1 @@
+"""Open and lifted halts, and the way back from one."""

@@ -1,0 +1,108 @@
+"""Making one try of the blue loop, off the UI thread."""
+
+from functools import partial
+from pathlib import Path
+
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import Blocked, Cancelled, CrucibleError
+from crucible_core.policy.halts import Halt
+from crucible_desktop.files import file_to_open
+from crucible_desktop.job import Job
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import SPARE, column, holding, row
+from crucible_desktop.widgets.meter import Meter
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.text import Elided, Paragraph, Text
+
+COURSE = (
+    "It trains patches to the verifier on the captured tactics, and attacks the best one afresh "
+    "on rows that nothing has used. If every condition is met there, the halt is lifted. Each "
+    "judgement spends one of the reserve’s two slices, or your fresh rows, even if it is cancelled."
+)
+BRING_ROWS = (
+    "Press “With fresh rows…” and choose a labelled table that this workspace has never seen. "
+    "Rows that it has already used are left out."
+)
+
+
+class BlueLoopPanel(Panel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Blue loop")
+        self._workspace = workspace
+        self._halt: Halt | None = None
+        self._tried = ""
+        self.job = Job(self)
+        self.job.told.connect(lambda told: self._show_step(*told))
+        self.job.idle.connect(self._draw)
+        start, fresh = Button("Run the blue loop", "primary"), Button("With fresh rows…")
+        start.clicked.connect(lambda: self._begin(None))
+        fresh.clicked.connect(self._choose_fresh)
+        self._offer_row = holding(row(start, fresh, SPARE))
+        self._step, self._share = Elided(tone="primary"), Text(face="code", tone="secondary")
+        self._meter, self._cancel = Meter("Blue loop progress"), Button("Cancel the try")
+        self._cancel.clicked.connect(self.cancel)
+        progress = column(row((self._step, 1), self._share), self._meter, gap=4)
+        self._progress = holding(row((progress, 1), self._cancel, gap=16))
+        self._problem, self._cancelled = Problem(), Paragraph("The try was cancelled.", tone="text")
+        self._cancelled.hide()
+        self.add(Paragraph(COURSE), self._problem, self._cancelled, self._offer_row, self._progress)
+
+    def show_halt(self, halt: Halt) -> None:
+        if self._halt and self._halt.raised != halt.raised:
+            self._problem.hide()
+            self._cancelled.hide()
+        self._halt = halt
+        self._draw()
+
+    def cancel(self) -> None:
+        self.job.cancel()
+        self._draw()
+
+    def _draw(self) -> None:
+        busy = self.job.is_busy
+        self.setVisible(busy or bool(self._halt and self._halt.is_open))
+        self._offer_row.setVisible(not busy)
+        self._progress.setVisible(busy)
+        cancelling = self.job.cancelled.is_set()
+        self._cancel.setEnabled(not cancelling)
+        self._cancel.setText("Cancelling…" if cancelling else "Cancel the try")
+
+    def _choose_fresh(self) -> None:
+        if rows := file_to_open(self, "Choose fresh labelled rows", "Tables (*.csv)"):
+            self._begin(rows)
+
+    def _begin(self, fresh: Path | None) -> None:
+        if self._halt is None or self.job.is_busy:
+            return
+        self._tried = self._halt.raised.halt
+        self._problem.hide()
+        self._cancelled.hide()
+        self._show_step("Starting", 0)
+        # The page learns how it went from the store.
+        work = partial(self._try, self._halt.raised.run, fresh)
+        self.job.begin(work, lambda _: None, self._show_failure)
+        self._draw()
+
+    def _try(self, run: str, fresh: Path | None) -> None:
+        from crucible_core.commands.blue import run_blue
+
+        def tell(step: str, share: float) -> None:
+            self.job.told.emit((step, share))
+
+        run_blue(self._workspace, run, fresh, tell, self.job.cancelled)
+
+    def _show_step(self, step: str, share: float) -> None:
+        self._step.say(f"Halt {self._tried}: {step}…")
+        self._share.say(f"{share:.0%}")
+        self._meter.show_share(share, "primary")
+
+    def _show_failure(self, error: CrucibleError) -> None:
+        if isinstance(error, Cancelled):
+            self._cancelled.show()
+        elif isinstance(error, Blocked):
+            # Its first sentence is the reason; the rest is for the command line.
+            reason = str(error).partition(". ")[0]
+            self._problem.say("Fresh rows are needed", f"{reason}. {BRING_ROWS}")
+        else:
+            self._problem.say("The blue loop could not go on", str(error))

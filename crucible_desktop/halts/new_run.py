@@ -1,0 +1,52 @@
+"""Starting the run that a lift or an override allows."""
+
+from PySide6.QtCore import Signal
+
+from crucible_core.errors import BadInput
+from crucible_core.policy.halts import Halt
+from crucible_desktop.reviewing import Again
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import SPARE, row
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.run_options import RunOptions
+from crucible_desktop.widgets.text import Paragraph
+
+AFTER_A_LIFT = (
+    "Lifting a halt certifies nothing: only a new run can. It reviews the halted run’s spec, "
+    "model and rows with the patched verifier, and starts from the catalog."
+)
+AFTER_AN_OVERRIDE = (
+    "The override lets one run start, on the halted run’s spec, model and rows, or on others "
+    "from the Runs page. It cannot be certified while the halt stands."
+)
+
+
+class NewRunPanel(Panel):
+    requested = Signal(Again)
+
+    def __init__(self) -> None:
+        super().__init__("New run")
+        self._run = ""
+        self._terms, self._options, self._problem = Paragraph(), RunOptions(), Problem()
+        self._start = Button("Start the new run", "primary")
+        self._start.clicked.connect(self._submit)
+        self._wait = Paragraph("Another can start when the review under way ends.", "small")
+        self.add(self._terms, row(self._options, SPARE, self._start), self._wait, self._problem)
+        self.show_reviewing(False)
+
+    def show_halt(self, halt: Halt) -> None:
+        self._run = halt.raised.run
+        self.setVisible(not halt.is_open or halt.unused_override is not None)
+        self._terms.say(AFTER_AN_OVERRIDE if halt.is_open else AFTER_A_LIFT)
+
+    def show_reviewing(self, is_under_way: bool) -> None:
+        self._start.setEnabled(not is_under_way)
+        self._wait.setVisible(is_under_way)
+
+    def _submit(self) -> None:
+        self._problem.hide()
+        try:
+            self.requested.emit(Again(self._run, self._options.options()))
+        except BadInput as error:
+            self._problem.say("The review could not start", str(error))

@@ -1,0 +1,119 @@
+"""The Halts page: every halt of the workspace, and one of them in full."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import CrucibleError
+from crucible_core.policy.halts import Halt
+from crucible_desktop.halts.audit import HaltAudit
+from crucible_desktop.halts.blue_loop import BlueLoopPanel
+from crucible_desktop.halts.listing import HaltList
+from crucible_desktop.halts.new_run import NewRunPanel
+from crucible_desktop.halts.override_dialog import OverrideDialog
+from crucible_desktop.halts.overrides import OverridesPanel
+from crucible_desktop.halts.policy_drawer import PolicyDrawer
+from crucible_desktop.halts.standing import Standing
+from crucible_desktop.halts.try_card import TryCard
+from crucible_desktop.job import Job
+from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
+from crucible_desktop.widgets.page import page
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.repeater import Repeater
+from crucible_desktop.widgets.text import Paragraph
+
+PURPOSE = "A halt blocks new runs of its target until a patch holds on rows that nothing has used."
+SIDE_WIDTH = 264
+
+
+class HaltsPage(QWidget):
+    run_requested = Signal(str)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._halts: list[Halt] = []
+        self._chosen = ""
+        self._reading = Job(self)
+        self._problem, self._empty = Problem(), Paragraph("No run has halted in this workspace.")
+        self._list, self._audit, self._overrides = HaltList(), HaltAudit(), OverridesPanel()
+        self._standing, self._tries = Standing(), Repeater(TryCard, gap=GAP)
+        self.blue_loop, self.new_run = BlueLoopPanel(workspace), NewRunPanel()
+        side = holding(column(self._list, self._audit, self._overrides, SPARE, gap=GAP))
+        side.setFixedWidth(SIDE_WIDTH)
+        main = column(self._standing, self.new_run, self.blue_loop, self._tries, SPARE, gap=GAP)
+        self._body = holding(row(side, (main, 1), gap=GAP))
+        self.setLayout(page("Halts", PURPOSE, self._problem, self._empty, self._body, SPARE))
+        self._drawer = PolicyDrawer(self)
+        self._empty.hide()
+        self._body.hide()
+        self._list.chosen.connect(self.choose)
+        self._standing.policy_button.clicked.connect(self._explain)
+        self._standing.run_button.clicked.connect(self._open_run)
+        self._overrides.button.clicked.connect(self._offer_override)
+        self.blue_loop.job.idle.connect(self.refresh)
+
+    def choose(self, halt: str) -> None:
+        self._chosen = halt
+        self._drawer.hide()
+        self._draw()
+
+    def refresh(self) -> None:
+        if self.isVisible():
+            self._reading.begin(self._read, self._show_halts, self._show_failure)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # A review, or the command line, may have raised or lifted one since the last look.
+        self.refresh()
+
+    @property
+    def _shown(self) -> Halt | None:
+        return next((each for each in self._halts if each.raised.halt == self._chosen), None)
+
+    def _read(self) -> list[Halt]:
+        from crucible_core.commands.halts import list_halts
+
+        return list_halts(self._workspace)
+
+    def _show_halts(self, halts: list[Halt]) -> None:
+        self._problem.hide()
+        self._empty.setVisible(not halts)
+        self._halts = sorted(halts, key=lambda halt: halt.is_open)[::-1]
+        if self._halts and self._shown is None:
+            self._chosen = self._halts[0].raised.halt
+        self._draw()
+
+    def _draw(self) -> None:
+        halt = self._shown
+        if halt:
+            self._list.show_halts(self._halts, halt)
+            for part in (
+                self._standing,
+                self._audit,
+                self._overrides,
+                self.blue_loop,
+                self.new_run,
+            ):
+                part.show_halt(halt)
+            newest_first = list(enumerate(halt.tries, start=1))[::-1]
+            for card, (number, blue_try) in self._tries.lines_for(newest_first):
+                card.show_try(number, blue_try)
+        self._body.setVisible(halt is not None)
+
+    def _show_failure(self, error: CrucibleError) -> None:
+        self._problem.say("The workspace could not be read", str(error))
+
+    def _explain(self) -> None:
+        if halt := self._shown:
+            self._drawer.explain(halt.raised.policy, halt.raised.round, halt.raised.recall)
+
+    def _open_run(self) -> None:
+        if halt := self._shown:
+            self.run_requested.emit(halt.raised.run)
+
+    def _offer_override(self) -> None:
+        if halt := self._shown:
+            dialog = OverrideDialog(self, self._workspace, halt.raised.run)
+            dialog.finished.connect(self.refresh)
+            dialog.open()

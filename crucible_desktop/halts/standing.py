@@ -1,0 +1,34 @@
+"""Where one halt stands, in a sentence."""
+
+from PySide6.QtWidgets import QFrame
+
+from crucible_core.policy.halts import Halt
+from crucible_desktop import formats
+from crucible_desktop.theme import restyle
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import column, row
+from crucible_desktop.widgets.text import Paragraph, Text
+
+
+class Standing(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self._headline, self._why = Text(face="heading"), Paragraph()
+        self.policy_button, self.run_button = Button("Halt policy"), Button("Open the run")
+        words = column(self._headline, self._why, gap=3)
+        self.setLayout(row((words, 1), self.policy_button, self.run_button, margins=(16, 12)))
+
+    def show_halt(self, halt: Halt) -> None:
+        raised = halt.raised
+        restyle(self, "status", "halted" if halt.is_open else "certified")
+        why = (
+            f"{raised.target} halted at round {raised.round}: "
+            f"{formats.under_the_line(raised.recall, raised.policy)}."
+        )
+        if halt.is_open:
+            self._headline.say(f"Halt {raised.halt} is open", "halt_text")
+            self._why.say(why, "halt_text")
+        else:
+            self._headline.say(f"Halt {raised.halt} is lifted", "pass")
+            self._why.say(why, "secondary")

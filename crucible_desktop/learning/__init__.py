@@ -1,0 +1,1 @@
+"""What the attacks have taught across runs."""

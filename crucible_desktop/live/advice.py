@@ -1,0 +1,74 @@
+"""What the model's owner can do: which columns the evasions depend on."""
+
+from PySide6.QtWidgets import QApplication
+
+from crucible_core.events.run import Advised, Lock
+from crucible_core.projections.live import LiveRun
+from crucible_core.projections.wording import describe
+from crucible_desktop import formats
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.table import Cell, Table
+from crucible_desktop.widgets.text import Paragraph
+
+COPY = "Copy for the model’s owner"
+
+
+class AdvicePanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Advice")
+        self._letter = ""
+        self._copy = Button(COPY, "link")
+        self._copy.clicked.connect(self._copy_letter)
+        self.title_row.addWidget(self._copy)
+        self._basis = Paragraph(face="small")
+        columns = (("Locked", 3), ("Evasions ended", 2), ("Recall", 3), ("Target alone", 3))
+        self._locks = Table("Columns to lock", *columns)
+        self.add(self._basis, self._locks)
+
+    def show_run(self, run: LiveRun) -> None:
+        advice = run.advice
+        self.setVisible(advice is not None)
+        if advice is None:
+            return
+        self._copy.setText(COPY)
+        self._letter = _letter(run, advice)
+        self._basis.say(_basis(advice))
+        rows = [(Cell("nothing", tone="secondary"), Cell(""), *_figures(advice))]
+        rows += [
+            (Cell(lock.column, "code"), Cell(formats.whole(lock.evasions), "code"), *_figures(lock))
+            for lock in advice.locks
+        ]
+        self._locks.show_rows(rows)
+
+    def _copy_letter(self) -> None:
+        QApplication.clipboard().setText(self._letter)
+        self._copy.setText("✓ Copied")
+
+
+def _basis(advice: Advised) -> str:
+    return (
+        f"A short search of the attack fold evaded {formats.counted(advice.evasions, 'row')}. "
+        "This is the recall that it would leave if one column were out of an opponent’s reach."
+    )
+
+
+def _figures(found: Advised | Lock) -> tuple[Cell, Cell]:
+    recall, alone = (
+        Cell(f"{formats.share(each.value)} ({formats.counts(each)})", "code")
+        for each in (found.recall, found.target_alone)
+    )
+    return recall, alone
+
+
+def _letter(run: LiveRun, advice: Advised) -> str:
+    def figures(found: Advised | Lock) -> str:
+        return f"recall {describe(found.recall)}, target alone {describe(found.target_alone)}"
+
+    lines = [f"Advice on {run.opened.target}, from run {run.run}", _basis(advice)]
+    lines.append(f"- Nothing locked: {figures(advice)}")
+    lines += [
+        f"- Locking {lock.column} ends {formats.counted(lock.evasions, 'evasion')}: {figures(lock)}"
+        for lock in advice.locks
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,37 @@
+"""What a run took over from earlier ones."""
+
+from crucible_core.projections.live import LiveRun
+from crucible_core.projections.patches import changes_of
+from crucible_desktop import formats
+from crucible_desktop.widgets.facts import Fact, Facts
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.text import Paragraph
+
+
+class InheritedPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Inherited")
+        self._facts = Facts()
+        self._patch = Paragraph(face="small")
+        self._override = Paragraph(face="small", tone="warning")
+        self.add(self._facts, self._patch, self._override)
+
+    def show_run(self, run: LiveRun) -> None:
+        inherited = run.opened.inherited
+        patch, override = inherited.patch, inherited.override
+        self.setVisible(any((inherited.catalog, inherited.witnesses, patch, override)))
+        self._facts.show_facts(
+            Fact("Catalog", formats.counted(len(inherited.catalog), "tactic")),
+            Fact("Evasions to retry", formats.whole(len(inherited.witnesses))),
+            Fact("Patch", patch.verifier) if patch else None,
+            Fact("Override", override.override, "warning") if override else None,
+        )
+        self._patch.setVisible(patch is not None)
+        if patch:
+            self._patch.say(f"What the patch changes: {'; '.join(changes_of(patch.recipe))}.")
+        self._override.setVisible(override is not None)
+        if override:
+            self._override.say(
+                f"{override.by} let this run start despite halt {override.halt}, so it cannot be "
+                f"certified. Reason: {override.reason}"
+            )

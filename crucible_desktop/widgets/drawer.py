@@ -1,0 +1,60 @@
+"""A sheet that opens over the right edge of a page."""
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from crucible_desktop.theme import COLOURS
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import SPARE, Item, column, holding, row, rule, scrolling
+from crucible_desktop.widgets.text import Text
+
+WIDTH = 480
+_STYLE = f"""
+#veil {{ background: rgba(0, 0, 0, 150); }}
+#sheet {{ background: {COLOURS["base"]}; }}
+"""
+
+
+class Drawer(QFrame):
+    def __init__(self, page: QWidget, title: str, *body: Item) -> None:
+        super().__init__(page)
+        self.setObjectName("veil")
+        self.setAccessibleName(title)
+        self.setStyleSheet(_STYLE)
+        self._page = page
+        close = Button("Close")
+        close.clicked.connect(self.hide)
+        heading = row(Text(title, "heading"), SPARE, close, margins=(20, 12))
+        content = scrolling(column(*body, SPARE, gap=10, margins=(20, 16)))
+        self._sheet = holding(column(heading, rule(), (content, 1), gap=0), "sheet")
+        self._sheet.setFixedWidth(WIDTH)
+        self.setLayout(row(SPARE, self._sheet))
+        page.installEventFilter(self)
+        self.hide()
+
+    def open(self) -> None:
+        self._fit()
+        self.show()
+        self.raise_()
+        self.setFocus()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit()
+        elif event.type() == QEvent.Type.Hide:
+            self.hide()
+        return False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.hide()
+        else:
+            super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._sheet.geometry().contains(event.position().toPoint()):
+            self.hide()
+
+    def _fit(self) -> None:
+        self.setGeometry(self._page.rect())

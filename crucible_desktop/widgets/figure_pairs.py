@@ -1,0 +1,28 @@
+"""The five figures twice, side by side."""
+
+from crucible_core.events.values import Figure, Figures
+from crucible_core.projections.wording import FIGURE_TITLES
+from crucible_desktop import formats
+from crucible_desktop.widgets.table import Cell, Table
+
+
+class FigurePairs(Table):
+    def __init__(self, first: str, second: str) -> None:
+        evidence = ("Count · interval", 5)
+        columns = (("Figure", 3), (first, 2), evidence, (second, 2), evidence)
+        super().__init__(f"{first} and {second.lower()}", *columns)
+
+    def show_figures(self, first: Figures, second: Figures) -> None:
+        self.show_rows(
+            [
+                (Cell(title), *_cells(getattr(first, name)), *_cells(getattr(second, name)))
+                for name, title in FIGURE_TITLES.items()
+            ]
+        )
+
+
+def _cells(figure: Figure) -> tuple[Cell, Cell]:
+    if figure.value is None:
+        return Cell(formats.NOT_MEASURED, tone="secondary"), Cell("")
+    evidence = f"{formats.counts(figure)} · {formats.bounds(figure)}"
+    return Cell(formats.share(figure.value), "mark"), Cell(evidence, tone="secondary")
