@@ -8,11 +8,13 @@ import numpy as np
 
 from crucible_core.data.dates import lacks_century
 from crucible_core.data.numbers import GAPS, number
+from crucible_core.data.table import Column
 from crucible_core.data.written import DAY_FIRST, MONTH_FIRST, NUMBER_READINGS, WrittenColumn
 from crucible_core.spec.names import quoted
 
 _ROWS_SAMPLED = 2000
 _CATEGORIES_COMPARED = 1000
+_SERIAL_OF_1950, _SERIAL_OF_2000, _SERIAL_OF_2040 = 18_264, 36_526, 51_136
 _CURRENCY = r"[$€£¥₹]"
 _AMOUNT = r"[-+]?\d[\d.,' ]{0,30}"
 _WITH_UNIT = re.compile(
@@ -71,6 +73,19 @@ def category_warning(written: WrittenColumn) -> str:
                 "as two categories. If they are one, spell them alike."
             )
     return ""
+
+
+def serial_date_warning(column: Column, file: str) -> str:
+    """A date that lost its format in a spreadsheet is a number like any other, but for its size."""
+    if column.texts or column.written_as:
+        return ""
+    first, last = np.fmin.reduce(column.cells), np.fmax.reduce(column.cells)
+    if not _SERIAL_OF_1950 <= first < last <= _SERIAL_OF_2040 or last < _SERIAL_OF_2000:
+        return ""
+    return (
+        f"{file}, column {quoted(column.name)}: its numbers are all the size of a spreadsheet's "
+        "serial dates, and are read as numbers. If they are dates, write them as 2024-01-31."
+    )
 
 
 def _sample(written: WrittenColumn) -> list[str]:

@@ -33,5 +33,5 @@ def frame_bytes(frame: pd.DataFrame) -> bytes:
 def _storable(column: pd.Series) -> pd.Series:
     """Parquet has no type for mixed objects, intervals or sparse columns."""
     if isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
+        column = pd.Series(column.to_numpy())
     return column if column.dtype.kind in "biufM" else column.astype(object).astype("str")

@@ -18,7 +18,6 @@ from crucible_core.errors import BadInput
 from crucible_core.spec.names import column_key, quoted, tidy
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
-_MOST_ROWS_A_BATCH = 65_536
 _MOST_BYTES_A_BATCH = 2**28
 
 
@@ -78,7 +77,8 @@ def _values(file: Any, field: Any, leaf: int, text_allowance: Allowance) -> Any:
     stored, chunks = file.schema.column(leaf), []
     expands = "BYTE_ARRAY" in stored.physical_type and not pa.types.is_dictionary(field.type)
     for group in range(file.metadata.num_row_groups):
-        rows = _MOST_ROWS_A_BATCH
+        # Each batch carries a categorical's whole dictionary, so a row group is one batch.
+        rows = max(file.metadata.row_group(group).num_rows, 1)
         if expands:
             size = file.metadata.row_group(group).column(leaf).total_uncompressed_size
             longest = stored.length if stored.length > 0 else max(size, 1)

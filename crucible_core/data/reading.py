@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from crucible_core.data.columns import as_categories, read_column
+from crucible_core.data.flaws import serial_date_warning
 from crucible_core.data.grid import Grid, find_grid
 from crucible_core.data.numbers import DecimalMark
 from crucible_core.data.packing import gunzipped, table_format
@@ -59,6 +61,9 @@ def _from_grid(grid: Grid, text_keys: set[str]) -> Table:
     for at in list(written):
         column = written.pop(at)
         columns[at] = as_categories(column) if at in forced else read_column(column, mark)
+    for at, parsed in columns.items():
+        if warning := serial_date_warning(parsed, grid.name):
+            columns[at] = replace(parsed, warning=warning)
     return Table(grid.name, tuple(columns[at] for at in grid.names))
 
 

@@ -136,6 +136,14 @@ def test_a_time_zone_is_honoured():
     assert contents(noon.to_parquet()) == {"at": ("date", [1.5])}
 
 
+def test_dates_that_became_serial_numbers_draw_a_warning():
+    content = workbook(rows=[["opened", "income"], [45322, 45000], [None, 1], [40001.5, 90000]])
+    opened, income = read_table(content, "rows").columns
+    assert opened.cells[0] == 45322
+    assert "serial dates" in opened.warning
+    assert not income.warning
+
+
 def test_a_frame_may_mix_types_and_number_its_columns():
     frame = pd.DataFrame({0: ["a", 1, None], 1: pd.arrays.SparseArray([0, 0, 2])})
     assert contents(frame_bytes(frame)) == {
