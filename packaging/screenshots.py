@@ -14,9 +14,10 @@ from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QPushButton, QWidget
 
 from crucible_core.commands.exporting import export_evidence
+from crucible_core.commands.halts import record_override
 from crucible_core.commands.identity import create_identity, signing_identity, trust
 from crucible_core.commands.runs import Feed, list_runs
 from crucible_core.commands.workspace import Workspace
@@ -52,6 +53,7 @@ def main() -> None:
         run = photograph_demo(reviewer, out, spare)
         photograph_signing(reviewer, run, spare)
         photograph_verification(auditor, hand_over(reviewer, run), out, spare)
+        photograph_way_back(reviewer, run, out, spare)
 
 
 def photograph_demo(workspace: Workspace, out: Path, spare: Path) -> str:
@@ -77,6 +79,34 @@ def photograph_demo(workspace: Workspace, out: Path, spare: Path) -> str:
     save(window, (1200, 720), out / "launcher.png")
     window.close()
     return run
+
+
+def photograph_way_back(workspace: Workspace, run: str, out: Path, spare: Path) -> None:
+    window = MainWindow(workspace)
+    window.show()
+    press(window, "Try the demo")
+    save(window, SMALLEST, out / "blocked.png")
+    press(window, "Go to the halt")
+    save(window, SMALLEST, spare / "halt-open.png")
+    press(window, "Halt policy")
+    save(window, SMALLEST, out / "halt-policy.png")
+    press(window, "Close")
+    photograph_dialog(window, "Override…", spare / "override.png")
+    record_override(workspace, run, "Head of model risk", "To measure a narrower set of moves.")
+    press(window, "Run the blue loop", wait=False)
+    pause(5000)
+    save(window, SMALLEST, spare / "blue-loop.png")
+    finish(window)
+    save(window, (1100, 1160), out / "halt-lifted.png")
+    for field in window.halts.findChildren(QLineEdit):
+        if field.accessibleName() == "Rounds":
+            field.setText("3")
+    press(window, "Start the new run")
+    save(window, (1100, 1300), spare / "certified-after-patch.png")
+    for title in ("Catalog", "Compare"):
+        press(window, title)
+        save(window, (1100, 720), out / f"{title.lower()}.png")
+    window.close()
 
 
 def photograph_signing(workspace: Workspace, run: str, out: Path) -> None:
@@ -140,10 +170,11 @@ def photograph_dialog(window: MainWindow, button: str, path: Path) -> None:
     dialog.reject()
 
 
-def press(window: MainWindow, text: str) -> None:
+def press(window: MainWindow, text: str, *, wait: bool = True) -> None:
     buttons = window.findChildren(QPushButton)
     next(each for each in buttons if each.isVisible() and each.text() == text).click()
-    finish(window)
+    if wait:
+        finish(window)
 
 
 def finish(window: MainWindow) -> None:
