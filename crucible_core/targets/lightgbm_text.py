@@ -10,6 +10,8 @@ import numpy as np
 from crucible_core.data.table import Floats
 from crucible_core.spec.names import column_key
 from crucible_core.targets.category_codes import CategoryCodes, has_text
+from crucible_core.targets.classes import positive_class
+from crucible_core.targets.input_names import input_names
 from crucible_core.targets.lightgbm_file import LightGbmFile, checked_file
 from crucible_core.targets.model import Family
 from crucible_core.targets.setting import Setting
@@ -18,7 +20,6 @@ _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*tree[ \t]*[\r\n]")
 
 
 class LightGbmText:
-    notes: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     isolation = None
     format = "LightGBM text"
@@ -29,18 +30,21 @@ class LightGbmText:
 
     @classmethod
     def load(cls, content: bytes, name: str, setting: Setting) -> Self:
-        return cls(checked_file(content, name))
+        return cls(checked_file(content, name), name, setting)
 
-    def __init__(self, file: LightGbmFile) -> None:
+    def __init__(self, file: LightGbmFile, name: str, setting: Setting) -> None:
         import lightgbm
 
+        inputs = input_names(file.columns, setting, name)
+        self._positive = positive_class(None, setting.positive, name)
         self._booster = lightgbm.Booster(model_str=file.safe_text())
         self._codes = {at: CategoryCodes(each) for at, each in file.categories.items()}
-        self._split_points = _split_points(file)
+        self._split_points = _split_points(file, inputs.columns)
         self.family: Family = "forest" if file.is_forest else "boosted trees"
-        self.columns = file.columns
+        self.columns = inputs.columns
+        self.notes = inputs.notes + self._positive.notes
         self.text_columns = frozenset(
-            file.columns[at] for at, codes in self._codes.items() if codes.is_text
+            self.columns[at] for at, codes in self._codes.items() if codes.is_text
         )
 
     def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
@@ -50,13 +54,14 @@ class LightGbmText:
             rows = rows.copy()
             for at, codes in self._codes.items():
                 rows[:, at] = codes.of(rows[:, at], texts)
-        return np.asarray(self._booster.predict(rows, num_threads=1), dtype=np.float64)
+        scores = np.asarray(self._booster.predict(rows, num_threads=1), dtype=np.float64)
+        return scores if self._positive.place else 1 - scores
 
     def split_points(self, column: str) -> Floats:
         return self._split_points.get(column_key(column), np.empty(0))
 
 
-def _split_points(file: LightGbmFile) -> dict[str, Floats]:
+def _split_points(file: LightGbmFile, columns: tuple[str, ...]) -> dict[str, Floats]:
     points: defaultdict[int, list[float]] = defaultdict(list)
     for tree in file.trees:
         for feature, threshold in tree.number_splits:
@@ -64,5 +69,5 @@ def _split_points(file: LightGbmFile) -> dict[str, Floats]:
     # These features' thresholds are codes; it is at each category that the score can jump.
     for feature, categories in file.categories.items():
         points[feature] = [] if has_text(categories) else [float(each) for each in categories]
-    distinct = {column_key(file.columns[at]): np.unique(each) for at, each in points.items()}
+    distinct = {column_key(columns[at]): np.unique(each) for at, each in points.items()}
     return {key: each[np.isfinite(each)] for key, each in distinct.items()}

@@ -1,0 +1,143 @@
+"""A fitted classifier with scikit-learn's interface, read as a model."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crucible_core.data.table import ColumnKind, Floats, text_code
+from crucible_core.spec.names import column_key
+from crucible_core.targets.category_codes import CategoryCodes, has_text
+from crucible_core.targets.classes import not_binary, positive_class
+from crucible_core.targets.frames import as_frame
+from crucible_core.targets.input_names import in_table_order, input_names
+from crucible_core.targets.model import Family
+from crucible_core.targets.runtimes import scoring
+from crucible_core.targets.setting import Setting
+
+_FAMILIES: dict[str, Family] = {
+    "GradientBoostingClassifier": "boosted trees",
+    "HistGradientBoostingClassifier": "boosted trees",
+    "AdaBoostClassifier": "boosted trees",
+    "LGBMClassifier": "boosted trees",
+    "XGBClassifier": "boosted trees",
+    "CatBoostClassifier": "boosted trees",
+    "RandomForestClassifier": "forest",
+    "ExtraTreesClassifier": "forest",
+    "DecisionTreeClassifier": "forest",
+    "ExtraTreeClassifier": "forest",
+    "XGBRFClassifier": "forest",
+}
+
+
+class Estimator:
+    def __init__(self, fitted: Any, name: str, setting: Setting) -> None:
+        self._fitted = fitted
+        self._positive = positive_class(_classes(fitted, name), setting.positive, name)
+        names = getattr(fitted, "feature_names_in_", None)
+        self._is_named = names is not None
+        inputs = (
+            in_table_order(getattr(fitted, "n_features_in_", None), setting, name)
+            if names is None
+            else input_names([str(each) for each in names], setting, name)
+        )
+        self.columns = inputs.columns
+        self.notes = inputs.notes + self._positive.notes
+        self.family = _family(fitted)
+
+        self._categories = dict(_encoded(fitted, self.columns))
+        self._codes = {column: CategoryCodes(each) for column, each in self._categories.items()}
+        kinds = {column_key(column): kind for column, kind in setting.columns.items()}
+        self._kinds: dict[str, ColumnKind] = {}
+        for column in self.columns:
+            kind = kinds.get(column_key(column), "number")
+            if column in self._categories:
+                kind = "text" if has_text(self._categories[column]) else "number"
+            self._kinds[column] = kind
+        self.text_columns = frozenset(each for each in self.columns if self._kinds[each] == "text")
+
+    def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
+        if not len(rows):
+            return np.empty(0)
+        with scoring():
+            both = np.asarray(self._fitted.predict_proba(self.given(rows, texts)))
+            # BLAS changes a double's last bits with the batch and the CPU. Rounding drops them.
+            return both[:, self._positive.place].astype(np.float32).astype(np.float64)
+
+    def given(self, rows: Floats, texts: Mapping[float, str]) -> Any:
+        """The rows as the estimator takes them."""
+        if not (self._is_named or self.text_columns):
+            return rows.copy()
+        frame = as_frame(rows.copy(), self._kinds, texts)
+        for column, codes in self._codes.items():
+            places = codes.of(rows[:, self.columns.index(column)], texts)
+            known = ~np.isnan(places)
+            cells = frame[column].to_numpy(dtype=object, copy=True)
+            cells[known] = np.array(self._categories[column], object)[places[known].astype(int)]
+            frame[column] = pd.Series(cells, dtype=object)
+        return frame if self._is_named else frame.to_numpy(dtype=object)
+
+    def with_known_categories(self, numbers: Floats) -> tuple[Floats, dict[float, str]]:
+        """Made-up rows, with a category that the estimator knows wherever it needs one."""
+        rows, texts = numbers.copy(), {}
+        for at, column in enumerate(self.columns):
+            if column in self.text_columns:
+                text = str(self._categories.get(column, ["a"])[0])
+                rows[:, at] = code = text_code(text)
+                texts[code] = text
+        return rows, texts
+
+
+def steps_of(fitted: Any) -> list[Any]:
+    """What a row passes through, in order, with pipelines and searches opened."""
+    if hasattr(fitted, "best_estimator_"):
+        return steps_of(fitted.best_estimator_)
+    if hasattr(fitted, "steps"):
+        steps = (step for _, step in fitted.steps if step not in (None, "passthrough"))
+        return [each for step in steps for each in steps_of(step)]
+    return [fitted]
+
+
+def _classes(fitted: Any, name: str) -> list[object]:
+    from sklearn.base import BaseEstimator, is_regressor
+
+    last = steps_of(fitted)[-1]
+    kind = type(last).__name__
+    if isinstance(last, BaseEstimator) and is_regressor(last):
+        raise not_binary(name, f"a regressor ({kind})")
+    if not hasattr(fitted, "predict_proba"):
+        raise not_binary(name, f"a model that gives no probabilities ({kind})")
+    if (classes := getattr(fitted, "classes_", None)) is None:
+        raise not_binary(name, f"not a fitted classifier ({kind})")
+    if any(np.ndim(each) for each in classes):
+        raise not_binary(name, f"a model with several outputs ({kind})")
+    return list(classes)
+
+
+def _family(fitted: Any) -> Family:
+    last = steps_of(fitted)[-1]
+    if (family := _FAMILIES.get(type(last).__name__)) is not None:
+        return family
+    # Calibration, bagging and tuned thresholds keep the family of what they wrap.
+    wrapped = getattr(last, "estimator_", getattr(last, "estimator", None))
+    return "other" if wrapped is None else _family(wrapped)
+
+
+def _encoded(fitted: Any, columns: tuple[str, ...]) -> Iterator[tuple[str, list[Any]]]:
+    """The columns that go straight to an encoder of objects, each with its categories."""
+    steps = (step for step in steps_of(fitted) if type(step).__name__ != "SimpleImputer")
+    step: Any = next(steps, None)
+    if hasattr(step, "calibrated_classifiers_"):
+        yield from _encoded(step.calibrated_classifiers_[0].estimator, columns)
+    # Histogram boosting keeps its own encoder.
+    step = getattr(step, "_preprocessor", step)
+    if hasattr(step, "transformers_"):
+        for label, transformer, _ in step.transformers_:
+            places = step._transformer_to_input_indices.get(label, [])
+            yield from _encoded(transformer, tuple(columns[at] for at in places))
+    elif len(getattr(step, "categories_", ())) == len(columns) > 0:
+        for column, categories in zip(columns, step.categories_, strict=True):
+            present = [each for each in categories.tolist() if isinstance(each, str | bool)]
+            if present and categories.dtype.kind in "OU":
+                yield column, present

@@ -1,0 +1,60 @@
+"""Which of the table's columns a model's inputs are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from crucible_core.errors import BadInput
+from crucible_core.spec.names import column_key, quoted
+from crucible_core.targets.setting import Setting
+
+MAX_INPUTS = 10_000
+
+_PLACEHOLDERS = ("Column_{}", "f{}", "{}")
+"""What LightGBM, XGBoost and CatBoost call inputs that were given no names."""
+
+
+@dataclass(frozen=True)
+class InputNames:
+    columns: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+
+def input_names(names: Sequence[str], setting: Setting, name: str) -> InputNames:
+    if not 1 <= len(names) <= MAX_INPUTS:
+        raise BadInput(f"{name} has {len(names):,} inputs. Use a model with 1 to {MAX_INPUTS:,}.")
+    keys = [column_key(each) for each in names]
+    if _are_placeholders(names) and not {*keys} <= {*map(column_key, setting.columns)}:
+        return in_table_order(len(names), setting, name)
+    positions: dict[str, int] = {}
+    for at, key in enumerate(keys):
+        if (first := positions.setdefault(key, at)) != at:
+            raise BadInput(
+                f"{name} has the inputs {quoted(names[first])} and {quoted(names[at])}, which a "
+                "table cannot tell apart. Rename one and train the model again."
+            )
+    return InputNames(tuple(names))
+
+
+def in_table_order(width: int | None, setting: Setting, name: str) -> InputNames:
+    """For a model with no column names. `width` is None if it does not give that either."""
+    columns = tuple(setting.columns)
+    if width is not None and width != len(columns):
+        listed = ", ".join(map(quoted, columns[:12])) + (", ..." if len(columns) > 12 else "")
+        remedy = (
+            "List the columns that it does not take under `ignore` in the spec."
+            if len(columns) > width
+            else "Add the columns that it lacks to the table, or take them out of `ignore`."
+        )
+        raise BadInput(
+            f"{name} takes {width:,} inputs and does not name them, but the table offers "
+            f"{len(columns):,} columns ({listed}). {remedy}"
+        )
+    note = "The model does not name its inputs, so it takes the table's columns in their order."
+    return InputNames(columns, (note,))
+
+
+def _are_placeholders(names: Sequence[str]) -> bool:
+    return not any(names) or any(
+        all(each == pattern.format(at) for at, each in enumerate(names))
+        for pattern in _PLACEHOLDERS
+    )

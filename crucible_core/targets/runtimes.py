@@ -1,0 +1,57 @@
+"""The libraries that score models: finding them, and turning their failures into messages."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from crucible_core.errors import BadInput, CrucibleError, TargetFailed
+
+
+class MissingRuntime(BadInput):
+    """The file may well be sound: this installation cannot read it."""
+
+
+def runtime(module: str, extra: str, name: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        library = module.partition(".")[0]
+        raise MissingRuntime(
+            f"{name} needs {library}, which is not installed. Run `pip install '.[{extra}]'` in "
+            f"Crucible's checkout, or `pip install {library}`."
+        ) from None
+
+
+def damaged(name: str, format: str, flaw: str) -> BadInput:
+    return BadInput(
+        f"{name}: this {format} model is damaged: {flaw}. Copy the file again, or save it again."
+    )
+
+
+@contextmanager
+def reading(name: str, format: str) -> Iterator[None]:
+    """A runtime may raise anything at all on a stranger's file."""
+    try:
+        yield
+    except CrucibleError:
+        raise
+    except KeyError as error:
+        raise damaged(name, format, f"it lacks {_gist(error)}") from error
+    except Exception as error:
+        raise damaged(name, format, _gist(error)) from error
+
+
+@contextmanager
+def scoring() -> Iterator[None]:
+    try:
+        yield
+    except CrucibleError:
+        raise
+    except Exception as error:
+        raise TargetFailed(f"The target could not score some rows: {_gist(error)}.") from error
+
+
+def _gist(error: Exception) -> str:
+    line = str(error).strip().partition("\n")[0][:240].rstrip(". ")
+    return "".join(filter(str.isprintable, line)) or type(error).__name__

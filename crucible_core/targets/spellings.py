@@ -1,0 +1,13 @@
+"""Categories as text, for runtimes that look them up themselves."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crucible_core.data.table import Floats
+
+
+def spelled_out(cells: Floats, texts: Mapping[float, str], missing: str) -> NDArray[np.object_]:
+    codes, places = np.unique(cells, return_inverse=True)
+    return np.array([texts.get(code, missing) for code in codes.tolist()], dtype=object)[places]

@@ -1,0 +1,81 @@
+"""XGBoost's JSON and UBJSON, as `save_model` writes them."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from importlib.metadata import distributions
+from typing import Self
+
+import numpy as np
+
+from crucible_core.data.table import Floats
+from crucible_core.spec.names import column_key
+from crucible_core.targets.category_codes import CategoryCodes, has_text
+from crucible_core.targets.classes import positive_class
+from crucible_core.targets.input_names import input_names
+from crucible_core.targets.model import Family
+from crucible_core.targets.runtimes import reading, runtime, scoring
+from crucible_core.targets.setting import Setting
+from crucible_core.targets.ubjson import parse_ubjson
+from crucible_core.targets.xgboost_file import XgboostFile, checked_file
+
+_BUILDS = ("xgboost", "xgboost-cpu")
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*(?:"version"\s*:[^"]{1,80})?"learner"')
+_UBJSON = re.compile(rb"\{(?:L\x00{7}|[iU])\x07learner")
+
+
+class XgboostModel:
+    format = "XGBoost"
+    isolation = None
+
+    @staticmethod
+    def recognises(content: bytes) -> bool:
+        return bool(_JSON.match(content) or _UBJSON.match(content))
+
+    @classmethod
+    def load(cls, content: bytes, name: str, setting: Setting) -> Self:
+        with reading(name, cls.format):
+            document = json.loads(content) if _JSON.match(content) else parse_ubjson(content)
+            return cls(checked_file(document, name), name, setting)
+
+    def __init__(self, file: XgboostFile, name: str, setting: Setting) -> None:
+        inputs = input_names(file.names, setting, name)
+        self._positive = positive_class(file.classes, setting.positive, name)
+        xgboost = runtime("xgboost", "xgboost", name)
+        self._booster = xgboost.Booster({"nthread": 1}, model_file=file.safe_json())
+        self._codes = {at: CategoryCodes(each) for at, each in file.categories.items()}
+        self.family: Family = "forest" if file.is_forest else "boosted trees"
+        # The one module comes in two distributions.
+        self.libraries = tuple(each for each in _BUILDS if any(distributions(name=each)))
+        self.columns = inputs.columns
+        self.notes = inputs.notes + self._positive.notes + file.notes
+        self.text_columns = frozenset(
+            self.columns[at] for at, codes in self._codes.items() if codes.is_text
+        )
+        self._split_points = _split_points(file, self.columns)
+
+    def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
+        if not len(rows):
+            return np.empty(0)
+        with scoring():
+            cells = rows.astype(np.float32, order="C")
+            for at, codes in self._codes.items():
+                cells[:, at] = codes.of(rows[:, at], texts)
+            scores = self._booster.inplace_predict(cells, validate_features=False).astype(float)
+        return scores if self._positive.place else 1 - scores
+
+    def split_points(self, column: str) -> Floats:
+        return self._split_points.get(column_key(column), np.empty(0))
+
+
+def _split_points(file: XgboostFile, columns: tuple[str, ...]) -> dict[str, Floats]:
+    points: defaultdict[int, list[float]] = defaultdict(list)
+    for tree in file.trees:
+        for feature, threshold in tree.number_splits:
+            # JSON spells a 32-bit float shortly, and UBJSON exactly.
+            points[feature].append(float(np.float32(threshold)))
+    for feature, categories in file.categories.items():
+        points[feature] = [] if has_text(categories) else [float(each) for each in categories]
+    distinct = {column_key(columns[at]): np.unique(each) for at, each in points.items()}
+    return {key: each[np.isfinite(each)] for key, each in distinct.items()}
