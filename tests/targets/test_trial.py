@@ -1,0 +1,29 @@
+import os
+import threading
+
+import pytest
+
+from crucible_core.errors import BadInput
+from crucible_core.targets import trial
+from crucible_core.targets.setting import Setting
+
+
+def abort(*_):
+    os.write(1, b"last words")
+    os.abort()
+
+
+def hang(*_):
+    threading.Event().wait()
+
+
+def test_a_library_that_aborts_costs_only_the_child(capfd):
+    with pytest.raises(BadInput, match=r"model\.bin: .* crashes"):
+        trial.after_trial(abort, "made-up", b"", "model.bin", Setting())
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_library_that_hangs_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(trial, "SECONDS", 1)
+    with pytest.raises(BadInput, match="no score within 1 seconds"):
+        trial.after_trial(hang, "made-up", b"", "model.bin", Setting())
