@@ -3,9 +3,16 @@
 from typing import Protocol
 
 from crucible_core.errors import BadInput
+from crucible_core.targets.catboost_model import CatBoostModel
 from crucible_core.targets.lightgbm_text import LightGbmText
 from crucible_core.targets.model import Model
+from crucible_core.targets.onnx_model import OnnxModel
+from crucible_core.targets.sandbox.command import ScoringCommand
+from crucible_core.targets.sandbox.mlflow_folder import MlflowFolder
+from crucible_core.targets.sandbox.pickled import Pickled
 from crucible_core.targets.setting import Setting
+from crucible_core.targets.skops_model import SkopsModel
+from crucible_core.targets.xgboost_model import XgboostModel
 
 MAX_BYTES = 256 * 1024**2
 
@@ -23,7 +30,16 @@ class Loader(Protocol):
         """Raises BadInput on any flaw: the file may be a stranger's."""
 
 
-LOADERS: tuple[Loader, ...] = (LightGbmText,)
+LOADERS: tuple[Loader, ...] = (
+    LightGbmText,
+    XgboostModel,
+    CatBoostModel,
+    OnnxModel,
+    SkopsModel,
+    Pickled,
+    MlflowFolder,
+    ScoringCommand,
+)
 
 
 def load_model(content: bytes, name: str, setting: Setting) -> Model:

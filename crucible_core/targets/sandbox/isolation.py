@@ -1,0 +1,77 @@
+"""Finding, by trial, the best isolation that this system gives, and saying what it is."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from functools import cache
+
+from crucible_core.targets.sandbox import reach
+from crucible_core.targets.sandbox.launch import Program, launch
+from crucible_core.targets.sandbox.limits import Limits
+from crucible_core.targets.sandbox.warden import Method
+
+_TRIAL_LIMITS = Limits(batch_seconds=30, memory_gib=1)
+_TRIAL = """
+import socket, sys
+path, port = sys.argv[1:]
+for attempt in (
+    lambda: open(path).close(),
+    lambda: open(path, "w").close(),
+    lambda: socket.socket().connect(("127.0.0.1", int(port))),
+):
+    try:
+        attempt()
+    except OSError:
+        print("refused")
+"""
+_FILES = (
+    "no writes outside a private scratch folder, and no reading beyond the system's programs, "
+    "the model's environment and the model's own files"
+)
+_IN_FORCE: dict[Method, str] = {
+    "bubblewrap": f"Confined by bubblewrap: no network, {_FILES}.",
+    "Landlock": f"Confined by Landlock and seccomp: no network, {_FILES}. Not prevented: seeing "
+    "that a file exists, changing its permissions or times, and, before Linux 6.12, signalling "
+    "the reviewer's other programs.",
+    "none": "Not confined, as this system offers no working bubblewrap or Landlock: it could use "
+    "the network, read and write the reviewer's files, and leave processes running.",
+}
+
+
+def best_method() -> Method:
+    if sys.platform == "linux":
+        if shutil.which("bwrap") and confines("bubblewrap"):
+            return "bubblewrap"
+        if confines("Landlock"):
+            return "Landlock"
+    return "none"
+
+
+@cache
+def confines(method: Method) -> bool:
+    """Whether a program runs under it, yet cannot reach a file and a port opened for the trial."""
+    try:
+        with tempfile.NamedTemporaryFile() as file, socket.create_server(("127.0.0.1", 0)) as port:
+            arguments = (file.name, str(port.getsockname()[1]))
+            command = (sys.executable, "-I", "-S", "-c", _TRIAL, *arguments)
+            trial = launch(Program(command, tuple(reach.own_python())), method, _TRIAL_LIMITS)
+            try:
+                printed, _ = trial.process.communicate(timeout=_TRIAL_LIMITS.batch_seconds)
+            finally:
+                trial.end()
+            return printed.split() == [b"refused"] * 3
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+def in_words(method: Method, limits: Limits) -> str:
+    memory = {
+        "linux": f"{limits.memory_gib} GiB of private memory a process",
+        "win32": f"{limits.memory_gib} GiB of memory",
+    }.get(sys.platform, "no limit on memory")
+    return (
+        f"A separate process with a clean environment, {limits.batch_seconds} s a batch and "
+        f"{memory}. {_IN_FORCE[method]}"
+    )

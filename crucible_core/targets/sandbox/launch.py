@@ -1,0 +1,137 @@
+"""Starting a program under one method of isolation."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from crucible_core.targets.sandbox import reach, warden, windows_job
+from crucible_core.targets.sandbox.limits import SCRATCH_BYTES, Limits
+from crucible_core.targets.sandbox.warden import Method, Orders
+
+_HARMLESS_KERNEL_FILES = (
+    *("/dev/random", "/dev/urandom", "/dev/zero"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/proc/self", "/proc/stat"),
+)
+
+
+@dataclass(frozen=True)
+class Program:
+    command: tuple[str, ...]
+    readable: tuple[Path, ...]
+    """Besides the system's own programs and libraries."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Put in its working folder. The names must be safe, relative paths."""
+
+
+@dataclass(frozen=True)
+class Launched:
+    process: subprocess.Popen[bytes]
+    let_go: Callable[[], object]
+    home: Path
+
+    def end(self) -> None:
+        """Kills the program and all that it started. Call it once."""
+        self.let_go()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(5)
+        self.process.kill()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+
+def launch(program: Program, method: Method, limits: Limits) -> Launched:
+    home = Path(tempfile.mkdtemp(prefix="crucible-model-")).resolve()
+    try:
+        for folder in ("files", "scratch"):
+            (home / folder).mkdir()
+        for name, content in program.files.items():
+            (home / "files" / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / "files" / name).write_bytes(content)
+        return _start(program, method, limits, home)
+    except BaseException:
+        shutil.rmtree(home, ignore_errors=True)
+        raise
+
+
+def _start(program: Program, method: Method, limits: Limits, home: Path) -> Launched:
+    files, scratch = home / "files", home / "scratch"
+    spawn: Callable[..., subprocess.Popen[Any]] = partial(
+        subprocess.Popen,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=files,
+        env={**_clean_environment(scratch), **program.environment},
+    )
+    if sys.platform == "win32":
+        process = spawn(program.command, creationflags=subprocess.CREATE_NO_WINDOW)
+        try:
+            return Launched(process, windows_job.enrol(process.pid, limits.memory_bytes), home)
+        except OSError:
+            process.kill()
+            raise
+    readable = [*reach.SYSTEM, *program.readable, files]
+    wrapper = _bubblewrap(readable, files, scratch) if method == "bubblewrap" else []
+    watched, held = os.pipe()
+    orders = Orders(
+        command=[*wrapper, *program.command],
+        method=method,
+        readable=[*map(str, readable), *_HARMLESS_KERNEL_FILES],
+        scratch=str(scratch),
+        home=str(home),
+        memory_bytes=limits.memory_bytes,
+        file_bytes=SCRATCH_BYTES,
+        lifeline=watched,
+    )
+    try:
+        # In its own session, so that Ctrl-C cancels the run and does not read as a crash.
+        process = spawn(
+            [sys.executable, "-I", "-S", warden.__file__, json.dumps(orders)],
+            pass_fds=[watched],
+            start_new_session=True,
+        )
+    except BaseException:
+        os.close(held)
+        raise
+    finally:
+        os.close(watched)
+    return Launched(process, partial(os.close, held), home)
+
+
+def _clean_environment(scratch: Path) -> dict[str, str]:
+    places = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP")
+    # One thread and a fixed hash seed, so that the same rows get the same scores.
+    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+    return {
+        **dict.fromkeys(places, str(scratch)),
+        **dict.fromkeys(threads, "1"),
+        **{name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ},
+        "PATH": os.defpath,
+        "LANG": "C.UTF-8",
+        "PYTHONHASHSEED": "0",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "DO_NOT_TRACK": "true",
+    }
+
+
+def _bubblewrap(readable: list[Path], files: Path, scratch: Path) -> list[str]:
+    words = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent"]
+    words += ["--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
+    bound: list[Path] = []
+    present = [path for path in readable if path.exists()]
+    for path in sorted({*present, *(path.resolve() for path in present)}):
+        if not any(path.is_relative_to(each) for each in bound):
+            words += ["--ro-bind", str(path), str(path)]
+            bound.append(path)
+    for folder in (str(scratch), "/dev/shm"):
+        words += ["--size", str(SCRATCH_BYTES), "--tmpfs", folder]
+    return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(files), "--"]

@@ -1,0 +1,67 @@
+"""Which files a confined model may read. All others are out of its reach."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+SYSTEM = tuple(
+    Path(each)
+    for each in (
+        *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
+        *("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/R"),
+        "/sys/devices/system/cpu",
+    )
+)
+_SECRETS_AT_HOME = (
+    *(".aws", ".azure", ".config", ".docker", ".gnupg", ".kube", ".netrc", ".ssh"),
+    ".local/share/keyrings",
+)
+_MOST_LINKS = 40
+
+
+def is_private(path: Path) -> bool:
+    """Whether reading it would open the whole home, or a usual place for keys and sockets."""
+    home, real = Path.home(), path.resolve()
+    not_whole = (home, Path(tempfile.gettempdir()), Path("/tmp"), Path("/etc"))
+    not_at_all = (
+        *(home / name for name in _SECRETS_AT_HOME),
+        platformdirs.user_data_path("crucible", appauthor=False),
+        platformdirs.user_config_path("crucible", appauthor=False),
+        *map(Path, ("/run", "/proc", "/dev", "/tmp/.X11-unix")),
+        Path(os.environ.get("XDG_RUNTIME_DIR") or "/run"),
+    )
+    return any(each.resolve().is_relative_to(real) for each in (*not_whole, *not_at_all)) or any(
+        real.is_relative_to(each.resolve()) for each in not_at_all
+    )
+
+
+def installation(program: Path) -> list[Path]:
+    """A program with the libraries beside it, through every link: a venv leads to its Python."""
+    paths = [program]
+    for _ in range(_MOST_LINKS):
+        if program.parent.name == "bin":
+            paths += _under_prefix(program.parent.parent)
+        if not program.is_symlink():
+            break
+        program = Path(os.path.normpath(program.parent / program.readlink()))
+        paths.append(program)
+    return [path for path in paths if not is_private(path)]
+
+
+def own_python() -> list[Path]:
+    return [*installation(Path(sys.executable)), *_under_prefix(Path(sys.base_prefix))]
+
+
+def own_packages() -> list[Path]:
+    """Where Crucible finds its libraries, but not the folder that it happens to be run from."""
+    asked = [Path(each) for each in os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    installed = [Path(each) for each in sys.path if each.endswith("-packages")]
+    return [path for path in (*asked, *installed) if path.is_absolute() and not is_private(path)]
+
+
+def _under_prefix(prefix: Path) -> list[Path]:
+    # Not the prefix itself, which may be a project's folder or the home.
+    return [prefix / name for name in ("bin", "lib", "lib64", "pyvenv.cfg")]

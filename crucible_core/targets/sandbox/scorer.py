@@ -1,0 +1,130 @@
+"""A model's living process. Nothing that it sends is trusted, and no failure quotes it."""
+
+import builtins
+import json
+import re
+import signal
+import subprocess
+import threading
+import weakref
+from collections.abc import Callable, Mapping
+from itertools import islice
+
+import numpy as np
+
+from crucible_core.data.table import Floats
+from crucible_core.errors import BadInput, TargetFailed
+from crucible_core.targets.sandbox import isolation
+from crucible_core.targets.sandbox.launch import Launched, Program, launch
+from crucible_core.targets.sandbox.limits import Limits
+from crucible_core.targets.sandbox.pipes import Ended, Flooded, Pipes, Silent
+from crucible_core.targets.sandbox.warden import NOT_STARTED
+
+READY = "crucible-ready"
+SCORES = "crucible-scores"
+RAISED = "raised"
+BATCH_ROWS = 4096
+MOST_OUTPUT_BYTES = 16 * 2**20
+_WORD = re.compile(rb"[^\s,\[\]]+")
+
+
+class _Failure(Exception):
+    """Its text completes a sentence about the model."""
+
+
+class Scorer:
+    def __init__(self, program: Program, name: str, remedy: str) -> None:
+        """Starts the program and waits until it is ready. Only call this with consent."""
+        self._limits = Limits.from_environment()
+        method = isolation.best_method()
+        self.isolation = isolation.in_words(method, self._limits)
+        try:
+            launched = launch(program, method, self._limits)
+        except OSError as error:
+            raise BadInput(f"{name} could not be started: {error.strerror}. {remedy}") from None
+        self._process = launched.process
+        assert self._process.stdin and self._process.stdout
+        self._pipes = Pipes(self._process.stdin, self._process.stdout)
+        self.close = weakref.finalize(self, _end, launched, self._pipes)
+        self._lock = threading.Lock()
+        self._batches = 0
+        self._failure = ""
+        try:
+            self.greeting = self._await(READY, self._limits.load_seconds)
+        except _Failure as failure:
+            self.close()
+            raise BadInput(f"{name} {failure} while loading. {remedy}") from None
+
+    def score(self, rows: Floats, request: Callable[[Floats], Mapping[str, object]]) -> Floats:
+        scores = np.empty(len(rows))
+        for start in range(0, len(rows), BATCH_ROWS):
+            batch = rows[start : start + BATCH_ROWS]
+            scores[start : start + BATCH_ROWS] = self._ask(request(batch), len(batch))
+        return scores
+
+    def _ask(self, request: Mapping[str, object], count: int) -> Floats:
+        with self._lock:
+            if not self._failure:
+                self._batches += 1
+                self._pipes.send(json.dumps({"id": self._batches, **request}).encode())
+                try:
+                    answer = self._await(f"{SCORES} {self._batches} ", self._limits.batch_seconds)
+                    return _scores_in(answer, count)
+                except _Failure as failure:
+                    # Every thread and every later call then reports the first cause.
+                    self._failure = f"The target {failure}."
+                    self.close()
+            raise TargetFailed(self._failure)
+
+    def _await(self, marker: str, seconds: int) -> bytes:
+        try:
+            return self._pipes.line_after(marker.encode(), seconds, MOST_OUTPUT_BYTES).strip()
+        except Silent:
+            raise _Failure(f"gave no answer within {seconds} s") from None
+        except Flooded:
+            raise _Failure(f"printed over {MOST_OUTPUT_BYTES >> 20} MiB with no answer") from None
+        except Ended:
+            raise _Failure(self._how_it_ended()) from None
+
+    def _how_it_ended(self) -> str:
+        try:
+            status = self._process.wait(5)
+        except subprocess.TimeoutExpired:
+            return "closed its output"
+        if status == NOT_STARTED:
+            return "could not start a program that it needs"
+        signals = {128 + each.value: each.name for each in signal.Signals}
+        if status in signals:
+            return f"crashed with {signals[status]}"
+        return f"crashed with exit status {status}" if status else "ended with no answer"
+
+
+def _end(launched: Launched, pipes: Pipes) -> None:
+    pipes.close()
+    launched.end()
+
+
+def _scores_in(answer: bytes, count: int) -> Floats:
+    words = [each[0] for each in islice(_WORD.finditer(answer), count + 2)]
+    if len(words) == 2 and words[0] == RAISED.encode():
+        raise _Failure(_raised(words[1].decode(errors="replace")))
+    # No counts: they vary with how the rows were shared among threads.
+    if len(words) != count:
+        raise _Failure(f"gave {'more' if len(words) > count else 'fewer'} scores than rows")
+    try:
+        scores = np.array([float(word) for word in words])
+    except ValueError:
+        raise _Failure("gave a score that is not a number") from None
+    if np.isnan(scores).any():
+        raise _Failure("gave NaN as a score")
+    if ((scores < 0) | (scores > 1)).any():
+        raise _Failure("gave a score that is not from 0 to 1")
+    return scores
+
+
+def _raised(kind: str) -> str:
+    if kind == "MemoryError":
+        return "ran out of memory"
+    # Any other name is the model's own text, and could carry a cell into the events.
+    is_built_in = kind.endswith("Error") and hasattr(builtins, kind)
+    return f"crashed with {kind if is_built_in else 'an error'}"

@@ -1,0 +1,85 @@
+"""The program inside the sandbox that loads a Python model and scores with it.
+
+Crucible's own process never imports this module, nor those that it loads models with.
+"""
+
+import base64
+import json
+import os
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from crucible_core.errors import BadInput, CrucibleError
+from crucible_core.targets.sandbox.messages import MODEL_FOLDER, TASK_FILE, Loaded, Refused, Task
+from crucible_core.targets.sandbox.mlflow_flavors import load_flavor
+from crucible_core.targets.sandbox.mlflow_folder import MANIFEST
+from crucible_core.targets.sandbox.scorer import RAISED, READY, SCORES
+from crucible_core.targets.sandbox.unpickling import Scoring, load_pickle
+from crucible_core.targets.setting import Setting
+
+
+def main() -> None:
+    requests, answers = _take_pipes()
+    task = Task.model_validate_json(Path(TASK_FILE).read_bytes())
+    try:
+        model = _load(task)
+        loaded = Loaded.model_validate(model, from_attributes=True)
+    except Exception as error:
+        refused = Refused(refusal=_why_not_loaded(error, task.name)[:1000])
+        print(READY, refused.model_dump_json(), file=answers, flush=True)
+        return
+    print(READY, loaded.model_dump_json(), file=answers, flush=True)
+    for line in requests:
+        request = json.loads(line)
+        cells = np.frombuffer(bytearray(base64.b64decode(request["cells"])))
+        try:
+            scores = model.score(cells.reshape(-1, len(loaded.columns)), dict(request["texts"]))
+            answer = " ".join(map(repr, np.ravel(scores).astype(float).tolist()))
+        except Exception as error:
+            answer = f"{RAISED} {_built_in_kind(error)}"
+        print(SCORES, request["id"], answer, file=answers, flush=True)
+
+
+def _take_pipes() -> tuple[IO[bytes], IO[str]]:
+    """What the model then prints or reads, even from C, goes nowhere."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="utf-8")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1):
+        os.dup2(nowhere, descriptor)
+    return pipes
+
+
+def _load(task: Task) -> Scoring:
+    folder, setting = Path(MODEL_FOLDER).resolve(), Setting(task.columns, task.positive)
+    if (folder / MANIFEST).exists():
+        return load_flavor(folder, task.name, setting)
+    return load_pickle(folder / "model.pkl", task.name, setting)
+
+
+def _why_not_loaded(error: Exception, name: str) -> str:
+    if isinstance(error, BadInput):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return (
+            f"{name} needs the Python module {error.name[:60]!r}. Install it beside Crucible, put "
+            "its folder on PYTHONPATH, or review the model through a scoring command."
+        )
+    if isinstance(error, MemoryError):
+        return f"{name} ran out of memory while loading. Raise CRUCIBLE_MODEL_MEMORY_GIB."
+    return (
+        f"{name} raised {_built_in_kind(error)} while loading. If other versions of its libraries "
+        "saved it, review it through a scoring command in its own environment."
+    )
+
+
+def _built_in_kind(error: BaseException) -> str:
+    if isinstance(error, CrucibleError) and error.__cause__:
+        error = error.__cause__
+    # An error's own text often quotes a cell or a path.
+    return next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == "builtins")
+
+
+if __name__ == "__main__":
+    main()
