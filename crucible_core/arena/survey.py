@@ -15,6 +15,7 @@ from crucible_core.red.proposals import Proposals
 from crucible_core.targets.target import Target
 
 _DISTINCT_SHARE = 0.8
+_NAMED_COLUMNS = 8
 
 
 def survey(case: Case, target: Target, proposals: Proposals, flagged: Indices) -> FoldsDealt:
@@ -64,6 +65,12 @@ def _on_spec(case: Case, target: Target, proposals: Proposals) -> Iterator[str]:
     for column in case.moves.columns:
         if layout.keys[column.position] not in matters:
             yield f"The model does not read '{column.name}', so moving it cannot change a score."
+    if unread := [layout.keys[at] for at in layout.features if layout.keys[at] not in matters]:
+        more = f" and {len(unread) - _NAMED_COLUMNS} more" if len(unread) > _NAMED_COLUMNS else ""
+        yield (
+            f"The model does not read {', '.join(unread[:_NAMED_COLUMNS])}{more}, but the oracles "
+            "do, and the folds depend on them. Add to ignore any that live traffic will not have."
+        )
     for name in stuck_columns(case, proposals):
         yield (
             f"The search found no allowed attempt that moves '{name}', so that move is untested. "

@@ -165,7 +165,7 @@ def test_a_halt_left_out_of_the_history_or_an_outcome_changed_in_the_statement_d
     halted, tmp_path
 ):
     forgery = Forgery(halted.bare)
-    forgery.members["history.jsonl"] = lines_of(rechain(forgery.history[:-1], "workspace"))
+    forgery.members["history.jsonl"] = lines_of(rechain(forgery.history[:2], "workspace"))
     result = verify(forgery.redraw().sign(tmp_path / "forged.crucible"))
     assert "lack the halt.raised" in result.json["checks"]["decisions"]["reason"]
     forgery = Forgery(halted.bare).rebuild()
