@@ -63,6 +63,7 @@ FOR_TESTS = (
     *CORE,
     *QT,
     *X11,
+    Need("bwrap", "bubblewrap"),
     Need("dbus-run-session", "dbus"),
     Need("gnome-keyring-daemon", "gnome-keyring"),
     Need("openssl", "openssl"),
