@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from crucible_core.commands.drafting.draft import Draft, same, typed
 from crucible_core.commands.drafting.findings import Findings, Remark
 from crucible_core.commands.drafting.material import Material, Study
@@ -27,11 +29,11 @@ def examine(material: Material, draft: Draft) -> Findings:
         about = study.about
     except BadInput as error:
         remarks.append(Remark(("model",), str(error)))
-        study, about = Study(None, material.table, None), ""
+        study, about = Study(None, material.table, material.profiles, None), ""
     parts = Parts(draft, study.table)
     spec = parts.spec()
     remarks += [*parts.mistakes, *_on_roles(study, draft)]
-    found = Findings(None, tuple(remarks), about, study.importance)
+    found = Findings(None, tuple(remarks), about, study.profiles, study.importance)
     if spec is None or found.mistakes:
         return found
     try:
@@ -63,7 +65,7 @@ def _on_roles(study: Study, draft: Draft) -> Iterator[Remark]:
 
 
 def _on_reach(case: Case, target: Target | None) -> Iterator[Remark]:
-    is_free = case.moves.reach(case.rows[case.positive]).free.any(axis=0)
+    is_free = np.asarray(case.moves.reach(case.rows[case.positive]).free.any(axis=0))
     for column, free in zip(case.moves.columns, is_free, strict=True):
         if not free:
             yield Remark(

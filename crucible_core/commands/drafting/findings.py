@@ -1,9 +1,9 @@
 """What is known of the two files and of a draft. Nothing here is slow to import."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from crucible_core.commands.drafting.draft import MoveDraft, MoveKind, numbered_lines
+from crucible_core.commands.drafting.draft import Draft, MoveDraft, MoveKind, numbered_lines
 from crucible_core.data.numbers import number
 from crucible_core.spec.names import column_key, tidy
 from crucible_core.spec.schema import Spec, Value
@@ -38,6 +38,10 @@ class ColumnProfile:
     @property
     def key(self) -> str:
         return column_key(self.name)
+
+    @property
+    def likely_positive(self) -> Value:
+        return self.classes[0].value if self.classes else ""
 
     def suggested(self, kind: MoveKind | None = None) -> MoveDraft:
         fitting = (move for move in self.suggestions if kind in (None, move.kind))
@@ -86,9 +90,11 @@ class Findings:
     """None if the draft has a mistake."""
     remarks: tuple[Remark, ...] = ()
     about_model: str = ""
+    profiles: tuple[ColumnProfile, ...] = ()
+    """As the model reads the table: it may take a column of numbers as categories."""
     importance: Mapping[str, float] | None = None
     """By key, for each column that the model reads; they sum to 1. None if it was not loaded."""
-    preview: tuple[MovedRow, ...] = field(default=())
+    preview: tuple[MovedRow, ...] = ()
 
     @property
     def mistakes(self) -> list[Remark]:
@@ -100,3 +106,16 @@ class Findings:
     def importance_beside_greatest(self, key: str) -> float:
         shares = self.importance or {}
         return shares.get(key, 0) / (max(shares.values(), default=0) or 1)
+
+
+def listed(draft: Draft, findings: Findings) -> list[ColumnProfile]:
+    """All but the label, the most important first. Before them stand any that the draft names and
+    the table lacks, so that they can be removed."""
+    known = {each.key for each in findings.profiles}
+    absent = {column_key(name): name for name in draft.named_columns}
+    importance = findings.importance or {}
+    present = (each for each in findings.profiles if each.key != column_key(draft.label))
+    return [
+        *(ColumnProfile(name, "absent") for key, name in absent.items() if key not in known),
+        *sorted(present, key=lambda each: -importance.get(each.key, -1)),
+    ]

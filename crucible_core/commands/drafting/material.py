@@ -31,13 +31,14 @@ class Study:
 
     model: Model | None
     table: Table
+    profiles: tuple[ColumnProfile, ...]
     importance: dict[str, float] | None
 
     @property
     def about(self) -> str:
         if self.model is None:
             return IS_CODE
-        reads = f"{self.model.format}, which reads {len(self.model.columns):,} of the columns."
+        reads = f"The model ({self.model.format}) reads {len(self.model.columns):,} of the columns."
         return " ".join([reads, *self.model.notes])
 
 
@@ -61,7 +62,7 @@ class Material:
         draft = Draft(name=name)
         chosen = self.profile(label) if label else self._likely_label()
         if chosen:
-            draft = draft.with_label(chosen.name, chosen.classes[0].value if chosen.classes else "")
+            draft = draft.with_label(chosen.name, chosen.likely_positive)
         return draft
 
     def with_ids_ignored(self, draft: Draft) -> Draft:
@@ -95,7 +96,7 @@ class Material:
         try:
             model = load_model(file.content, file.name, setting)
         except NeedsConsent:
-            return Study(None, table, None)
+            return Study(None, table, self.profiles, None)
         wanted_by = f"the model {file.name}"
         texts = [table.column(name, wanted_by) for name in model.text_columns]
         if not all(column.texts and not column.problem for column in texts):
@@ -103,7 +104,8 @@ class Material:
         for name in model.columns:
             if name not in model.text_columns:
                 table.numbers(name, wanted_by)
-        return Study(model, table, importance_of(model, table, self._checkpoint))
+        profiles = self.profiles if table is self.table else tuple(map(profile_of, table.columns))
+        return Study(model, table, profiles, importance_of(model, table, self._checkpoint))
 
     def _likely_label(self) -> ColumnProfile | None:
         """Of the columns with two values: one named like a label, and else the last."""

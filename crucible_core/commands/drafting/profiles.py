@@ -35,7 +35,10 @@ def profile_of(column: Column) -> ColumnProfile:
         kind=column.kind,
         summary=_summary(column, known, cells),
         bars=tuple((heights / heights.max()).tolist()),
-        ends=(shown(column, first), shown(column, last)),
+        ends=(
+            shown(column, first) + (" or less" if first != cells[0] else ""),
+            shown(column, last) + (" or more" if last != cells[-1] and not column.texts else ""),
+        ),
         missing=1 - len(known) / len(column.cells),
         classes=_classes(column, cells, counts),
         why_ignore=_why_ignore(column, known, cells),

@@ -76,7 +76,7 @@ def starter(
     guess = f"The positive label {scalar(draft.positive)} is a guess. Check that it means bad."
     notes = [found.about_model, *([guess] if positive is None else []), MOVES_ARE_GUESSES]
     notes += [remark.message for remark in found.remarks]
-    comments = _comments(material, draft, found, ranked, guess if positive is None else "")
+    comments = _comments(material, draft, found, ranked, positive is None)
     return Starter(found.spec, spec_text(found.spec, comments), tuple(notes))
 
 
@@ -110,24 +110,23 @@ def _positive(material: Material, draft: Draft, given: str | None) -> Value:
 
 def _ranked(material: Material, draft: Draft) -> list[ColumnProfile]:
     """The columns that could move, the model's most important first."""
-    importance = material.study(draft).importance or {}
+    study = material.study(draft)
+    importance = study.importance or {}
     free = (
         each
-        for each in material.profiles
+        for each in study.profiles
         if not same(each.name, draft.label) and not draft.ignores(each.name)
     )
     return sorted(free, key=lambda each: -importance.get(each.key, -1))
 
 
 def _comments(
-    material: Material, draft: Draft, found: Findings, ranked: list[ColumnProfile], guess: str
+    material: Material, draft: Draft, found: Findings, ranked: list[ColumnProfile], is_guess: bool
 ) -> Comments:
     comments = {path: list(lines) for path, lines in EXPLANATIONS.items()}
-    comments[TOP] += textwrap.wrap(
-        f"The model: {found.about_model}" if found.importance else found.about_model, 96
-    )
-    if guess:
-        comments["label", "positive"] = [f"GUESS. {guess}"]
+    comments[TOP] += textwrap.wrap(found.about_model, 96)
+    if is_guess:
+        comments["label", "positive"] = ["GUESS: check that this is the value that means bad."]
     for at, name in enumerate(draft.ignore):
         if (column := material.profile(name)) and column.why_ignore:
             comments["ignore", at] = [f"GUESS: {column.why_ignore}."]
