@@ -16,11 +16,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("file", type=Path, nargs="?", metavar="FILE", help="evidence to verify")
     parser.add_argument("--workspace", type=Path, metavar="DIR", help="where runs are kept")
     parser.add_argument("--demo", action="store_true", help="start the synthetic demo's review")
+    parser.add_argument("--run", metavar="RUN", help="open on a run: its id, a prefix, or last")
     options = parser.parse_args(arguments)
 
     problem = display_problem()
     if problem is None:
-        return _open_window(options.workspace, options.file, demo=options.demo)
+        return _open_window(options.workspace, options.file, options.run, demo=options.demo)
     print(f"The window cannot open: {problem}.", file=sys.stderr)
     if options.demo:
         return _demo_in_terminal(options.workspace)
@@ -42,7 +43,9 @@ def _demo_in_terminal(workspace: Path | None) -> int:
             return demo.wait()
 
 
-def _open_window(workspace: Path | None, evidence: Path | None, *, demo: bool) -> int:
+def _open_window(
+    workspace: Path | None, evidence: Path | None, run: str | None, *, demo: bool
+) -> int:
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
@@ -62,6 +65,8 @@ def _open_window(workspace: Path | None, evidence: Path | None, *, demo: bool) -
     heartbeat.start()
     app.aboutToQuit.connect(window.shut_down)
     window.show()
+    if run:
+        window.runs.open_run_named(run)
     if demo:
         window.runs.start_demo()
     if evidence:

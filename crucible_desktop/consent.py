@@ -9,13 +9,13 @@ from crucible_desktop.widgets.text import Paragraph
 from crucible_desktop.widgets.tick import Tick
 
 RISK = (
-    "{model} is a program, not just data. To score rows, Crucible must run whatever its author "
+    "Its file is a program, not just data. To score rows, Crucible must run whatever its author "
     "put in it. Nothing in it has run."
 )
 PROTECTION = (
     "It will run in a separate process, without your environment’s secrets and with limits on "
     "time and memory. It is kept from the network and from writing files only where this system "
-    "allows, and it may be able to read your files. The run records the isolation that was in force."
+    "allows, and it may be able to read your files. The run records the isolation in force."
 )
 ALTERNATIVE = (
     "Evidence of such a run can be checked for integrity, but never reproduced. If you can, ask "
@@ -26,11 +26,11 @@ ALTERNATIVE = (
 class ConsentDialog(TaskDialog):
     """Consent is for one review or one try, and is never remembered."""
 
-    def __init__(self, parent: QWidget, model: str, on_consent: Callable[[], None]) -> None:
+    def __init__(self, parent: QWidget, on_consent: Callable[[], None]) -> None:
         super().__init__(parent, "This model is code", "Run its code")
         trusted = Tick("I trust whoever made this model")
         self.ask(
-            Paragraph(RISK.format(model=model), tone="text"),
+            Paragraph(RISK, tone="text"),
             Paragraph(PROTECTION),
             Paragraph(ALTERNATIVE),
             trusted,

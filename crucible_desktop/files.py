@@ -8,6 +8,10 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 EVIDENCE_SUFFIX = ".crucible"
 EVIDENCE_FILES = f"Evidence files (*{EVIDENCE_SUFFIX})"
 CERTIFICATES = "Certificates (*.pem *.crt *.cer)"
+SPEC_PATTERNS = "*.yaml *.yml *.json"
+SPEC_FILES = "Specs (*.yaml *.yml)"
+MODEL_PATTERNS = "*.txt *.json *.ubj *.cbm *.onnx *.skops *.pkl *.pickle *.joblib *.yaml *.zip"
+TABLE_PATTERNS = "*.csv *.tsv *.txt *.gz *.parquet *.xlsx"
 
 
 def file_to_open(parent: QWidget, title: str, kind: str, folder: str = "") -> Path | None:

@@ -42,7 +42,9 @@ def demo_request(workspace: Workspace) -> Request:
     return Request(files.spec, files.model, files.data, Options())
 
 
-def review(workspace: Workspace, request: Request | Again, job: Job) -> Halt | None:
+def review(
+    workspace: Workspace, request: Request | Again, job: Job, allow_code: bool
+) -> Halt | None:
     """Gives the halt that blocked it, if one did."""
     # These take seconds to import, which the UI thread must not spend.
     from crucible_core.commands.again import prepare_again
@@ -51,9 +53,9 @@ def review(workspace: Workspace, request: Request | Again, job: Job) -> Halt | N
 
     options = request.options
     if isinstance(request, Again):
-        prepared = prepare_again(workspace, request.run, options.rounds, options.seed)
+        prepared = prepare_again(workspace, request.run, options.rounds, options.seed, allow_code)
     else:
-        prepared = prepare(request.spec, request.model, request.data, options)
+        prepared = prepare(request.spec, request.model, request.data, options, allow_code)
 
     def tell_start(event: Event) -> None:
         if isinstance(event.decision, RunOpened):

@@ -1,17 +1,20 @@
 """The Runs page: it turns the launcher's requests into reviews, and follows them in the view."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from crucible_core.commands.runs import list_runs
+from crucible_core.commands.runs import find_run, list_runs
 from crucible_core.commands.workspace import Workspace
-from crucible_core.errors import Cancelled, CrucibleError
+from crucible_core.errors import Cancelled, CrucibleError, NeedsConsent
 from crucible_core.policy.halts import Halt
 from crucible_core.projections.live import LiveRun, Status
 from crucible_core.projections.runs import RunListing
+from crucible_desktop.consent import ConsentDialog
+from crucible_desktop.editor.view import Editor
 from crucible_desktop.follower import Follower
 from crucible_desktop.job import Job
 from crucible_desktop.launcher.view import Launcher
@@ -38,6 +41,14 @@ class RunsPage(QStackedWidget):
         self.launcher, self.view = Launcher(), RunView()
         self.addWidget(self.launcher)
         self.addWidget(self.view)
+        self.editor = Editor()
+        self.addWidget(self.editor)
+        self.launcher.form.editor_button.clicked.connect(self.show_editor)
+        self.editor.options.mirror(self.launcher.form.options)
+        self.editor.back_requested.connect(self.show_launcher)
+        self.editor.saved.connect(self.launcher.form.show_paths)
+        self.editor.review_requested.connect(self._start_from_editor)
+        self.busy_changed.connect(self.editor.show_reviewing)
         self._follower = Follower(workspace, self)
         self._follower.changed.connect(self._show_run)
         self._follower.trouble.connect(self._show_trouble)
@@ -77,11 +88,23 @@ class RunsPage(QStackedWidget):
     def open_run(self, run: str) -> None:
         self._follower.follow(run)
 
+    def open_run_named(self, name: str) -> None:
+        try:
+            self.open_run(find_run(self._workspace, name))
+        except CrucibleError as error:
+            self.launcher.problem.say("The run could not be opened", str(error))
+
     def show_launcher(self) -> None:
         self._follower.stop()
         self._list_runs()
         self._list_timer.start()
         self._turn_to(self.launcher)
+
+    def show_editor(self) -> None:
+        self._follower.stop()
+        self._list_timer.stop()
+        self.editor.take_files(*self.launcher.form.paths())
+        self._turn_to(self.editor)
 
     def shut_down(self) -> None:
         """Blocks until a review under way has recorded its stop."""
@@ -99,16 +122,23 @@ class RunsPage(QStackedWidget):
         if not event.spontaneous():
             self.launcher.blocked.hide()
 
-    def _start(self, make_request: Callable[[], Request | Again], activity: str) -> None:
+    def _start_from_editor(self, request: Request) -> None:
+        self.launcher.form.show_paths(request.spec, request.model, request.data)
+        self.show_launcher()
+        self.start_review(request)
+
+    def _start(
+        self, make_request: Callable[[], Request | Again], activity: str, allow_code: bool = False
+    ) -> None:
         if self.is_busy:
             return
         self.launcher.problem.hide()
         self.launcher.blocked.hide()
         self.launcher.show_activity(activity)
         self.job.begin(
-            lambda: review(self._workspace, make_request(), self.job),
+            lambda: review(self._workspace, make_request(), self.job, allow_code),
             self._on_ended,
-            self._on_failed,
+            partial(self._on_failed, partial(self._start, make_request, activity, True)),
         )
         self.busy_changed.emit(True)
 
@@ -128,8 +158,10 @@ class RunsPage(QStackedWidget):
         self.launcher.show_activity(f"Run {run} is under way. Another can start when it ends.")
         self.open_run(run)
 
-    def _on_failed(self, error: CrucibleError) -> None:
-        if not isinstance(error, Cancelled):
+    def _on_failed(self, start_with_consent: Callable[[], None], error: CrucibleError) -> None:
+        if isinstance(error, NeedsConsent):
+            ConsentDialog(self, start_with_consent).open()
+        elif not isinstance(error, Cancelled):
             heading = f"The review could not {'go on' if self._own_run else 'start'}"
             self.launcher.problem.say(heading, str(error))
             self.show_launcher()

@@ -16,6 +16,7 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QPushButton, QWidget
 
+from crucible_core.commands.demo import write_demo
 from crucible_core.commands.exporting import export_evidence
 from crucible_core.commands.halts import record_override
 from crucible_core.commands.identity import create_identity, signing_identity, trust
@@ -26,6 +27,8 @@ from crucible_core.evidence import members
 from crucible_core.evidence.certificates import pem_of
 from crucible_core.evidence.identity import new_identity
 from crucible_core.projections.live import LiveFold, LiveRun
+from crucible_desktop.consent import ConsentDialog
+from crucible_desktop.editor.view import STEPS
 from crucible_desktop.job import Job
 from crucible_desktop.theme import apply_theme
 from crucible_desktop.window import SMALLEST, MainWindow
@@ -51,6 +54,7 @@ def main() -> None:
         reviewer, auditor = (Workspace(Path(folder) / name) for name in ("demo", "audit"))
         spare = out if options.all else Path(folder)
         run = photograph_demo(reviewer, out, spare)
+        photograph_editor(reviewer, out, spare)
         photograph_signing(reviewer, run, spare)
         photograph_verification(auditor, hand_over(reviewer, run), out, spare)
         photograph_way_back(reviewer, run, out, spare)
@@ -79,6 +83,29 @@ def photograph_demo(workspace: Workspace, out: Path, spare: Path) -> str:
     save(window, (1200, 720), out / "launcher.png")
     window.close()
     return run
+
+
+def photograph_editor(workspace: Workspace, out: Path, spare: Path) -> None:
+    window = MainWindow(workspace)
+    window.show()
+    files = write_demo(workspace)
+    press(window, "Spec editor")
+    save(window, SMALLEST, spare / "editor-empty.png")
+    window.runs.editor.take_files(None, files.model, files.data)
+    finish(window)
+    save(window, SMALLEST, spare / "editor-files.png")
+    window.runs.editor.take_files(files.spec, None, None)
+    finish(window)
+    for step, folder, name in zip(
+        STEPS[1:], (out, spare, spare), ("", "-rules", "-preview"), strict=True
+    ):
+        press(window, step)
+        save(window, SMALLEST, folder / f"editor{name}.png")
+    question = ConsentDialog(window, lambda: None)
+    question.open()
+    save(question, None, spare / "consent.png")
+    question.reject()
+    window.close()
 
 
 def photograph_way_back(workspace: Workspace, run: str, out: Path, spare: Path) -> None:

@@ -8,7 +8,9 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Options
 
 
-def prepare_again(workspace: Workspace, run: str, rounds: int, seed: int) -> Review:
+def prepare_again(
+    workspace: Workspace, run: str, rounds: int, seed: int, allow_code: bool = False
+) -> Review:
     """Every other option stays as it was."""
     with workspace.store() as store:
         opening, files = opening_of(store, run)[0], files_of(store, run)
@@ -16,4 +18,4 @@ def prepare_again(workspace: Workspace, run: str, rounds: int, seed: int) -> Rev
             stored_source(store, file) for file in (files.spec, files.model, files.table)
         )
     options = Options.model_validate(dict(opening.options) | {"rounds": rounds, "seed": seed})
-    return Review(load_inputs(opening.spec, model, table), options, spec, model, table)
+    return Review(load_inputs(opening.spec, model, table, allow_code), options, spec, model, table)

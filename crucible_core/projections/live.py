@@ -14,6 +14,7 @@ from crucible_core.events.run import (
     FoldsDealt,
     FullyTested,
     GateMeasured,
+    ModelChecked,
     RoundStarted,
     RunConcluded,
     RunOpened,
@@ -60,6 +61,7 @@ class LiveRun:
     opened_at: datetime
     provenance: Provenance | None
     folds: FoldsDealt | None
+    model_checks: ModelChecked | None
     verifier: VerifierBuilt | None
     rounds: tuple[Round, ...]
     trend: Trend
@@ -121,7 +123,9 @@ class LiveRun:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return self.folds.warnings if self.folds else ()
+        return tuple(
+            warning for each in (self.folds, self.model_checks) if each for warning in each.warnings
+        )
 
     @property
     def latest_proposal(self) -> TacticProposed | None:
@@ -162,6 +166,7 @@ class LiveFold:
         self._run = run
         self._opening: Event | None = None
         self._folds: FoldsDealt | None = None
+        self._model_checks: ModelChecked | None = None
         self._verifier: VerifierBuilt | None = None
         self._rounds: list[Round] = []
         self._outside_rounds: list[GateMeasured | RunStopped] = []
@@ -198,6 +203,8 @@ class LiveFold:
                 self._opening = event
             case FoldsDealt():
                 self._folds = decision
+            case ModelChecked():
+                self._model_checks = decision
             case VerifierBuilt():
                 self._verifier = decision
             case GateMeasured():
@@ -232,6 +239,7 @@ class LiveFold:
             opened_at=self._opening.observed.at,
             provenance=self._opening.observed.provenance,
             folds=self._folds,
+            model_checks=self._model_checks,
             verifier=self._verifier,
             rounds=rounds,
             trend=trend_of(rounds, opened.spec.policy.red_line),

@@ -17,7 +17,7 @@ from crucible_desktop.widgets.tick import Tick
 
 KINDS: dict[MoveKind, tuple[str, str]] = {
     "add": ("Add", "The original plus anything in this range."),
-    "scale": ("Multiply", "The original times anything in this range."),
+    "scale": ("Scale", "The original times anything in this range."),
     "one_of": ("One of", "Any of these values."),
 }
 
@@ -31,7 +31,7 @@ class ColumnDetail(QWidget):
         self._name, self._summary = Elided(face="heading"), Paragraph(face="small")
         self._histogram = Histogram()
         self._first, self._last = (Elided(face="small", tone="secondary") for _ in range(2))
-        self._last.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self._last.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._moves, self._ignored = Tick("Can move"), Tick("Ignore")
         self._grouped = Tick("Group by")
         self._ignored.setToolTip("No model may see it. For ids.")
@@ -93,7 +93,7 @@ class ColumnDetail(QWidget):
             lambda text: self._type(replace(self._move, values=self._profile.values_in(text)))
         )
         self._range = holding(row(self._low, self._high))
-        blank = Paragraph("Left blank, a range keeps within the table’s own.", "small")
+        blank = Paragraph("Left blank, the table’s least and greatest value.", "small")
         self._limits = holding(column(row(self._min, self._max), self._on_limits, blank, gap=3))
         reach = column(self._range, self._values, self._on_reach, self._meaning, gap=3)
         return holding(column(row(*self._kinds.values(), SPARE, gap=4), reach, self._limits))

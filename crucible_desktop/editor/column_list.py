@@ -54,7 +54,7 @@ class ColumnList(QTreeWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("columns")
-        self.setAccessibleName("Columns")
+        self.setAccessibleName("Columns of the table")
         self.setFont(font("small"))
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)

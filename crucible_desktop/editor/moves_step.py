@@ -1,7 +1,5 @@
 """The second step: what an opponent can change."""
 
-from collections.abc import Sequence
-
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -11,10 +9,10 @@ from crucible_core.spec.names import column_key
 from crucible_desktop.editor.column_detail import ColumnDetail
 from crucible_desktop.editor.column_list import ColumnList
 from crucible_desktop.editor.fields import Remarks
-from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import GAP, column, holding, row, scrolling
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import Paragraph
+from crucible_desktop.widgets.tick import Tick
 
 DETAIL_WIDTH = 330
 ADVICE = (
@@ -30,19 +28,18 @@ class MovesStep(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._draft, self._findings = Draft(), Findings()
-        self._profiles: Sequence[ColumnProfile] = ()
         self._search = QLineEdit()
         self._search.setAccessibleName("Find a column")
         self._search.setPlaceholderText("Find a column")
         self._search.textChanged.connect(self._filter)
-        self._only_named = Button("Only those in the spec", "filter")
+        self._only_named = Tick("Only those in the spec")
         self._only_named.toggled.connect(self._filter)
         self._list, self._detail, self._remarks = ColumnList(), ColumnDetail(), Remarks()
         self._list.chosen.connect(self._show_detail)
         self._list.ticked.connect(self._on_ticked)
         self._detail.edited.connect(self.edited)
         columns = Panel("Columns")
-        finding = row((self._search, 1), self._only_named)
+        finding = row((self._search, 1), self._only_named, gap=GAP)
         columns.add(Paragraph(ADVICE, "small"), self._remarks, finding, (self._list, 1))
         inside = scrolling(column(self._detail, margins=(13, 10)))
         inside.setObjectName("onPanel")
@@ -50,12 +47,9 @@ class MovesStep(QWidget):
         side.setFixedWidth(DETAIL_WIDTH)
         self.setLayout(row((columns, 1), side, gap=GAP, margins=(24, GAP)))
 
-    def show_draft(self, draft: Draft, profiles: Sequence[ColumnProfile]) -> None:
-        self._draft, self._profiles = draft, profiles
-
     def show_findings(self, draft: Draft, findings: Findings) -> None:
         self._draft, self._findings = draft, findings
-        profiles = listed(self._profiles, draft, findings)
+        profiles = listed(draft, findings)
         if profiles != self._list.profiles:
             self._list.show_columns(profiles)
             self._filter()

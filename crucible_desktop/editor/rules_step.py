@@ -1,6 +1,5 @@
 """The third step: what every attempt must keep to, and where the red line is."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from crucible_core.commands.drafting.draft import Draft
-from crucible_core.commands.drafting.findings import ColumnProfile, Findings
+from crucible_core.commands.drafting.findings import Findings
 from crucible_desktop.editor.fields import Field
 from crucible_desktop.widgets.layout import GAP, SPARE, column, row, scrolling
 from crucible_desktop.widgets.panel import Panel
@@ -25,7 +24,7 @@ class RulesStep(QWidget):
             Field("Most columns changed at once", "Left blank, all of them."),
             Field(
                 "Constraints",
-                "One comparison a line, such as amount <= limit. Put an unusual name in `backticks`.",
+                "One a line, such as amount <= limit. Put an unusual name in backticks.",
                 lines=6,
             ),
             Field(
@@ -48,7 +47,7 @@ class RulesStep(QWidget):
         both = row((opponent, 1), (defence, 1), gap=GAP)
         self.setLayout(column(scrolling(column(both, SPARE, margins=(24, GAP)))))
 
-    def show_draft(self, draft: Draft, profiles: Sequence[ColumnProfile]) -> None:
+    def show_draft(self, draft: Draft) -> None:
         for place, field in self._fields.items():
             field.show_text(getattr(draft, place))
 

@@ -36,9 +36,11 @@ class Editor(QWidget):
         super().__init__()
         self._opened: Opened | None = None
         self._is_read = self._is_checked = self._is_reviewing = False
+        self._offered: tuple[Path | None, ...] = (None, None, None)
         self._job = Job(self)
         self._files, self._moves, self._rules = FilesStep(), MovesStep(), RulesStep()
         self._forms, self._preview = (self._files, self._moves, self._rules), PreviewStep()
+        self.options = self._preview.options
         self._steps = QStackedWidget()
         for step in (*self._forms, self._preview):
             self._steps.addWidget(step)
@@ -52,10 +54,12 @@ class Editor(QWidget):
         self._read()
 
     def take_files(self, *paths: Path | None) -> None:
-        """The spec, the model and the table. None leaves a field as it is."""
-        for field, path in zip(self._fields, paths, strict=True):
-            if path and path != field.path():
+        """The spec, the model and the table. One that was offered before is not taken again, since
+        the reviewer may have chosen another here meanwhile."""
+        for field, path, before in zip(self._fields, paths, self._offered, strict=True):
+            if path and path not in (before, field.path()):
                 field.show_path(path)
+        self._offered = paths
 
     def show_reviewing(self, is_reviewing: bool) -> None:
         """One review runs at a time."""
@@ -107,8 +111,8 @@ class Editor(QWidget):
             self._status.say("A file could not be read.", "fail")
             return
         self._opened, self._is_read = opened, True
-        for form in self._forms:
-            form.show_draft(opened.draft, opened.material.profiles)
+        self._files.show_draft(opened.draft, opened.findings.profiles)
+        self._rules.show_draft(opened.draft)
         self._on_checked(opened.findings)
 
     def _edit(self, edit: Edit) -> None:
@@ -186,7 +190,7 @@ class Editor(QWidget):
     def _submit(self) -> None:
         """A review always has a spec file behind it, so one that is unsaved is saved first."""
         try:
-            options = self._preview.options.options()
+            options = self.options.options()
         except BadInput as error:
             self._preview.on_options.show_remarks([Remark(("options",), str(error))])
             self._steps.setCurrentWidget(self._preview)

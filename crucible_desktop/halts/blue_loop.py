@@ -4,9 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from crucible_core.commands.workspace import Workspace
-from crucible_core.errors import Blocked, Cancelled, CrucibleError
+from crucible_core.errors import Blocked, Cancelled, CrucibleError, NeedsConsent
 from crucible_core.policy.halts import Halt
-from crucible_desktop.files import file_to_open
+from crucible_desktop.consent import ConsentDialog
+from crucible_desktop.files import TABLE_PATTERNS, file_to_open
 from crucible_desktop.job import Job
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, column, holding, row
@@ -69,10 +70,10 @@ class BlueLoopPanel(Panel):
         self._cancel.setText("Cancelling…" if cancelling else "Cancel the try")
 
     def _choose_fresh(self) -> None:
-        if rows := file_to_open(self, "Choose fresh labelled rows", "Tables (*.csv)"):
+        if rows := file_to_open(self, "Choose fresh labelled rows", f"Tables ({TABLE_PATTERNS})"):
             self._begin(rows)
 
-    def _begin(self, fresh: Path | None) -> None:
+    def _begin(self, fresh: Path | None, allow_code: bool = False) -> None:
         if self._halt is None or self.job.is_busy:
             return
         self._tried = self._halt.raised.halt
@@ -80,25 +81,27 @@ class BlueLoopPanel(Panel):
         self._cancelled.hide()
         self._show_step("Starting", 0)
         # The page learns how it went from the store.
-        work = partial(self._try, self._halt.raised.run, fresh)
-        self.job.begin(work, lambda _: None, self._show_failure)
+        work = partial(self._try, self._halt.raised.run, fresh, allow_code)
+        self.job.begin(work, lambda _: None, partial(self._show_failure, fresh))
         self._draw()
 
-    def _try(self, run: str, fresh: Path | None) -> None:
+    def _try(self, run: str, fresh: Path | None, allow_code: bool) -> None:
         from crucible_core.commands.blue import run_blue
 
         def tell(step: str, share: float) -> None:
             self.job.told.emit((step, share))
 
-        run_blue(self._workspace, run, fresh, tell, self.job.cancelled)
+        run_blue(self._workspace, run, fresh, tell, self.job.cancelled, allow_code)
 
     def _show_step(self, step: str, share: float) -> None:
         self._step.say(f"Halt {self._tried}: {step}…")
         self._share.say(f"{share:.0%}")
         self._meter.show_share(share, "primary")
 
-    def _show_failure(self, error: CrucibleError) -> None:
-        if isinstance(error, Cancelled):
+    def _show_failure(self, fresh: Path | None, error: CrucibleError) -> None:
+        if isinstance(error, NeedsConsent):
+            ConsentDialog(self, lambda: self._begin(fresh, allow_code=True)).open()
+        elif isinstance(error, Cancelled):
             self._cancelled.show()
         elif isinstance(error, Blocked):
             # Its first sentence is the reason; the rest is for the command line.

@@ -1,15 +1,20 @@
 """The three files and the options of a new review."""
 
+from pathlib import Path
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
 from crucible_core.errors import BadInput
 from crucible_desktop.reviewing import Request
 from crucible_desktop.widgets.button import Button
-from crucible_desktop.widgets.file_field import FileField
+from crucible_desktop.widgets.input_fields import data_field, model_field, spec_field
 from crucible_desktop.widgets.layout import SPARE, row
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.run_options import RunOptions
+from crucible_desktop.widgets.text import Text
+
+NO_SPEC = "No spec yet? Write one from the model and the table, or edit the one below."
 
 
 class ReviewForm(Panel):
@@ -18,20 +23,32 @@ class ReviewForm(Panel):
     def __init__(self) -> None:
         super().__init__("New review")
         self._files = (
-            FileField("Spec", "the label, the moves and the red line", "*.yaml *.yml *.json"),
-            FileField("Model", "a binary classifier, as LightGBM text", "*.txt"),
-            FileField("Data", "labelled rows that the model has not seen", "*.csv"),
+            spec_field("the label, the moves and the red line"),
+            model_field(),
+            data_field(),
         )
-        self._options = RunOptions()
+        self.options = RunOptions(priced=True)
         self.start_button = Button("Start review", "primary")
         self.start_button.clicked.connect(self.submitted)
-        self.add(*self._files, row(self._options, SPARE, self.start_button))
+        self.editor_button = Button("Spec editor")
+        offer = row((Text(NO_SPEC, tone="secondary"), 1), self.editor_button)
+        self.add(offer, *self._files, row(self.options, SPARE, self.start_button))
         for field in self.findChildren(QLineEdit):
             field.returnPressed.connect(self.start_button.click)
 
+    def paths(self) -> list[Path | None]:
+        return [field.path() for field in self._files]
+
+    def show_paths(self, *paths: Path) -> None:
+        for field, path in zip(self._files, paths, strict=True):
+            field.show_path(path)
+
     def request(self) -> Request:
-        spec, model, data = (field.path() for field in self._files)
+        spec, model, data = self.paths()
         if spec is None or model is None or data is None:
             missing = [field.title.lower() for field in self._files if field.path() is None]
-            raise BadInput(f"A review needs three files. Still to choose: {', '.join(missing)}.")
-        return Request(spec, model, data, self._options.options())
+            offer = " The spec editor writes a spec from the other two." if spec is None else ""
+            raise BadInput(
+                f"A review needs three files. Still to choose: {', '.join(missing)}.{offer}"
+            )
+        return Request(spec, model, data, self.options.options())

@@ -40,16 +40,16 @@ class Launcher(QWidget):
         self.past_runs = PastRuns()
         self.problem, self.blocked = Problem(), BlockedNotice()
         self._activity = Paragraph(face="small", tone="primary")
-        self._form = ReviewForm()
-        self._form.add(self._activity, self.problem, SPARE)
-        self._form.submitted.connect(self._submit)
+        self.form = ReviewForm()
+        self.form.add(self._activity, self.problem, SPARE)
+        self.form.submitted.connect(self._submit)
         self._demo_button = Button("Try the demo")
         self._demo_button.clicked.connect(self.demo_requested)
         course = Steps()
         demo = Panel("No files at hand?")
         demo.add(Paragraph(DEMO), course, SPARE, self._demo_button)
         course.show_steps(COURSE)
-        start = row((self._form, 2), (demo, 1), gap=GAP)
+        start = row((self.form, 2), (demo, 1), gap=GAP)
         self.setLayout(page("Review a model", QUESTION, self.blocked, start, (self.past_runs, 1)))
         self.show_activity("")
 
@@ -57,12 +57,12 @@ class Launcher(QWidget):
         """One review runs at a time, so nothing else can start while there is any."""
         self._activity.say(activity)
         self._activity.setVisible(bool(activity))
-        self._form.start_button.setEnabled(not activity)
+        self.form.start_button.setEnabled(not activity)
         self._demo_button.setEnabled(not activity)
 
     def _submit(self) -> None:
         self.blocked.hide()
         try:
-            self.review_requested.emit(self._form.request())
+            self.review_requested.emit(self.form.request())
         except BadInput as error:
             self.problem.say("The review could not start", str(error))

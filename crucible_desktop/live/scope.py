@@ -14,9 +14,10 @@ class ScopePanel(Panel):
         super().__init__("Under review")
         self._purpose = Paragraph(face="small")
         self._inputs = Facts()
+        self._isolation = Paragraph(face="small", tone="text")
         self._reach = Paragraph(face="small")
         self._moves = Paragraph(face="code", tone="text")
-        self.add(self._purpose, self._inputs, rule(), self._reach, self._moves)
+        self.add(self._purpose, self._inputs, self._isolation, rule(), self._reach, self._moves)
 
     def show_run(self, run: LiveRun) -> None:
         spec, files = run.opened.spec, run.provenance.files if run.provenance else None
@@ -35,6 +36,9 @@ class ScopePanel(Panel):
             None if immovable is None else Fact("Rows with no legal move", f"{immovable:,}"),
             Fact("Verifier", run.verifier.verifier) if run.verifier else None,
         )
+        isolation = run.provenance.isolation if run.provenance else None
+        self._isolation.say(f"The target is code. Isolation in force: {isolation}")
+        self._isolation.setVisible(isolation is not None)
         at_once = f", {spec.max_moves} at most in one attempt" if spec.max_moves else ""
         self._reach.say(f"Moves allowed{at_once}")
         self._moves.say("\n".join(f"{name} {_range(move)}" for name, move in spec.moves.items()))

@@ -17,6 +17,7 @@ from crucible_desktop.live.header import Header
 from crucible_desktop.live.health import HealthPanel
 from crucible_desktop.live.inherited import InheritedPanel
 from crucible_desktop.live.ledger import LedgerPanel
+from crucible_desktop.live.model_checks import ModelChecksPanel
 from crucible_desktop.live.next_steps import NextStepsPanel
 from crucible_desktop.live.reasoning import ReasoningPanel
 from crucible_desktop.live.red_line import RedLinePanel
@@ -66,6 +67,7 @@ class RunView(QWidget):
             fed(LedgerPanel()),
             fed(HealthPanel()),
             fed(StreamPanel()),
+            fed(ModelChecksPanel()),
             fed(ScopePanel()),
             SPARE,
             gap=GAP,

@@ -1,5 +1,6 @@
 """The model and rows that a file came without."""
 
+from crucible_desktop.files import MODEL_PATTERNS, TABLE_PATTERNS
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.file_field import FileField
 from crucible_desktop.widgets.layout import row
@@ -10,8 +11,8 @@ from crucible_desktop.widgets.text import Paragraph
 class InputsPanel(Panel):
     def __init__(self) -> None:
         super().__init__("Finish the checks")
-        self.model = FileField("Model", "", "*.txt")
-        self.data = FileField("Data", "", "*.csv")
+        self.model = FileField("Model", "", MODEL_PATTERNS)
+        self.data = FileField("Data", "", TABLE_PATTERNS)
         self.again_button = Button("Verify again", "primary")
         need = Paragraph("Two checks need the very model and rows that were reviewed.")
         self.title_row.addWidget(self.again_button)

@@ -41,6 +41,9 @@ class FileField(QFrame):
             return Path.home() / typed[2:]
         return Path(typed) if typed else None
 
+    def show_path(self, path: Path) -> None:
+        self._path.setText(str(path))
+
     def clear(self) -> None:
         self._path.clear()
 

@@ -1,0 +1,43 @@
+"""The model as a validator would check it, with no attack and no verifier."""
+
+from crucible_core.projections.live import LiveRun
+from crucible_desktop import formats
+from crucible_desktop.widgets.facts import Fact, Facts
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.table import Cell, Table
+from crucible_desktop.widgets.text import Paragraph
+
+
+class ModelChecksPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("Before the attack")
+        self._about, self._figures = Paragraph(face="small"), Facts()
+        self._matrix = Table("Confusion matrix", ("Label", 1), ("Flagged", 1), ("Passed", 1))
+        self._doubts = Paragraph(face="small", tone="warning")
+        self.add(self._about, self._figures, self._matrix, self._doubts)
+
+    def show_run(self, run: LiveRun) -> None:
+        checked = run.model_checks
+        self.setVisible(checked is not None)
+        if checked is None:
+            return
+        self._about.say(f"The target alone, on {formats.counted(checked.rows, 'untouched row')}.")
+        self._figures.show_facts(
+            Fact("AUC", formats.share(checked.auc)),
+            Fact("Precision", formats.share(checked.precision.value)),
+            Fact("Recall", formats.share(checked.recall.value)),
+        )
+        counts = (
+            ("Positive", checked.true_positives, checked.false_negatives),
+            ("Negative", checked.false_positives, checked.true_negatives),
+        )
+        self._matrix.show_rows(
+            [
+                (Cell(label, tone="secondary"), *(Cell(f"{each:,}", "code") for each in rows))
+                for label, *rows in counts
+            ]
+        )
+        self._doubts.say(
+            f"Read with the {formats.counted(len(checked.warnings), 'warning')} above."
+        )
+        self._doubts.setVisible(bool(checked.warnings))
