@@ -25,7 +25,7 @@ class ModelChecksPanel(Panel):
         self._figures.show_facts(
             Fact("AUC", formats.share(checked.auc)),
             Fact("Precision", formats.share(checked.precision.value)),
-            Fact("Recall", formats.share(checked.recall.value)),
+            Fact("Recall, untouched", formats.share(checked.recall.value)),
         )
         counts = (
             ("Positive", checked.true_positives, checked.false_negatives),
@@ -37,7 +37,5 @@ class ModelChecksPanel(Panel):
                 for label, *rows in counts
             ]
         )
-        self._doubts.say(
-            f"Read with the {formats.counted(len(checked.warnings), 'warning')} above."
-        )
+        self._doubts.say("These figures are in doubt: see Warnings, above.")
         self._doubts.setVisible(bool(checked.warnings))

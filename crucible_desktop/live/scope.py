@@ -37,7 +37,7 @@ class ScopePanel(Panel):
             Fact("Verifier", run.verifier.verifier) if run.verifier else None,
         )
         isolation = run.provenance.isolation if run.provenance else None
-        self._isolation.say(f"The target is code. Isolation in force: {isolation}")
+        self._isolation.say(f"The target is code. Its isolation:\n{isolation}")
         self._isolation.setVisible(isolation is not None)
         at_once = f", {spec.max_moves} at most in one attempt" if spec.max_moves else ""
         self._reach.say(f"Moves allowed{at_once}")
