@@ -46,7 +46,7 @@ def held_try(monkeypatch):
     """The blue loop waits for its cancel, however fast the machine is."""
     run_blue = blue.run_blue
 
-    def held(workspace, run, fresh, on_step, cancel: threading.Event):
+    def held(workspace, run, fresh, on_step, cancel: threading.Event, allow_code):
         cancel.wait(screen.PATIENCE_MS / 1000)
         return run_blue(workspace, run, fresh, on_step, cancel)
 

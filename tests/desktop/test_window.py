@@ -49,7 +49,7 @@ def wait_until_idle(qtbot, window):
 
 
 def open_newest_run(window):
-    table = window.findChild(QTreeWidget)
+    table = window.runs.launcher.findChild(QTreeWidget)
     screen.settle()
     middle = table.visualItemRect(table.topLevelItem(0)).center()
     QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=middle)
