@@ -85,7 +85,10 @@ class Rules:
         with np.errstate(all="ignore"):
             cells = self.derived[key].cells(_Rows(self._layout, rows))
         cells = np.where(np.isfinite(cells), cells, np.nan)
-        return np.rint(cells) if self._whole[self._layout.positions[key]] else cells
+        return np.rint(cells) if self.is_whole(key) else cells
+
+    def is_whole(self, key: str) -> bool:
+        return bool(self._whole[self._layout.positions[key]])
 
     def holds(self, constraint: int, rows: Floats) -> Flags:
         with np.errstate(all="ignore"):

@@ -32,6 +32,11 @@ class CategoryCodes:
             if sharing[meaning(text)] == 1
         }
 
+    @property
+    def numbers(self) -> list[float]:
+        """The cells of a column of numbers that have a code."""
+        return [float(each) for each in self._by_meaning if not isinstance(each, str)]
+
     def of(self, cells: Floats, texts: Mapping[float, str]) -> Floats:
         distinct, places = np.unique(cells, return_inverse=True)
         return np.array([self._code(cell, texts) for cell in distinct.tolist()])[places]

@@ -11,7 +11,9 @@ from crucible_core.data.table import Floats
 from crucible_core.spec.names import column_key
 from crucible_core.targets.category_codes import CategoryCodes, has_text
 from crucible_core.targets.classes import positive_class
+from crucible_core.targets.ensemble import Ensemble
 from crucible_core.targets.input_names import input_names
+from crucible_core.targets.lightgbm_ensemble import lightgbm_ensemble
 from crucible_core.targets.lightgbm_file import LightGbmFile, checked_file
 from crucible_core.targets.model import Family
 from crucible_core.targets.setting import Setting
@@ -38,6 +40,7 @@ class LightGbmText:
         inputs = input_names(file.columns, setting, name)
         self._positive = positive_class(None, setting.positive, name)
         self._booster = lightgbm.Booster(model_str=file.safe_text())
+        self._file = file
         self._codes = {at: CategoryCodes(each) for at, each in file.categories.items()}
         self._split_points = _split_points(file, inputs.columns)
         self.family: Family = "forest" if file.is_forest else "boosted trees"
@@ -59,6 +62,9 @@ class LightGbmText:
 
     def split_points(self, column: str) -> Floats:
         return self._split_points.get(column_key(column), np.empty(0))
+
+    def ensemble(self) -> Ensemble | str:
+        return lightgbm_ensemble(self._file, 1 if self._positive.place else -1, self._codes)
 
 
 def _split_points(file: LightGbmFile, columns: tuple[str, ...]) -> dict[str, Floats]:

@@ -24,6 +24,8 @@ class Tree:
     number_splits: list[tuple[int, float]]
     """Feature and threshold."""
     category_features: set[int]
+    arrays: _Arrays
+    """The numbers that `text` spells."""
 
 
 def checked_tree(fields: Fields, feature_count: int) -> Tree:
@@ -54,7 +56,7 @@ def checked_tree(fields: Fields, feature_count: int) -> Tree:
         else:
             raise fields.damaged("threshold", "names a table of categories that the tree lacks")
     text = "".join(f"{key}={' '.join(map(repr, values))}\n" for key, values in arrays.items())
-    return Tree(text, number_splits, category_features)
+    return Tree(text, number_splits, category_features, arrays)
 
 
 def _children(fields: Fields, leaves: int) -> _Arrays:

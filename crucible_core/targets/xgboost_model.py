@@ -13,11 +13,13 @@ from crucible_core.data.table import Floats
 from crucible_core.spec.names import column_key
 from crucible_core.targets.category_codes import CategoryCodes, has_text
 from crucible_core.targets.classes import positive_class
+from crucible_core.targets.ensemble import Ensemble
 from crucible_core.targets.input_names import input_names
 from crucible_core.targets.model import Family
 from crucible_core.targets.runtimes import reading, runtime, scoring
 from crucible_core.targets.setting import Setting
 from crucible_core.targets.ubjson import parse_ubjson
+from crucible_core.targets.xgboost_ensemble import xgboost_ensemble
 from crucible_core.targets.xgboost_file import XgboostFile, checked_file
 
 _BUILDS = ("xgboost", "xgboost-cpu")
@@ -44,6 +46,7 @@ class XgboostModel:
         self._positive = positive_class(file.classes, setting.positive, name)
         xgboost = runtime("xgboost", "xgboost", name)
         self._booster = xgboost.Booster({"nthread": 1}, model_file=file.safe_json())
+        self._file = file
         self._codes = {at: CategoryCodes(each) for at, each in file.categories.items()}
         self.family: Family = "forest" if file.is_forest else "boosted trees"
         # The one module comes in two distributions.
@@ -67,6 +70,9 @@ class XgboostModel:
 
     def split_points(self, column: str) -> Floats:
         return self._split_points.get(column_key(column), np.empty(0))
+
+    def ensemble(self) -> Ensemble | str:
+        return xgboost_ensemble(self._file, 1 if self._positive.place else -1, self._codes)
 
 
 def _split_points(file: XgboostFile, columns: tuple[str, ...]) -> dict[str, Floats]:

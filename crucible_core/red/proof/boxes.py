@@ -1,0 +1,68 @@
+"""Sets of attempts, each a range of cells along every axis.
+
+The axes are the movable columns, in the order of their slots, and then the derived columns that
+follow from them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crucible_core.data.moves import MoveSpace
+from crucible_core.data.table import Flags, Floats, Indices
+from crucible_core.red.proof.intervals import Interval
+
+
+def axis_keys(space: MoveSpace) -> list[str]:
+    movable = [space.layout.keys[position] for position in space.positions]
+    rules = space.rules
+    return movable + [key for key in rules.derived if rules.sources(frozenset([key])) & {*movable}]
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """The arrays of ranges have a line for each box and a column for each axis."""
+
+    rows: Indices
+    """The original row of each box."""
+    low: Floats
+    high: Floats
+    missing: Flags
+
+    @classmethod
+    def joined(cls, parts: Sequence["Boxes"]) -> "Boxes":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, indices: Indices) -> "Boxes":
+        return Boxes(*(part.take(indices, axis=0) for part in vars(self).values()))
+
+    def along(self, axes: int | slice) -> Interval:
+        return Interval(self.low[:, axes], self.high[:, axes], self.missing[:, axes])
+
+    def set(self, axes: int | slice, cells: Interval) -> None:
+        self.low[:, axes], self.high[:, axes] = cells.low, cells.high
+        self.missing[:, axes] = cells.missing
+
+    def differs(self, other: "Boxes") -> Flags:
+        return (self.low != other.low) | (self.high != other.high) | (self.missing != other.missing)
+
+    def halves(self, axes: Indices, cuts: Floats, missing_left: Flags) -> "Boxes":
+        """Each box's part at or under its cut, followed by the rest of it."""
+        halves = self.take(np.repeat(np.arange(len(self)), 2))
+        left = 2 * np.arange(len(self))
+        halves.high[left, axes] = np.minimum(halves.high[left, axes], cuts)
+        with np.errstate(over="ignore"):
+            beyond = np.nextafter(cuts, np.inf)
+        halves.low[left + 1, axes] = np.maximum(halves.low[left + 1, axes], beyond)
+        halves.missing[left, axes] &= missing_left
+        halves.missing[left + 1, axes] &= ~missing_left
+        return halves
+
+
+def between(low: Floats, high: Floats) -> Floats:
+    """A cut near the middle, which leaves a cell on each side if there are two."""
+    return np.clip(low / 2 + high / 2, low, np.maximum(low, np.nextafter(high, low)))

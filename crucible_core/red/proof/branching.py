@@ -1,0 +1,133 @@
+"""Branch and bound over all rows' boxes at once.
+
+A box is closed for one of three reasons, and a row is safe when all its boxes are:
+
+1. It holds no attempt that the spec allows.
+2. The least leaves that it reaches add up to a flagged score, with a margin for rounding.
+3. Every tree gives one value all over it, and the real target flags an attempt inside it.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from crucible_core.data.table import Flags, Floats, Indices
+from crucible_core.red.proof.boxes import between
+from crucible_core.red.proof.frontier import Frontier
+from crucible_core.red.proof.leaves import Leaves, Reading
+from crucible_core.red.proof.narrowing import Narrowing
+from crucible_core.red.proof.nodes import Nodes, bounded
+from crucible_core.red.proof.trials import Trials
+from crucible_core.targets.target import Target
+
+LEAVES_A_NODE = 256
+"""A box that reaches more leaves costs the budget more, so that it bounds the work on any model."""
+
+_MOST_HELD = 2**22
+"""Numbers in a frontier, before half its rows are put off."""
+_MOST_REACHED = 2**20
+_WIDENING = 16
+"""A row opens one more node a step for each this many that it has spent."""
+_WIDEST = 256
+
+
+class Branching:
+    def __init__(
+        self, reading: Reading, leaves: Leaves, target: Target, rows: Floats, budget: int
+    ) -> None:
+        space, ensemble = reading.case.moves, reading.ensemble
+        self._reach, self._coded = space.reach(rows), reading.coded(rows)
+        self._leaves, self._budget = leaves, budget
+        self._narrowing = Narrowing(space, self._reach)
+        self._trials = Trials(space, self._reach, target)
+        self._flagged_from = ensemble.link.flagged_from(target.threshold) + ensemble.margin
+        self._spent = np.zeros(len(rows), dtype=np.intp)
+        self.evadable = np.zeros(len(rows), dtype=bool)
+        self.given_up = np.zeros(len(rows), dtype=bool)
+        self.values = self._reach.start.copy()
+
+    def run(self, checkpoint: Callable[[], None]) -> None:
+        for first in self._beginnings(checkpoint):
+            waiting = [first]
+            while waiting:
+                checkpoint()
+                frontier = waiting[-1]
+                rows = frontier.nodes.boxes.rows
+                if not len(rows):
+                    waiting.pop()
+                elif frontier.size > _MOST_HELD and rows.min() < rows.max():
+                    waiting.append(frontier.part_with(rows <= (rows.min() + rows.max()) // 2))
+                else:
+                    self._step(frontier)
+
+    def _beginnings(self, checkpoint: Callable[[], None]) -> Iterator[Frontier]:
+        """The rows' first nodes, as many together as memory allows."""
+        count, step = len(self._reach), max(1, _MOST_REACHED // len(self._leaves))
+        everything = self._narrowing.everything(np.arange(count))
+        frontier = None
+        for start in range(0, count, step):
+            checkpoint()
+            boxes = everything.take(np.arange(start, min(start + step, count)))
+            reached = self._leaves.reached(boxes, self._coded[boxes.rows])
+            nodes, listed = bounded(self._leaves, boxes, np.zeros(len(boxes)), *reached)
+            frontier = frontier or Frontier(nodes.take(np.arange(0)), listed)
+            frontier.push(self._still_open(nodes), listed)
+            if frontier.size > _MOST_REACHED or start + step >= count:
+                yield frontier
+                frontier = None
+
+    def _step(self, frontier: Frontier) -> None:
+        rows = frontier.nodes.boxes.rows
+        self.given_up[rows[self._spent[rows] >= self._budget]] = True
+        widths = np.minimum(1 + self._spent // _WIDENING, _WIDEST)
+        nodes, listed = frontier.pop(np.where(self.evadable | self.given_up, 0, widths))
+        np.add.at(self._spent, nodes.boxes.rows, 1 + nodes.counts // LEAVES_A_NODE)
+
+        closed, to_blame = self._try(nodes)
+        kept = np.flatnonzero(~closed & ~self.evadable[nodes.boxes.rows])
+        nodes = nodes.take(kept)
+        halves = nodes.boxes.halves(*self._cuts(nodes, to_blame[kept]))
+        possible = np.flatnonzero(self._narrowing.narrow(halves))
+        halves = halves.take(possible)
+        parents, listed = nodes.take(possible // 2).packed(listed)
+        reached = self._leaves.kept(halves, parents.counts, listed, halves.differs(parents.boxes))
+        children, listed = bounded(self._leaves, halves, parents.settled, *reached)
+        frontier.push(self._still_open(children), listed)
+
+    def _still_open(self, nodes: Nodes) -> Nodes:
+        return nodes.take(np.flatnonzero(~(nodes.least >= self._flagged_from)))
+
+    def _try(self, nodes: Nodes) -> tuple[Flags, Flags]:
+        """Look for witnesses in the boxes that should evade all over. Gives the boxes that this
+        closes, and the slots to halve where a rule stood in the way."""
+        closed = np.zeros(len(nodes), dtype=bool)
+        to_blame = np.zeros((len(nodes), self.values.shape[1]), dtype=bool)
+        tried = np.flatnonzero((nodes.most < self._flagged_from) | (nodes.counts == 0))
+        if not len(tried):
+            return closed, to_blame
+        boxes = nodes.boxes.take(tried)
+        trial = self._trials(boxes)
+        rows, first = np.unique(boxes.rows[trial.evades], return_index=True)
+        self.evadable[rows], self.values[rows] = True, trial.values[trial.evades][first]
+
+        to_blame[tried] = trial.to_blame & (boxes.low < boxes.high)[:, : to_blame.shape[1]]
+        is_empty = trial.to_blame.any(axis=1) & ~to_blame[tried].any(axis=1)
+        is_level = nodes.counts[tried] == 0
+        # With nothing left to cut and nothing shown, the row cannot be called safe.
+        is_stuck = is_level & ~trial.fits & ~trial.to_blame.any(axis=1)
+        self.given_up[boxes.rows[is_stuck]] = True
+        closed[tried] = is_empty | (is_level & trial.fits) | is_stuck
+        return closed, to_blame
+
+    def _cuts(self, nodes: Nodes, to_blame: Flags) -> tuple[Indices, Floats, Flags]:
+        axes, cuts, missing_left = self._leaves.parting(nodes.boxes, *nodes.rivals.T)
+        if len(each := np.flatnonzero(to_blame.any(axis=1))):
+            boxes, slots = nodes.boxes.take(each), slice(to_blame.shape[1])
+            low, high = boxes.low[:, slots], boxes.high[:, slots]
+            # Widths are compared by their share of the cells' size, which has no unit.
+            with np.errstate(all="ignore"):
+                shares = (high / 2 - low / 2) / np.maximum(np.abs(low), np.abs(high))
+            axes[each] = np.where(to_blame[each], shares, -1).argmax(axis=1)
+            ends = (end[each, axes[each]] for end in (nodes.boxes.low, nodes.boxes.high))
+            cuts[each] = between(*ends)
+        return axes, cuts, missing_left

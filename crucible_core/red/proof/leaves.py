@@ -1,0 +1,192 @@
+"""Which of an ensemble's leaves the attempts in a box can fall in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Flags, Floats, Indices
+from crucible_core.red.proof.boxes import Boxes, axis_keys
+from crucible_core.targets.ensemble import LEAF, Ensemble
+
+_NO_AXIS = -1
+
+
+def spans(starts: Indices, counts: Indices) -> Indices:
+    """The indices of several runs, one run after another."""
+    offsets = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return offsets + np.arange(len(offsets))
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """How an ensemble reads a case's rows."""
+
+    ensemble: Ensemble
+    case: Case
+    positions: list[int]
+    """Of its inputs, in a row."""
+
+    def coded(self, rows: Floats) -> Floats:
+        coded = rows.take(self.positions, axis=1)
+        for at in self.ensemble.codes:
+            coded[:, at] = self.ensemble.coded(at, coded[:, at], self.case.layout.texts)
+        return coded
+
+    def axes(self) -> Indices:
+        """The axis of each node's split."""
+        layout = self.case.layout
+        axes = {layout.positions[key]: axis for axis, key in enumerate(axis_keys(self.case.moves))}
+        of_inputs = np.array([axes.get(position, _NO_AXIS) for position in self.positions])
+        return np.where(self.ensemble.inputs == LEAF, _NO_AXIS, of_inputs[self.ensemble.inputs])
+
+    def band_edges(self) -> dict[int, Floats]:
+        """For each axis with splits that are not plain, the last cell of each band: a range that
+        those splits keep together."""
+        axes, edges, space = self.axes(), {}, self.case.moves
+        for axis in np.unique(axes[~self.ensemble.is_plain & (axes != _NO_AXIS)]).tolist():
+            at = int(self.ensemble.inputs[np.argmax(axes == axis)])
+            if axis < len(space.columns) and (choices := space.columns[axis].choices) is not None:
+                cells = np.r_[choices, self.case.rows[:, self.positions[at]]]
+            else:
+                cells = self.ensemble.edges(at)
+            edges[axis] = np.r_[np.unique(cells[np.isfinite(cells)]), np.finfo(np.float64).max]
+        return edges
+
+
+class Leaves:
+    """Numbered by tree and then by value, so a sorted list has each tree's least first."""
+
+    def __init__(self, reading: Reading) -> None:
+        ensemble = self._ensemble = reading.ensemble
+        self._axes, self._edges = reading.axes(), reading.band_edges()
+        nodes = np.concatenate(
+            [ensemble.roots]
+            + [side[each] for each in ensemble.levels() for side in (ensemble.left, ensemble.right)]
+        )
+        nodes = nodes[ensemble.inputs[nodes] == LEAF]
+        self._nodes = nodes[np.lexsort((nodes, ensemble.values[nodes], ensemble.trees[nodes]))]
+        self.values = ensemble.values[self._nodes]
+        self.trees = ensemble.trees[self._nodes].astype(np.int32)
+        self._numbers = np.zeros(len(self._axes), dtype=np.intp)
+        self._numbers[self._nodes] = np.arange(len(nodes))
+        self._parents = np.zeros(len(self._axes), dtype=np.intp)
+        for splits in ensemble.levels():
+            self._parents[ensemble.left[splits]] = self._parents[ensemble.right[splits]] = splits
+        ranges = [self._ranges(axis) for axis in range(len(axis_keys(reading.case.moves)))]
+        self._low, self._high, self._missing = map(np.concatenate, zip(*ranges, strict=True))
+        self._bands_before = {axis: self._count_bands(reading, axis) for axis in self._edges}
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def reached(self, boxes: Boxes, coded_rows: Floats) -> tuple[Indices, Indices]:
+        """How many leaves each box reaches, and all those leaves, sorted within each box."""
+        ensemble, found = self._ensemble, []
+        owners = np.repeat(np.arange(len(boxes)), len(ensemble.roots))
+        nodes = np.tile(ensemble.roots, len(boxes))
+        while len(nodes):
+            inputs = ensemble.inputs[nodes]
+            ends = inputs == LEAF
+            found.append(owners[ends] * len(self) + self._numbers[nodes[ends]])
+            owners, nodes, inputs = owners[~ends], nodes[~ends], inputs[~ends]
+            left = ensemble.goes_left(nodes, coded_rows.take(owners * coded_rows.shape[1] + inputs))
+            moving = np.flatnonzero(self._axes[nodes] != _NO_AXIS)
+            left[moving], right = self._ways(boxes, owners[moving], nodes[moving])
+            forks = moving[left[moving] & right]
+            onward = np.where(left, ensemble.left[nodes], ensemble.right[nodes])
+            nodes = np.concatenate([onward, ensemble.right[nodes[forks]]])
+            owners = np.concatenate([owners, owners[forks]])
+        owners, leaves = np.divmod(np.sort(np.concatenate(found)), len(self))
+        counts = np.bincount(owners, minlength=len(boxes))
+        banded = np.zeros(boxes.low.shape, dtype=bool)
+        banded[:, list(self._edges)] = True
+        return self.kept(boxes, counts, leaves, banded)
+
+    def kept(
+        self, boxes: Boxes, counts: Indices, leaves: Indices, changed: Flags
+    ) -> tuple[Indices, Indices]:
+        """Those of each box's leaves that it still reaches along the axes that have `changed`."""
+        owners, axes = np.nonzero(changed)
+        starts, sizes = np.cumsum(counts) - counts, counts[owners]
+        places = spans(starts[owners], sizes)
+        low, high = boxes.low[owners, axes], boxes.high[owners, axes]
+        tested = leaves[places]
+        entries = tested + np.repeat(axes * len(self), sizes)
+        meets = self._low[entries] <= np.repeat(high, sizes)
+        meets &= self._high[entries] >= np.repeat(low, sizes)
+        for axis, before in self._bands_before.items():
+            pairs = np.flatnonzero(axes == axis)
+            part = spans((np.cumsum(sizes) - sizes)[pairs], sizes[pairs])
+            first, last = (
+                np.repeat(self._band(axis, end[pairs]), sizes[pairs]) for end in (low, high)
+            )
+            meets[part] &= before[tested[part], last + 1] > before[tested[part], first]
+        if (lacks := low > high).any():
+            meets &= np.repeat(~lacks, sizes)
+        if (missing := boxes.missing[owners, axes]).any():
+            meets |= self._missing[entries] & np.repeat(missing, sizes)
+        stays = np.ones(len(leaves), dtype=bool)
+        stays[places[~meets]] = False
+        kept = np.flatnonzero(stays)
+        return np.diff(np.searchsorted(kept, np.r_[starts, len(leaves)])), leaves[kept]
+
+    def parting(self, boxes: Boxes, one: Indices, other: Indices) -> tuple[Indices, Floats, Flags]:
+        """For each box, an axis, a cut and a way for missing cells, that part two leaves of a tree
+        or bring that nearer."""
+        one, other = self._nodes[one], self._nodes[other]
+        while (one != other).any():
+            one, other = (
+                np.where(one > other, self._parents[one], one),
+                np.where(other > one, self._parents[other], other),
+            )
+        axes, cuts = self._axes[one], self._ensemble.cuts[one]
+        missing_left = self._ensemble.missing_left[one]
+        for axis, edges in self._edges.items():
+            each = np.flatnonzero((axes == axis) & ~self._ensemble.is_plain[one])
+            first, last = (self._band(axis, end[each, axis]) for end in (boxes.low, boxes.high))
+            cuts[each], missing_left[each] = edges[(first + last) // 2], False
+        return axes, cuts, missing_left
+
+    def _ways(self, boxes: Boxes, owners: Indices, nodes: Indices) -> tuple[Flags, Flags]:
+        """Whether each box may go left, and right. Bands are left to `kept`."""
+        ensemble, places = self._ensemble, owners * boxes.low.shape[1] + self._axes[nodes]
+        cuts, banded = ensemble.cuts[nodes], ~ensemble.is_plain[nodes]
+        low, high, missing = (each.take(places) for each in (boxes.low, boxes.high, boxes.missing))
+        missing_left = ensemble.missing_left[nodes]
+        left = ((low <= cuts) & (low <= high)) | (missing & missing_left)
+        return left | banded, (high > cuts) | (missing & ~missing_left) | banded
+
+    def _band(self, axis: int, cells: Floats) -> Indices:
+        return np.searchsorted(self._edges[axis][:-1], cells)
+
+    def _ranges(self, axis: int) -> tuple[Floats, Floats, Flags]:
+        """Along one axis, the cells that plain splits let into each leaf."""
+        ensemble, size = self._ensemble, len(self._axes)
+        low, high, missing = np.full(size, -np.inf), np.full(size, np.inf), np.ones(size, bool)
+        for splits in ensemble.levels():
+            for part in (low, high, missing):
+                part[ensemble.left[splits]] = part[ensemble.right[splits]] = part[splits]
+            own = splits[self._axes[splits] == axis]
+            missing[ensemble.left[own]] &= ensemble.missing_left[own]
+            missing[ensemble.right[own]] &= ~ensemble.missing_left[own]
+            own = own[ensemble.is_plain[own]]
+            high[ensemble.left[own]] = np.minimum(high[own], ensemble.cuts[own])
+            low[ensemble.right[own]] = np.maximum(
+                low[own], np.nextafter(ensemble.cuts[own], np.inf)
+            )
+        return low[self._nodes], high[self._nodes], missing[self._nodes]
+
+    def _count_bands(self, reading: Reading, axis: int) -> Indices:
+        """For each leaf and band, how many of the earlier bands lead to the leaf."""
+        ensemble, edges = self._ensemble, self._edges[axis]
+        at = int(ensemble.inputs[np.argmax(self._axes == axis)])
+        coded = ensemble.coded(at, edges, reading.case.layout.texts)
+        leads = np.ones((len(self._axes), len(edges)), dtype=bool)
+        for splits in ensemble.levels():
+            leads[ensemble.left[splits]] = leads[ensemble.right[splits]] = leads[splits]
+            own = splits[(self._axes[splits] == axis) & ~ensemble.is_plain[splits]]
+            left = ensemble.goes_left(np.repeat(own, len(edges)), np.tile(coded, len(own)))
+            leads[ensemble.left[own]] &= left.reshape(-1, len(edges))
+            leads[ensemble.right[own]] &= ~left.reshape(-1, len(edges))
+        return np.pad(leads[self._nodes], ((0, 0), (1, 0))).cumsum(axis=1, dtype=np.int32)

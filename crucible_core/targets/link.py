@@ -1,0 +1,49 @@
+"""From the sum of an ensemble's leaves to its score."""
+
+import math
+from dataclasses import dataclass
+from decimal import Context, Decimal
+
+import numpy as np
+
+from crucible_core.targets.singles import last_under
+
+DOUBLE = 2.0**-52
+SINGLE = 2.0**-23
+
+_LINK_ROUNDINGS = 8
+
+
+@dataclass(frozen=True)
+class Link:
+    """The score is `base + scale × sum`, or the logistic function of that."""
+
+    is_logistic: bool
+    scale: float = 1.0
+    base: float = 0.0
+    precision: float = DOUBLE
+    """Of the library's arithmetic."""
+    base_error: float = 0.0
+    """How far the library's own `base` may be from this one."""
+    ends_single: bool = False
+    """Whether the finished score is rounded to 32 bits."""
+
+    def margin(self, largest_sum: float, terms: int) -> float:
+        size = largest_sum + abs(self.base) / self.scale
+        return 2 * (terms + _LINK_ROUNDINGS) * self.precision * size + self.base_error / self.scale
+
+    def flagged_from(self, threshold: float) -> float:
+        """A sum at or over which the score is sure to reach `threshold`."""
+        if self.ends_single:
+            # A forest's votes often tie with the threshold, and this rounding settles the tie.
+            threshold = float(last_under(np.array([threshold]))[0])
+        score = threshold + _LINK_ROUNDINGS * self.precision
+        return ((logit(score) if self.is_logistic else score) - self.base) / self.scale
+
+
+def logit(share: float) -> float:
+    """The same on every CPU, which the C library's logarithm is not."""
+    if not 0 < share < 1:
+        return math.inf if share >= 1 else -math.inf
+    digits, exact = Context(prec=40), Decimal(share)
+    return float(digits.ln(digits.divide(exact, digits.subtract(1, exact))))

@@ -1,0 +1,52 @@
+"""A checked XGBoost model as an `Ensemble`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from crucible_core.targets.category_codes import CategoryCodes
+from crucible_core.targets.ensemble import LEAF, Ensemble, Tree
+from crucible_core.targets.link import SINGLE, Link, logit
+from crucible_core.targets.singles import last_under
+from crucible_core.targets.xgboost_file import XgboostFile
+
+# XGBoost moves a base score that is nearer than about this to 0 or 1.
+_LEAST_BASE = 1e-5
+
+
+def xgboost_ensemble(
+    file: XgboostFile, sign: int, codes: Mapping[int, CategoryCodes]
+) -> Ensemble | str:
+    """`sign` is -1 if the positive class is the model's first."""
+    if not _LEAST_BASE <= file.base_score <= 1 - _LEAST_BASE:
+        return "This model's base score is too near 0 or 1 for its arithmetic to be bounded."
+    link = Link(
+        is_logistic=True,
+        base=sign * logit(file.base_score),
+        precision=SINGLE,
+        # It takes -log(1 / base - 1) in 32 bits.
+        base_error=4 * SINGLE / (1 - file.base_score),
+    )
+    return Ensemble([_tree(tree.fields, sign) for tree in file.trees], link, codes)
+
+
+def _tree(fields: Mapping[str, Any], sign: int) -> Tree:
+    left = np.array(fields["left_children"], dtype=np.intp)
+    with np.errstate(over="ignore"):
+        conditions = np.array(fields["split_conditions"], dtype=np.float32).astype(np.float64)
+    stripes = {}
+    spans = (fields[f"categories_{key}"] for key in ("nodes", "segments", "sizes"))
+    for node, start, size in zip(*spans, strict=True):
+        # The listed codes go right. A cell's code is its whole part.
+        listed = np.unique(fields["categories"][start : start + size]).astype(np.float64)
+        stripes[node] = last_under(np.column_stack([listed, listed + 1]).ravel())
+    return Tree(
+        np.where(left == -1, LEAF, fields["split_indices"]),
+        left,
+        left + 1,
+        last_under(conditions),
+        np.array(fields["default_left"], dtype=bool),
+        sign * conditions,
+        stripes,
+    )
