@@ -1,6 +1,6 @@
 """A fitted classifier with scikit-learn's interface, read as a model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from crucible_core.data.table import ColumnKind, Floats, text_code
 from crucible_core.spec.names import column_key
 from crucible_core.targets.category_codes import CategoryCodes, has_text
 from crucible_core.targets.classes import not_binary, positive_class
+from crucible_core.targets.encoders import encoded_columns, steps_of
 from crucible_core.targets.frames import as_frame
 from crucible_core.targets.input_names import in_table_order, input_names
 from crucible_core.targets.model import Family
@@ -46,7 +47,8 @@ class Estimator:
         self.notes = inputs.notes + self._positive.notes
         self.family = _family(fitted)
 
-        self._categories = dict(_encoded(fitted, self.columns))
+        self._encoded = dict(encoded_columns(fitted, self.columns))
+        self._categories = {column: each.categories for column, each in self._encoded.items()}
         self._codes = {column: CategoryCodes(each) for column, each in self._categories.items()}
         kinds = {column_key(column): kind for column, kind in setting.columns.items()}
         self._kinds: dict[str, ColumnKind] = {}
@@ -56,6 +58,10 @@ class Estimator:
                 kind = "text" if has_text(self._categories[column]) else "number"
             self._kinds[column] = kind
         self.text_columns = frozenset(each for each in self.columns if self._kinds[each] == "text")
+
+    @property
+    def positive_place(self) -> int:
+        return self._positive.place
 
     def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
         if not len(rows):
@@ -75,6 +81,7 @@ class Estimator:
             known = ~np.isnan(places)
             cells = frame[column].to_numpy(dtype=object, copy=True)
             cells[known] = np.array(self._categories[column], object)[places[known].astype(int)]
+            cells[pd.isna(cells)] = self._encoded[column].gap
             frame[column] = pd.Series(cells, dtype=object)
         return frame if self._is_named else frame.to_numpy(dtype=object)
 
@@ -87,16 +94,6 @@ class Estimator:
                 rows[:, at] = code = text_code(text)
                 texts[code] = text
         return rows, texts
-
-
-def steps_of(fitted: Any) -> list[Any]:
-    """What a row passes through, in order, with pipelines and searches opened."""
-    if hasattr(fitted, "best_estimator_"):
-        return steps_of(fitted.best_estimator_)
-    if hasattr(fitted, "steps"):
-        steps = (step for _, step in fitted.steps if step not in (None, "passthrough"))
-        return [each for step in steps for each in steps_of(step)]
-    return [fitted]
 
 
 def _classes(fitted: Any, name: str) -> list[object]:
@@ -122,22 +119,3 @@ def _family(fitted: Any) -> Family:
     # Calibration, bagging and tuned thresholds keep the family of what they wrap.
     wrapped = getattr(last, "estimator_", getattr(last, "estimator", None))
     return "other" if wrapped is None else _family(wrapped)
-
-
-def _encoded(fitted: Any, columns: tuple[str, ...]) -> Iterator[tuple[str, list[Any]]]:
-    """The columns that go straight to an encoder of objects, each with its categories."""
-    steps = (step for step in steps_of(fitted) if type(step).__name__ != "SimpleImputer")
-    step: Any = next(steps, None)
-    if hasattr(step, "calibrated_classifiers_"):
-        yield from _encoded(step.calibrated_classifiers_[0].estimator, columns)
-    # Histogram boosting keeps its own encoder.
-    step = getattr(step, "_preprocessor", step)
-    if hasattr(step, "transformers_"):
-        for label, transformer, _ in step.transformers_:
-            places = step._transformer_to_input_indices.get(label, [])
-            yield from _encoded(transformer, tuple(columns[at] for at in places))
-    elif len(getattr(step, "categories_", ())) == len(columns) > 0:
-        for column, categories in zip(columns, step.categories_, strict=True):
-            present = [each for each in categories.tolist() if isinstance(each, str | bool)]
-            if present and categories.dtype.kind in "OU":
-                yield column, present

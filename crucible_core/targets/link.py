@@ -6,6 +6,7 @@ from decimal import Context, Decimal
 
 import numpy as np
 
+from crucible_core.data.table import Flags, Floats
 from crucible_core.targets.singles import last_under
 
 DOUBLE = 2.0**-52
@@ -31,6 +32,14 @@ class Link:
     def margin(self, largest_sum: float, terms: int) -> float:
         size = largest_sum + abs(self.base) / self.scale
         return 2 * (terms + _LINK_ROUNDINGS) * self.precision * size + self.base_error / self.scale
+
+    def gives(self, sums: Floats, scores: Floats, margin: float) -> Flags:
+        """Whether each of the library's scores is what its sum should lead to."""
+        from scipy.special import expit
+
+        expected = self.base + self.scale * sums
+        expected = expit(expected) if self.is_logistic else expected
+        return np.abs(expected - scores) <= self.scale * margin + _LINK_ROUNDINGS * SINGLE
 
     def flagged_from(self, threshold: float) -> float:
         """A sum at or over which the score is sure to reach `threshold`."""

@@ -14,8 +14,10 @@ import numpy as np
 from crucible_core.data.table import ColumnKind, Floats
 from crucible_core.errors import BadInput
 from crucible_core.spec.names import column_key, quoted
+from crucible_core.targets.ensemble import Ensemble
 from crucible_core.targets.runtimes import reading, runtime, scoring
 from crucible_core.targets.setting import Setting
+from crucible_core.targets.skops_ensemble import skops_ensemble
 from crucible_core.targets.skops_trees import check_tree, parts_of, thresholds_of
 from crucible_core.targets.tracing import traced_points
 from crucible_core.targets.trial import after_trial
@@ -66,7 +68,8 @@ class SkopsModel:
     def __init__(self, content: bytes, name: str, setting: Setting) -> None:
         from threadpoolctl import ThreadpoolController
 
-        from crucible_core.targets.estimator import Estimator, steps_of
+        from crucible_core.targets.encoders import steps_of
+        from crucible_core.targets.estimator import Estimator
 
         fitted, notes = _unpacked(content, name)
         # scikit-learn's own steps take floats everywhere, and an imputer refuses truth values.
@@ -98,6 +101,9 @@ class SkopsModel:
             return np.empty(0)
         position = keys.index(column_key(column))
         return traced_points(self._features, self._thresholds, position, len(keys))
+
+    def ensemble(self) -> Ensemble | str:
+        return skops_ensemble([*self._steps, self._classifier], self._estimator.positive_place)
 
     @cached_property
     def _thresholds(self) -> dict[int, list[float]]:

@@ -14,9 +14,10 @@ import numpy as np
 from crucible_core.data.table import Flags, Floats, Indices
 from crucible_core.red.proof.boxes import between
 from crucible_core.red.proof.frontier import Frontier
-from crucible_core.red.proof.leaves import Leaves, Reading
+from crucible_core.red.proof.leaves import Leaves
 from crucible_core.red.proof.narrowing import Narrowing
 from crucible_core.red.proof.nodes import Nodes, bounded
+from crucible_core.red.proof.reading import Reading
 from crucible_core.red.proof.trials import Trials
 from crucible_core.targets.target import Target
 

@@ -1,57 +1,17 @@
 """Which of an ensemble's leaves the attempts in a box can fall in."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from crucible_core.data.case import Case
 from crucible_core.data.table import Flags, Floats, Indices
 from crucible_core.red.proof.boxes import Boxes, axis_keys
-from crucible_core.targets.ensemble import LEAF, Ensemble
-
-_NO_AXIS = -1
+from crucible_core.red.proof.reading import NO_AXIS, Reading
+from crucible_core.targets.ensemble import LEAF
 
 
 def spans(starts: Indices, counts: Indices) -> Indices:
     """The indices of several runs, one run after another."""
     offsets = np.repeat(starts - (np.cumsum(counts) - counts), counts)
     return offsets + np.arange(len(offsets))
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """How an ensemble reads a case's rows."""
-
-    ensemble: Ensemble
-    case: Case
-    positions: list[int]
-    """Of its inputs, in a row."""
-
-    def coded(self, rows: Floats) -> Floats:
-        coded = rows.take(self.positions, axis=1)
-        for at in self.ensemble.codes:
-            coded[:, at] = self.ensemble.coded(at, coded[:, at], self.case.layout.texts)
-        return coded
-
-    def axes(self) -> Indices:
-        """The axis of each node's split."""
-        layout = self.case.layout
-        axes = {layout.positions[key]: axis for axis, key in enumerate(axis_keys(self.case.moves))}
-        of_inputs = np.array([axes.get(position, _NO_AXIS) for position in self.positions])
-        return np.where(self.ensemble.inputs == LEAF, _NO_AXIS, of_inputs[self.ensemble.inputs])
-
-    def band_edges(self) -> dict[int, Floats]:
-        """For each axis with splits that are not plain, the last cell of each band: a range that
-        those splits keep together."""
-        axes, edges, space = self.axes(), {}, self.case.moves
-        for axis in np.unique(axes[~self.ensemble.is_plain & (axes != _NO_AXIS)]).tolist():
-            at = int(self.ensemble.inputs[np.argmax(axes == axis)])
-            if axis < len(space.columns) and (choices := space.columns[axis].choices) is not None:
-                cells = np.r_[choices, self.case.rows[:, self.positions[at]]]
-            else:
-                cells = self.ensemble.edges(at)
-            edges[axis] = np.r_[np.unique(cells[np.isfinite(cells)]), np.finfo(np.float64).max]
-        return edges
 
 
 class Leaves:
@@ -91,7 +51,7 @@ class Leaves:
             found.append(owners[ends] * len(self) + self._numbers[nodes[ends]])
             owners, nodes, inputs = owners[~ends], nodes[~ends], inputs[~ends]
             left = ensemble.goes_left(nodes, coded_rows.take(owners * coded_rows.shape[1] + inputs))
-            moving = np.flatnonzero(self._axes[nodes] != _NO_AXIS)
+            moving = np.flatnonzero(self._axes[nodes] != NO_AXIS)
             left[moving], right = self._ways(boxes, owners[moving], nodes[moving])
             forks = moving[left[moving] & right]
             onward = np.where(left, ensemble.left[nodes], ensemble.right[nodes])

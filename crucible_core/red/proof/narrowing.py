@@ -152,14 +152,15 @@ class Narrowing:
 
         near, far = (boxes.low, boxes.high) if from_below else (boxes.high, boxes.low)
         among = among[boxes.low[among, axis] < boxes.high[among, axis]]
-        if not len(among) or not len(
-            among := among[fails_up_to(boxes.take(among), near[among, axis])]
-        ):
+        if len(among):
+            among = among[fails_up_to(boxes.take(among), near[among, axis])]
+        if not len(among):
             return among
         slices, bad, good = boxes.take(among), near[among, axis], far[among, axis]
         for _ in range(_HALVINGS):
-            middle = between(np.minimum(bad, good), np.maximum(bad, good))
-            middle = np.floor(middle) if self._whole[axis] else middle
+            low, high = np.minimum(bad, good), np.maximum(bad, good)
+            middle = between(low, high)
+            middle = np.maximum(np.floor(middle), low) if self._whole[axis] else middle
             fails = fails_up_to(slices, middle)
             bad, good = np.where(fails, middle, bad), np.where(fails, good, middle)
         near[among, axis] = np.nextafter(bad, np.inf if from_below else -np.inf)

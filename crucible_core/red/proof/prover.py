@@ -10,7 +10,8 @@ from crucible_core.data.table import Flags, Floats
 from crucible_core.errors import BadInput
 from crucible_core.red.proof.boxes import axis_keys
 from crucible_core.red.proof.branching import Branching
-from crucible_core.red.proof.leaves import Leaves, Reading
+from crucible_core.red.proof.leaves import Leaves
+from crucible_core.red.proof.reading import Reading
 from crucible_core.targets.ensemble import MadeOfTrees
 from crucible_core.targets.target import Target
 
@@ -59,7 +60,9 @@ def prove(
         block = slice(start, start + _BLOCK_ROWS)
         branching = Branching(reading, leaves, target, rows[block], nodes)
         branching.run(checkpoint)
-        proof.safe[block] = ~(branching.evadable | branching.given_up)
+        # If a library ever reads its trees in another way, no row may be called safe on ours.
+        explained = reading.explains(rows[block], target.scores(rows[block]))
+        proof.safe[block] = explained & ~(branching.evadable | branching.given_up)
         proof.evadable[block], proof.values[block] = branching.evadable, branching.values
     return proof
 

@@ -38,7 +38,7 @@ class Trials:
 
     def __call__(self, boxes: Boxes) -> Trial:
         space, reach, slots = self._space, self._reach.take(boxes.rows), len(self._space.columns)
-        values = np.clip(reach.start, boxes.low[:, :slots], boxes.high[:, :slots])
+        values = np.clip(reach.start, boxes.low[:, :slots], boxes.high[:, :slots]) + 0.0
         rows = space.apply(reach.rows, values)
         broken = np.hstack(
             [
@@ -47,9 +47,8 @@ class Trials:
             ]
         )
         to_blame = np.zeros(values.shape, dtype=bool)
-        if broken.any():
-            first = broken.argmax(axis=1)
-            to_blame = self._deciding[first] & broken.any(axis=1)[:, None]
+        if len(breaking := np.flatnonzero(broken.any(axis=1))):
+            to_blame[breaking] = self._deciding[broken[breaking].argmax(axis=1)]
         allowed = space.allows(reach, values)
         fits = allowed & ~broken.any(axis=1)
         # Halving a box would hardly ever land on an equality between fractions.

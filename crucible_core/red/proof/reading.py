@@ -1,0 +1,61 @@
+"""An ensemble bound to a case's columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Flags, Floats, Indices
+from crucible_core.red.proof.boxes import axis_keys
+from crucible_core.targets.ensemble import LEAF, Ensemble
+
+NO_AXIS = -1
+
+_MOST_PATHS = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    ensemble: Ensemble
+    case: Case
+    positions: list[int]
+    """Of its inputs, in a row."""
+
+    def coded(self, rows: Floats) -> Floats:
+        coded = rows.take(self.positions, axis=1)
+        for at in self.ensemble.codes:
+            coded[:, at] = self.ensemble.coded(at, coded[:, at], self.case.layout.texts)
+        return coded
+
+    def explains(self, rows: Floats, scores: Floats) -> Flags:
+        """Whether the trees, as they were read, give each row the real target's score."""
+        ensemble, layout = self.ensemble, self.case.layout
+        blocks = np.array_split(rows, 1 + len(rows) * len(ensemble.roots) // _MOST_PATHS)
+        sums = np.concatenate([ensemble.sums(self.coded(block)) for block in blocks])
+        explained = ensemble.link.gives(sums, scores, ensemble.margin)
+        # Only the case's own categories have bands.
+        for position in filter(layout.is_text, self.case.moves.positions):
+            cells = rows[:, position]
+            explained &= np.isin(cells, self.case.rows[:, position]) | np.isnan(cells)
+        return explained
+
+    def axes(self) -> Indices:
+        """The axis of each node's split."""
+        layout = self.case.layout
+        axes = {layout.positions[key]: axis for axis, key in enumerate(axis_keys(self.case.moves))}
+        of_inputs = np.array([axes.get(position, NO_AXIS) for position in self.positions])
+        return np.where(self.ensemble.inputs == LEAF, NO_AXIS, of_inputs[self.ensemble.inputs])
+
+    def band_edges(self) -> dict[int, Floats]:
+        """For each axis with splits that are not plain, the last cell of each band: a range that
+        those splits keep together."""
+        axes, edges, space = self.axes(), {}, self.case.moves
+        for axis in np.unique(axes[~self.ensemble.is_plain & (axes != NO_AXIS)]).tolist():
+            at = int(self.ensemble.inputs[np.argmax(axes == axis)])
+            choices = space.columns[axis].choices if axis < len(space.columns) else None
+            if choices is not None and space.layout.is_text(self.positions[at]):
+                cells = np.r_[choices, self.case.rows[:, self.positions[at]]]
+            else:
+                cells = self.ensemble.edges(at)
+            edges[axis] = np.r_[np.unique(cells[np.isfinite(cells)]), np.finfo(np.float64).max]
+        return edges

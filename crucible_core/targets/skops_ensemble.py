@@ -1,0 +1,121 @@
+"""scikit-learn's forests and boosted trees as an `Ensemble`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from crucible_core.data.table import Indices
+from crucible_core.targets.category_codes import CategoryCodes
+from crucible_core.targets.ensemble import LEAF, Ensemble, Tree
+from crucible_core.targets.link import Link
+from crucible_core.targets.singles import last_at_or_under
+
+_LOGISTIC_SLOPES = {"HalfBinomialLoss": 1, "ExponentialLoss": 2}
+_IRREGULAR = "This model's parts are not as scikit-learn fits them, so it cannot be proved."
+
+
+def skops_ensemble(steps: Sequence[Any], place: int) -> Ensemble | str:
+    """`place` is the positive class's."""
+    *before, classifier = steps
+    kind = type(classifier).__name__
+    if kind not in _READERS:
+        return f"A proof needs a forest or boosted trees, and this model is a {kind}."
+    if before:
+        return (
+            f"A proof needs trees that read the table's own cells, and this model has a "
+            f"{type(before[0]).__name__} before them."
+        )
+    return _READERS[kind](classifier, place)
+
+
+def _forest(classifier: Any, place: int) -> Ensemble | str:
+    members = getattr(classifier, "estimators_", [classifier])
+    if not all(_READERS.get(type(each).__name__) is _forest for each in members):
+        return _IRREGULAR
+    trees = [_tree(each.tree_, each.tree_.value[:, 0, place]) for each in members]
+    return _checked(trees, Link(is_logistic=False, scale=1 / len(trees), ends_single=True), {})
+
+
+def _boosted(classifier: Any, place: int) -> Ensemble | str:
+    start = classifier.init_
+    if start != "zero" and getattr(start, "strategy", None) != "prior":
+        return "This model's trees add to another model's score, which a proof cannot follow."
+    sign, slope = 2 * place - 1, _LOGISTIC_SLOPES.get(type(classifier._loss).__name__, 0)
+    base = classifier._raw_predict_init(np.zeros((1, classifier.n_features_in_))).item()
+    link = Link(True, slope * classifier.learning_rate, sign * slope * base, ends_single=True)
+    members = classifier.estimators_[:, 0]
+    trees = [_tree(each.tree_, sign * each.tree_.value[:, 0, 0]) for each in members]
+    return _checked(trees, link, {})
+
+
+def _histogram_boosted(classifier: Any, place: int) -> Ensemble | str:
+    inputs, codes = np.arange(classifier.n_features_in_), {}
+    if classifier.is_categorical_ is not None:
+        # It moves its category columns to the front.
+        inputs = np.argsort(~classifier.is_categorical_, kind="stable")
+        encoder = classifier._preprocessor.named_transformers_["encoder"]
+        for at, categories in zip(inputs.tolist(), encoder.categories_, strict=False):
+            known = [each for each in categories.tolist() if each is not None and each == each]
+            if not all(isinstance(each, str | int | float) for each in known):
+                return "This model has categories that are neither text nor numbers."
+            codes[at] = CategoryCodes(known)
+    sign, slope = 2 * place - 1, _LOGISTIC_SLOPES.get(type(classifier._loss).__name__, 0)
+    link = Link(
+        True, slope, sign * slope * classifier._baseline_prediction.item(), ends_single=True
+    )
+    trees = [_histogram_tree(each, inputs, sign) for (each,) in classifier._predictors]
+    return _checked(trees, link, codes)
+
+
+def _tree(tree: Any, values: Any) -> Tree:
+    return Tree(
+        np.where(tree.children_left == -1, LEAF, tree.feature),
+        tree.children_left,
+        tree.children_right,
+        last_at_or_under(tree.threshold),
+        tree.missing_go_to_left != 0,
+        values,
+    )
+
+
+def _histogram_tree(predictor: Any, inputs: Indices, sign: int) -> Tree:
+    nodes, stripes = predictor.nodes, {}
+    splits = nodes["is_leaf"] == 0
+    for node in np.flatnonzero(splits & (nodes["is_categorical"] != 0)).tolist():
+        words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]].astype("<u4")
+        left = np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little"))
+        stripes[node] = np.r_[-np.inf, np.column_stack([left - 0.5, left + 0.5]).ravel()]
+    return Tree(
+        np.where(splits, inputs[nodes["feature_idx"] * splits], LEAF),
+        nodes["left"].astype(np.intp),
+        nodes["right"].astype(np.intp),
+        nodes["num_threshold"],
+        nodes["missing_go_to_left"] != 0,
+        sign * nodes["value"],
+        stripes,
+    )
+
+
+def _checked(trees: list[Tree], link: Link, codes: dict[int, CategoryCodes]) -> Ensemble | str:
+    """Loading made sure only that scoring ends. Branches that meet again would be walked once for
+    every path to them."""
+    if not (trees and 0 < link.scale < np.inf and np.isfinite(link.base)):
+        return _IRREGULAR
+    for tree in trees:
+        splits = tree.inputs != LEAF
+        children = np.r_[tree.left[splits], tree.right[splits]]
+        is_tree = len(np.unique(children)) == len(children)
+        if not (is_tree and np.isfinite(tree.values).all()) or np.isnan(tree.cuts[splits]).any():
+            return _IRREGULAR
+    return Ensemble(trees, link, codes)
+
+
+_READERS: dict[str, Callable[[Any, int], Ensemble | str]] = {
+    "DecisionTreeClassifier": _forest,
+    "ExtraTreeClassifier": _forest,
+    "RandomForestClassifier": _forest,
+    "ExtraTreesClassifier": _forest,
+    "GradientBoostingClassifier": _boosted,
+    "HistGradientBoostingClassifier": _histogram_boosted,
+}
