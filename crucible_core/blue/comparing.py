@@ -10,7 +10,7 @@ from crucible_core.data.case import Case
 from crucible_core.events.blue import Candidate, Trial
 from crucible_core.events.values import Recipe, Tactic
 from crucible_core.oracles.building import Workshop
-from crucible_core.oracles.verifier import Verifier, resistance_of_target
+from crucible_core.oracles.verifier import Verifier, TargetAlone
 from crucible_core.policy.figures import figure
 from crucible_core.policy.patches import rank_candidates
 from crucible_core.randomness import stream
@@ -64,7 +64,7 @@ class _ProvingGround:
         flagged = flagged_positives(case, current.target, case.fold("calibrate"))
         flagged = case.first_units(flagged, TRIAL_UNITS)
         self._units = case.count_units(flagged)
-        alone = replace(opponent, resistance=resistance_of_target(current.target))
+        alone = replace(opponent, resistance=TargetAlone(current.target))
         search = Search(alone, case.rows[flagged], stream(0, "patch trial, target alone"))
         search.run(TRIAL_ATTEMPTS)
         self._evadable, self._starts = flagged[search.slipped], search.best[search.slipped]

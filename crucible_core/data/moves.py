@@ -52,7 +52,11 @@ class Movable:
 class Reach:
     """Original rows, and how far each of their movable cells can go."""
 
-    rows: Floats
+    source: Floats
+    index: Indices
+    """Each row's place in `source`, whose wide rows are not copied until they are scored."""
+    ruled: Floats
+    """The cells that move or that a rule involves."""
     start: Floats
     low: Floats
     high: Floats
@@ -62,10 +66,15 @@ class Reach:
     """One column a constraint: one that the row already breaks does not bind its attempts."""
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.index)
+
+    @property
+    def rows(self) -> Floats:
+        return self.source[self.index]
 
     def take(self, indices: Indices) -> "Reach":
-        return Reach(*(part[indices] for part in vars(self).values()))
+        source, *parts = vars(self).values()
+        return Reach(source, *(part.take(indices, axis=0) for part in parts))
 
     def moved(self, values: Floats) -> Flags:
         return differs(self.start, values)
@@ -81,6 +90,9 @@ class MoveSpace:
             _movable(name, move, layout, known, whole, table) for name, move in spec.moves.items()
         )
         self.positions = [column.position for column in self.columns]
+        others = {layout.positions[key] for key in self.rules.columns} - set(self.positions)
+        self._ruled = [*self.positions, *sorted(others)]
+        self.sketch_rules = self.rules.on_columns([layout.keys[each] for each in self._ruled])
         self.max_moves = min(spec.max_moves or len(self.columns), len(self.columns))
         self._slots = {column_key(each.name): slot for slot, each in enumerate(self.columns)}
 
@@ -99,7 +111,15 @@ class MoveSpace:
                 free[:, slot] &= cells != column.choices[0]
             low[:, slot] = np.where(free[:, slot], least, cells)
             high[:, slot] = np.where(free[:, slot], most, cells)
-        return Reach(rows, start, low, high, free, self.rules.held(rows))
+        ruled = rows.take(self._ruled, axis=1)
+        return Reach(rows, np.arange(len(rows)), ruled, start, low, high, free, self.rules.held(rows))
+
+    def sketch(self, reach: Reach, values: Floats) -> Floats:
+        """As `apply`, but with only the columns that `sketch_rules` need."""
+        cells = reach.ruled.copy()
+        cells[:, : values.shape[1]] = values
+        self.sketch_rules.rederive(reach.ruled, cells)
+        return cells
 
     def apply(self, originals: Floats, values: Floats) -> Floats:
         rows = originals.copy()
@@ -118,7 +138,7 @@ class MoveSpace:
                 within[:, slot] &= values[:, slot] == np.rint(values[:, slot])
         allowed = (within | ~moved).all(axis=1) & (moved.sum(axis=1) <= self.max_moves)
         if self.rules.constraints:
-            held = self.rules.held(self.apply(reach.rows, values))
+            held = self.sketch_rules.held(self.sketch(reach, values))
             allowed &= (held | ~reach.binds).all(axis=1)
         return np.asarray(allowed)
 

@@ -1,5 +1,7 @@
 """A spec's derived columns and constraints, on arrays of rows."""
 
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
@@ -38,10 +40,11 @@ def check_columns(spec: Spec, table: Table) -> None:
 @dataclass(frozen=True)
 class _Rows:
     layout: Layout
+    places: Mapping[str, int]
     rows: Floats
 
     def column(self, key: str) -> Floats:
-        return self.rows[:, self.layout.positions[key]]
+        return self.rows[:, self.places[key]]
 
     def number(self, value: float) -> Floats:
         return np.array(value)
@@ -53,6 +56,7 @@ class _Rows:
 class Rules:
     def __init__(self, spec: Spec, layout: Layout, whole: Flags) -> None:
         self._layout = layout
+        self._places: Mapping[str, int] = layout.positions
         self._whole = whole
         self.constraints = tuple(map(Condition, spec.constraints))
         formulas = {column_key(name): Formula(text) for name, text in spec.derived.items()}
@@ -66,6 +70,17 @@ class Rules:
             ) from None
         self.derived = {key: formulas[key] for key in order}
 
+    @property
+    def columns(self) -> frozenset[str]:
+        """All that a constraint or a derived column involves."""
+        return self.sources(frozenset(self.derived).union(*(each.columns for each in self.constraints)))
+
+    def on_columns(self, keys: Sequence[str]) -> "Rules":
+        """The same rules, for rows that hold only these columns."""
+        narrow = copy(self)
+        narrow._places = {key: place for place, key in enumerate(keys)}
+        return narrow
+
     def sources(self, keys: frozenset[str]) -> frozenset[str]:
         """The columns, and all that the derived ones among them follow from."""
         for key, formula in reversed(self.derived.items()):
@@ -76,14 +91,14 @@ class Rules:
     def rederive(self, originals: Floats, rows: Floats) -> None:
         """Recompute in place each derived cell that has an input which changed."""
         for key, formula in self.derived.items():
-            inputs = [self._layout.positions[name] for name in formula.columns]
+            inputs = [self._places[name] for name in formula.columns]
             stale = differs(originals[:, inputs], rows[:, inputs]).any(axis=1)
-            position = self._layout.positions[key]
+            position = self._places[key]
             rows[:, position] = np.where(stale, self.derive(key, rows), originals[:, position])
 
     def derive(self, key: str, rows: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            cells = self.derived[key].cells(_Rows(self._layout, rows))
+            cells = self.derived[key].cells(_Rows(self._layout, self._places, rows))
         cells = np.where(np.isfinite(cells), cells, np.nan)
         return np.rint(cells) if self.is_whole(key) else cells
 
@@ -92,7 +107,7 @@ class Rules:
 
     def holds(self, constraint: int, rows: Floats) -> Flags:
         with np.errstate(all="ignore"):
-            return self.constraints[constraint].holds(_Rows(self._layout, rows))
+            return self.constraints[constraint].holds(_Rows(self._layout, self._places, rows))
 
     def held(self, rows: Floats) -> Flags:
         """One column a constraint."""
@@ -103,7 +118,7 @@ class Rules:
 
     def evaluate(self, term: Term, rows: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return np.asarray(term.evaluate(_Rows(self._layout, rows)), dtype=np.float64)
+            return np.asarray(term.evaluate(_Rows(self._layout, self._places, rows)), dtype=np.float64)
 
 
 def differs(before: Floats, after: Floats) -> Flags:

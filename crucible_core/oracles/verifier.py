@@ -58,42 +58,50 @@ class Verifier:
         votes[~flagged] = (doubts_of(self.oracles, rows[~flagged]) > self.thresholds).sum(axis=1)
         return Screening(scores, flagged, votes)
 
-    def resistance(self, rows: Floats) -> Floats:
+    def resistance(self, rows: Floats, /, spared: int | None = None) -> Floats:
         """How firmly each row is stopped, for an opponent to descend; SLIPPED if it is not.
 
         Oracles are asked in turn until the quorum is reached. The later that happens, and the
-        narrower the deciding vote, the lower the resistance.
+        narrower the deciding vote, the lower the resistance. An opponent may instead give up on
+        the `spared` oracle, and must then get past every other.
         """
-        return by_blocks(self._resistance, rows)
+        return by_blocks(lambda block: self._resistance(block, spared), rows)
 
-    def _resistance(self, rows: Floats) -> Floats:
+    def _resistance(self, rows: Floats, spared: int | None) -> Floats:
         scores = self.target.scores(rows)
         resistance = np.where(scores >= self.target.threshold, HELD + scores, SLIPPED)
         undecided = np.flatnonzero(resistance == SLIPPED)
         margins = np.zeros((len(rows), len(self.oracles)))
-        for asked, (oracle, threshold) in enumerate(
-            zip(self.oracles, self.thresholds, strict=True)
-        ):
+        for asked, oracle in enumerate(self.oracles):
+            # Past this point too few oracles are left to make up a quorum.
+            votes = (margins[undecided] > 0).sum(axis=1)
+            undecided = undecided[votes + len(self.oracles) - asked >= QUORUM]
             if not len(undecided):
                 break
-            margins[undecided, asked] = oracle.doubts(rows[undecided]) - threshold
-            deciding = np.sort(margins[undecided], axis=1)[:, -QUORUM]
-            caught = undecided[deciding > 0]
-            unasked = len(self.oracles) - 1 - asked
+            if self.thresholds[asked] < 1:
+                margins[undecided, asked] = oracle.doubts(rows[undecided]) - self.thresholds[asked]
+            is_caught = (margins[undecided] > 0).sum(axis=1) >= QUORUM
+            caught, undecided = undecided[is_caught], undecided[~is_caught]
+            if spared is None:
+                last, margin = asked, np.sort(margins[caught], axis=1)[:, -QUORUM]
+            else:
+                margins[caught, spared] = 0
+                last = (margins[caught] > 0).argmax(axis=1)
+                margin = margins[caught, last]
             # The target's own score leads the way where an oracle's is flat.
-            resistance[caught] = 2 * unasked + deciding[deciding > 0] + scores[caught] / 100
-            undecided = undecided[deciding <= 0]
+            resistance[caught] = 2 * (len(self.oracles) - 1 - last) + margin + scores[caught] / 100
         return resistance
 
 
-def resistance_of_target(target: Target) -> Callable[[Floats], Floats]:
-    """With no verifier."""
+@dataclass(frozen=True)
+class TargetAlone:
+    """The resistance of a target with no verifier."""
 
-    def resistance(rows: Floats) -> Floats:
-        scores = by_blocks(target.scores, rows)
-        return np.where(scores >= target.threshold, HELD + scores, SLIPPED)
+    target: Target
 
-    return resistance
+    def __call__(self, rows: Floats, /, spared: int | None = None) -> Floats:
+        scores = by_blocks(self.target.scores, rows)
+        return np.where(scores >= self.target.threshold, HELD + scores, SLIPPED)
 
 
 def doubts_of(oracles: tuple[Oracle, ...], rows: Floats) -> Floats:

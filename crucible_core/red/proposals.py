@@ -6,7 +6,7 @@ import numpy as np
 
 from crucible_core.data.case import Case
 from crucible_core.data.moves import Reach
-from crucible_core.data.table import Floats, Indices
+from crucible_core.data.table import Flags, Floats, Indices
 from crucible_core.red.repair import Repair
 from crucible_core.targets.target import Target
 
@@ -30,6 +30,7 @@ class Donors:
 class Proposals:
     def __init__(self, case: Case, target: Target) -> None:
         self.space = space = case.moves
+        self.target = target
         self.repair = Repair(space)
         fit = case.fold("fit")
         self._landmarks = [
@@ -56,14 +57,13 @@ class Proposals:
         wide = reach.take(np.repeat(np.arange(count), GENERATION))
         shape = (count, GENERATION, width)
         values = np.repeat(parents, GENERATION, axis=0)
-        drawn = self._draw(wide, values, chance)
 
         changes = np.array([1, 1, 1, 1, 2, 2, 3])[chance.integers(7, size=shape[:2])]
         # Fresh draws mostly use every move allowed, where a flat score hides its corners.
         fewer = chance.integers(self.space.max_moves, size=(count, FRESH))
         changes[:, -FRESH:] = self.space.max_moves - fewer * (chance.random(fewer.shape) < 0.3)
         urge = chance.random(values.shape) + 1.0 * wide.free
-        redrawn = _ranks(urge) < changes.reshape(-1, 1)
+        redrawn = _highest(urge, changes.ravel())
 
         values, redrawn = values.reshape(shape), redrawn.reshape(shape)
         values[:, -FRESH:] = reach.start[:, None]
@@ -75,23 +75,28 @@ class Proposals:
             values[:, places] = self._borrow(takers, donors, chance).reshape(count, -1, width)
             redrawn[:, places] = False
         values, redrawn = values.reshape(-1, width), redrawn.reshape(-1, width)
-        values = np.where(redrawn, drawn, values)
+        self._redraw(wide, values, redrawn, chance)
 
         moved = wide.moved(values)
-        surplus = _ranks(np.where(moved, urge / 2 + redrawn + 1, 0.0)) >= self.space.max_moves
+        over = np.flatnonzero(moved.sum(axis=1) > self.space.max_moves)
+        priority = np.where(moved[over], urge[over] / 2 + redrawn[over] + 1, 0.0)
+        kept = _highest(priority, np.full(len(over), self.space.max_moves))
+        values[over] = np.where(kept, values[over], wide.start[over])
         leaders = redrawn & (urge == urge.max(axis=1, keepdims=True))
-        return wide, self.repair(wide, np.where(surplus, wide.start, values), leaders, chance)
+        return wide, self.repair(wide, values, leaders, chance)
 
-    def _draw(self, reach: Reach, parents: Floats, chance: np.random.Generator) -> Floats:
-        """A new value for every cell."""
-        drawn = np.empty_like(parents)
+    def _redraw(
+        self, reach: Reach, values: Floats, redrawn: Flags, chance: np.random.Generator
+    ) -> None:
+        """Give those cells new values, in place."""
         for slot, column in enumerate(self.space.columns):
-            way, where = chance.random((2, len(reach)))
-            start, parent = reach.start[:, slot], parents[:, slot]
+            rows = np.flatnonzero(redrawn[:, slot] & reach.free[:, slot])
+            way, where = chance.random((2, len(rows)))
+            start, parent = reach.start[rows, slot], values[rows, slot]
             if column.choices is not None:
                 cells = _another_choice(column.choices, parent, where)
             else:
-                low, high = reach.low[:, slot], reach.high[:, slot]
+                low, high = reach.low[rows, slot], reach.high[rows, slot]
                 end = np.where((parent == high) | ((where < 0.5) & (parent != low)), low, high)
                 tilt = 2 * where - 1
                 cells = np.select(
@@ -99,10 +104,9 @@ class Proposals:
                     [end, self._landmark(slot, low, high, where), low + where * (high - low)],
                     parent + np.copysign(column.whole + tilt * tilt * (high - low) / 4, tilt),
                 )
-            cells = self.space.nearest(reach, slot, cells)
+                cells = np.clip(np.rint(cells) if column.whole else cells, low, high) + 0.0
             # Taking a move back frees it for another column.
-            drawn[:, slot] = np.where((cells == parent) | (way > 0.96), start, cells)
-        return drawn
+            values[rows, slot] = np.where((cells == parent) | (way > 0.96), start, cells)
 
     def _landmark(self, slot: int, low: Floats, high: Floats, where: Floats) -> Floats:
         landmarks = self._landmarks[slot]
@@ -145,6 +149,8 @@ def _another_choice(choices: Floats, parent: Floats, where: Floats) -> Floats:
     return choices[(after + (where * (len(choices) - listed)).astype(np.intp)) % len(choices)]
 
 
-def _ranks(priority: Floats) -> Indices:
-    """Each cell's place in its row, from 0 for the highest."""
-    return np.argsort(np.argsort(-priority, axis=1, kind="stable"), axis=1, kind="stable")
+def _highest(priority: Floats, counts: Indices) -> Flags:
+    """That many cells of each row. Priorities are random, so none tie."""
+    width = priority.shape[1]
+    least = np.sort(priority, axis=1)[np.arange(len(priority)), np.maximum(width - counts, 0)]
+    return priority >= least[:, None]

@@ -72,16 +72,16 @@ class Repair:
     ) -> tuple[Floats, Flags]:
         """Pull each lever once, pinning in place what it moves. Gives the rows that changed."""
         space, changed = self._space, np.zeros(len(values), dtype=bool)
-        rows = space.apply(reach.rows, values)
+        rows = space.sketch(reach, values)
         for lever in levers:
             usable = reach.free[:, lever.slot] & (~pinned[:, lever.slot] | (released & ~changed))
-            breaks = reach.binds[:, lever.constraint] & ~space.rules.holds(lever.constraint, rows)
+            breaks = reach.binds[:, lever.constraint] & ~space.sketch_rules.holds(lever.constraint, rows)
             chosen = np.flatnonzero(usable & breaks & ~self._is_right(lever, rows))
             if not len(chosen):
                 continue
             part = reach.take(chosen)
             values[chosen], fixed = self._pull(lever, part, values[chosen])
-            rows[chosen] = space.apply(part.rows, values[chosen])
+            rows[chosen] = space.sketch(part, values[chosen])
             pulled = chosen[fixed]
             pinned[pulled[pinned[pulled, lever.slot]]] = False
             pinned[pulled, lever.slot] = changed[pulled] = True
@@ -92,7 +92,7 @@ class Repair:
         fixed = np.zeros(len(reach), dtype=bool)
         for cells in self._remedies(lever, reach, values):
             trial[:, lever.slot] = cells
-            works = ~fixed & self._is_right(lever, space.apply(reach.rows, trial))
+            works = ~fixed & self._is_right(lever, space.sketch(reach, trial))
             works &= reach.moved(trial).sum(axis=1) <= space.max_moves
             values[works] = trial[works]
             fixed |= works
@@ -101,7 +101,7 @@ class Repair:
         return values, fixed
 
     def _is_right(self, lever: _Lever, rows: Floats) -> Flags:
-        return self._space.rules.evaluate(lever.comparison.truth, rows) == lever.comparison.wanted
+        return self._space.sketch_rules.evaluate(lever.comparison.truth, rows) == lever.comparison.wanted
 
     def _remedies(self, lever: _Lever, reach: Reach, values: Floats) -> list[Floats]:
         """Cells to try in the lever's column, the likeliest first."""
@@ -111,7 +111,7 @@ class Repair:
         def difference_at(cells: Floats) -> Floats:
             trial = values.copy()
             trial[:, slot] = cells
-            return space.rules.evaluate(lever.comparison.difference, space.apply(reach.rows, trial))
+            return space.sketch_rules.evaluate(lever.comparison.difference, space.sketch(reach, trial))
 
         listed: list[Floats] = []
         if column.choices is None:

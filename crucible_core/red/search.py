@@ -2,18 +2,22 @@
 
 Each row climbs down from its own parent attempt, a generation at a time, and starts afresh when it
 stalls. While the target still flags a row, the way down is the target's score alone, so the first
-attempt to pass is also the result of an attack on the target with no verifier.
+attempt to pass is also the result of an attack on the target with no verifier. After that the
+search follows the oracles' scores, and takes turns at each way to stay under their quorum.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from crucible_core.data.moves import Reach
 from crucible_core.data.table import Flags, Floats, Indices
-from crucible_core.events.values import Tactic
+from crucible_core.events.values import ORACLES, Tactic
 from crucible_core.oracles.verifier import HELD, SLIPPED
+from crucible_core.red.focus import due_rows
+from crucible_core.red.memory import Memory
 from crucible_core.red.proposals import BLENDS, FRESH, GENERATION, Donors, Proposals
 
 _PATIENCE = 6
@@ -21,8 +25,17 @@ _PATIENCE = 6
 _BLOCK_ROWS = 512
 _BLENDED = (3, 6)
 """Each blend joins this many of a generation's best changes."""
+_WAYS = (None, *range(len(ORACLES)))
+"""The oracle whose vote the opponent gives up on, if any."""
+_GENERATIONS_A_WAY = 12
+_SHRINK_STEPS = 8
 # Scores that differ only in a CPU's last bits must steer the search the same way.
 _DIGITS = 10
+
+
+class Resistance(Protocol):
+    def __call__(self, rows: Floats, /, spared: int | None = None) -> Floats:
+        """As `Verifier.resistance`."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +43,7 @@ class Opponent:
     """What every search of a run works with."""
 
     proposals: Proposals
-    resistance: Callable[[Floats], Floats]
+    resistance: Resistance
     checkpoint: Callable[[], None] = lambda: None
     """Called often; it raises to end the work."""
 
@@ -63,6 +76,9 @@ class Search:
         self._blends = np.repeat(self.best[:, None], BLENDS, axis=1)
         self._stalled = np.zeros(len(rows), dtype=np.intp)
         self._shrunk = np.zeros(len(rows), dtype=bool)
+        self._memory = Memory(len(rows))
+        self._generation = 0
+        self._spared: int | None = None
 
     @property
     def slipped(self) -> Flags:
@@ -76,15 +92,20 @@ class Search:
     def immovable(self) -> Flags:
         return np.isinf(self.least)
 
-    def run(self, attempts: int, among: Flags | bool = True) -> None:
-        """Give the surviving rows that many more attempts each."""
+    def run(self, attempts: int, among: Flags | bool = True, focused: bool = False) -> None:
+        """Give the surviving rows that many more attempts each; if `focused`, only the nearest."""
+        movable = among & self.reach.free.any(axis=1)
         for _ in range(-(-attempts // GENERATION)):
-            alive = np.flatnonzero(among & ~self.slipped & self.reach.free.any(axis=1))
+            due = movable & ~self.slipped
+            if focused:
+                self._take_next_way()
+                due = due_rows(self.least, due, self._generation)
+            self._generation += 1
             givers = np.flatnonzero(self.slipped if self.slipped.any() else self.passed_target)
-            donors = Donors(self.reach.take(givers), self.best[givers])
-            for start in range(0, len(alive), _BLOCK_ROWS):
+            donors, rows = Donors(self.reach.take(givers), self.best[givers]), np.flatnonzero(due)
+            for start in range(0, len(rows), _BLOCK_ROWS):
                 self._opponent.checkpoint()
-                self._advance(alive[start : start + _BLOCK_ROWS], donors)
+                self._advance(rows[start : start + _BLOCK_ROWS], donors)
 
     def offer(self, indices: Indices, values: Floats) -> Floats:
         """Try one allowed attempt on each of these distinct rows, and give its resistance."""
@@ -99,17 +120,50 @@ class Search:
         """Offer a tactic to these rows."""
         return self.offer(indices, self._opponent.attempts(self.reach.take(indices), tactic))
 
-    def shrink(self) -> None:
-        """Take back every move that the new evasions can do without."""
+    def shrink(self, sizes: bool = False) -> None:
+        """Take back every move that the new evasions can do without, and with `sizes` as much of
+        the rest as they can spare."""
         indices = np.flatnonzero(self.slipped & ~self._shrunk)
         self._shrunk[indices] = True
-        for slot in range(self.best.shape[1] if len(indices) else 0):
-            rows = indices[self.reach.moved(self.best)[indices, slot]]
-            reach, values = self.reach.take(rows), self.best[rows]
-            values[:, slot] = reach.start[:, slot]
-            values = np.where(self._space.allows(reach, values)[:, None], values, reach.start)
-            spare = self._measure(reach, values) == SLIPPED
-            self.best[rows[spare]] = values[spare]
+        # Taking one move back can make an earlier one needless.
+        changed = indices
+        while len(changed):
+            changed = np.unique(
+                np.concatenate([self._take_back(changed, slot, 1) for slot in self._slots])
+            )
+        for slot in self._slots if sizes and len(indices) else ():
+            if self._space.columns[slot].choices is None:
+                self._opponent.checkpoint()
+                self._take_back(indices, slot, _SHRINK_STEPS)
+                self._take_back(indices, slot, _SHRINK_STEPS, share=1 / _SHRINK_STEPS)
+
+    @property
+    def _slots(self) -> range:
+        return range(self.best.shape[1])
+
+    def _take_back(self, indices: Indices, slot: int, steps: int, share: float = 1) -> Indices:
+        """Try `steps` even steps over that share of one move, and give the rows that gained."""
+        rows = indices[self.best[indices, slot] != self.reach.start[indices, slot]]
+        rows = rows[self.reach.free[rows, slot]]
+        reach, values = self.reach.take(np.repeat(rows, steps)), np.repeat(self.best[rows], steps, 0)
+        start, back = reach.start[:, slot], np.tile(np.arange(steps, 0, -1) * share / steps, len(rows))
+        wanted = self._space.nearest(reach, slot, values[:, slot] + back * (start - values[:, slot]))
+        wanted = np.where(back == 1, start, wanted)
+        is_new = wanted != values[:, slot]
+        values[:, slot] = wanted
+        usable = is_new & self._space.allows(reach, values)
+        slips = self._measure(reach, np.where(usable[:, None], values, reach.start)) == SLIPPED
+        slips = slips.reshape(len(rows), steps)
+        gained = np.flatnonzero(slips.any(axis=1))
+        self.best[rows[gained]] = values[gained * steps + slips[gained].argmax(axis=1)]
+        return rows[gained]
+
+    def _take_next_way(self) -> None:
+        way = _WAYS[self._generation // _GENERATIONS_A_WAY % len(_WAYS)]
+        if way != self._spared:
+            self._spared = way
+            # A caught parent was measured the old way, so any attempt that passes may replace it.
+            self._parent_resistance[self._parent_resistance < HELD] = HELD
 
     def _advance(self, rows: Indices, donors: Donors) -> None:
         parents, standing = self._parents[rows], self._parent_resistance[rows]
@@ -147,9 +201,16 @@ class Search:
         moved = reach.moved(values).any(axis=1)
         if known is not None:
             moved &= ((values != known) & ~np.isnan(values)).any(axis=1)
+        chosen = np.flatnonzero(moved)
+
+        def measure(new: Indices) -> Floats:
+            attempts = self._space.apply(reach.source[reach.index[chosen[new]]], values[chosen[new]])
+            return np.round(self._opponent.resistance(attempts, self._spared), _DIGITS)
+
         resistance = np.full(len(values), np.inf)
-        attempts = self._space.apply(reach.rows[moved], values[moved])
-        resistance[moved] = np.round(self._opponent.resistance(attempts), _DIGITS)
+        resistance[chosen] = self._memory.recall(
+            reach.index[chosen], values[chosen], self._spared, measure
+        )
         return resistance
 
     def _keep(self, rows: Indices, values: Floats, resistance: Floats) -> None:

@@ -33,7 +33,7 @@ def attack(table, model, attempts=256, **spec):
     )
     case, target, shown = inputs.case, inputs.new_target(), []
 
-    def resistance(rows):
+    def resistance(rows, spared=None):
         shown.append(rows)
         scores = target.scores(rows)
         return np.where(scores >= 0.5, HELD + scores, SLIPPED)

@@ -1,0 +1,28 @@
+"""Which rows get the next generation: late evasions come mostly from rows that are nearly there."""
+
+import numpy as np
+
+from crucible_core.data.table import Flags, Floats
+from crucible_core.oracles.verifier import HELD
+
+EVEN_GENERATIONS = 6
+"""Every row gets these first."""
+_ALWAYS_ROWS = 16
+_HELD_TIERS = ((1 / 10, 1), (1 / 4, 3), (1.0, 12))
+_CAUGHT_TIERS = ((1 / 2, 1), (1.0, 3))
+"""The nearest share of the rows, and every how many generations they get one."""
+
+
+def due_rows(least: Floats, alive: Flags, generation: int) -> Flags:
+    """Rows that tie share a tier, so a flat score starves nobody."""
+    if generation < EVEN_GENERATIONS:
+        return alive
+    due = np.zeros(len(least), dtype=bool)
+    # Each row has its own beat, so that the batches stay even.
+    beat = generation + np.arange(len(least))
+    for rows, tiers in ((alive & (least >= HELD), _HELD_TIERS), (alive & (least < HELD), _CAUGHT_TIERS)):
+        ordered = np.sort(least[rows])
+        for share, every in tiers if len(ordered) else ():
+            last = min(len(ordered), max(_ALWAYS_ROWS, int(share * len(ordered)))) - 1
+            due |= rows & (least <= ordered[last]) & (beat % every == 0)
+    return due
