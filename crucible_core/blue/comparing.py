@@ -10,7 +10,7 @@ from crucible_core.data.case import Case
 from crucible_core.events.blue import Candidate, Trial
 from crucible_core.events.values import Recipe, Tactic
 from crucible_core.oracles.building import Workshop
-from crucible_core.oracles.verifier import Verifier, TargetAlone
+from crucible_core.oracles.verifier import TargetAlone, Verifier
 from crucible_core.policy.figures import figure
 from crucible_core.policy.patches import rank_candidates
 from crucible_core.randomness import stream

@@ -8,6 +8,7 @@ import typer
 
 import crucible_core
 from crucible_core.cli import (
+    attacking,
     exporting,
     halting,
     keys,
@@ -28,6 +29,7 @@ _COMMANDS = (
     runs.runs,
     runs.show,
     runs.events,
+    attacking.attack,
     rows.folds,
     rows.screen,
     halting.halts,

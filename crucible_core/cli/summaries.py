@@ -6,7 +6,12 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Figure, Figures, Outcome
 from crucible_core.projections.patches import name_of_patch
 from crucible_core.projections.summary import Summary
-from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES, describe
+from crucible_core.projections.wording import (
+    FIGURE_MEANINGS,
+    FIGURE_TITLES,
+    describe,
+    describe_proof,
+)
 
 EXIT_STATUS: dict[Outcome | None, int] = {
     "certified": 0,
@@ -50,7 +55,8 @@ def summary_json(summary: Summary, state: str) -> dict[str, object]:
         "queries": summary.queries,
         "spend": summary.spend_micros / 1e6,
         **figures_json(summary.figures),
-        "immovable": summary.immovable,
+        "immovable": summary.final_test and summary.final_test.immovable,
+        "proven_safe": summary.final_test and summary.final_test.proven_safe,
         "checks": summary.checked and summary.checked.model_dump(exclude={"warnings"}),
         "isolation": summary.isolation,
         "reasons": summary.reasons,
@@ -75,8 +81,9 @@ def _print_for_people(summary: Summary, state: str) -> None:
         indent="  ",
     )
     say("", "Bounds are one-sided at 95%. A search can miss evasions: true recall may be lower.")
-    if summary.immovable is not None:
-        say(f"Attacked rows with no legal move, counted as stopped: {summary.immovable:,}.")
+    if test := summary.final_test:
+        say(describe_proof(test))
+        say(f"Attacked rows with no legal move, counted as stopped: {test.immovable:,}.")
     if summary.isolation:
         say(f"The target is code. Its isolation: {summary.isolation}")
     if patch := opening.inherited.patch:

@@ -112,7 +112,9 @@ class MoveSpace:
             low[:, slot] = np.where(free[:, slot], least, cells)
             high[:, slot] = np.where(free[:, slot], most, cells)
         ruled = rows.take(self._ruled, axis=1)
-        return Reach(rows, np.arange(len(rows)), ruled, start, low, high, free, self.rules.held(rows))
+        return Reach(
+            rows, np.arange(len(rows)), ruled, start, low, high, free, self.rules.held(rows)
+        )
 
     def sketch(self, reach: Reach, values: Floats) -> Floats:
         """As `apply`, but with only the columns that `sketch_rules` need."""

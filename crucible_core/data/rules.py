@@ -73,7 +73,9 @@ class Rules:
     @property
     def columns(self) -> frozenset[str]:
         """All that a constraint or a derived column involves."""
-        return self.sources(frozenset(self.derived).union(*(each.columns for each in self.constraints)))
+        return self.sources(
+            frozenset(self.derived).union(*(each.columns for each in self.constraints))
+        )
 
     def on_columns(self, keys: Sequence[str]) -> "Rules":
         """The same rules, for rows that hold only these columns."""
@@ -118,7 +120,9 @@ class Rules:
 
     def evaluate(self, term: Term, rows: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return np.asarray(term.evaluate(_Rows(self._layout, self._places, rows)), dtype=np.float64)
+            return np.asarray(
+                term.evaluate(_Rows(self._layout, self._places, rows)), dtype=np.float64
+            )
 
 
 def differs(before: Floats, after: Floats) -> Flags:

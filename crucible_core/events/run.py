@@ -253,9 +253,16 @@ class SelfTested(Decision):
 
 class SearchPass(Record):
     attempts: Count
-    """A surviving row had this many in all, once the pass was over."""
+    """The nearest surviving rows had this many in all, once the pass was over."""
     evasions: Count
     """Rows that slipped in this pass, or to the retries that made the search go on."""
+
+
+class SearchPoint(Record):
+    """Both so far."""
+
+    queries: Count
+    evasions: Count
 
 
 class FullyTested(Decision):
@@ -269,6 +276,10 @@ class FullyTested(Decision):
     """Other rows, whose attempts passed the target and were caught by the verifier."""
     passes: tuple[SearchPass, ...]
     """The search at full strength, then each doubling."""
+    curve: Annotated[tuple[SearchPoint, ...], Field(max_length=64)] = ()
+    """The search's own progress, each time that its attempts have doubled."""
+    proven_safe: Count | None = None
+    """Units that no move takes past the target, so `target_alone` is at least this many."""
     rows: Count
     """How many were attacked."""
     immovable: Count

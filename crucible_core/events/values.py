@@ -146,7 +146,7 @@ class SearchBudget(Record):
     quick: Annotated[int, Field(ge=0, le=1024)] = 16
     """In each round's self-test, beside the catalog."""
     full: Annotated[int, Field(ge=32, le=65_536)] = 1024
-    """In the full self-test, before any doubling."""
+    """In the full self-test, before any doubling, for the rows that are nearest to slipping."""
     doublings: Annotated[int, Field(ge=1, le=8)] = 4
     """The most times that the full self-test doubles its search."""
 

@@ -1,6 +1,5 @@
 """The four oracles, their thresholds and the quorum, behind a target."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np

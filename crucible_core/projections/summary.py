@@ -33,8 +33,7 @@ class Summary:
     queries: int
     spend_micros: int
     figures: Figures
-    immovable: int | None
-    """Attacked rows with no legal move, which count as stopped."""
+    final_test: FullyTested | None
     reasons: tuple[str, ...]
     warnings: tuple[str, ...]
     catalog: tuple[TacticTest, ...]
@@ -52,7 +51,7 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
     assert isinstance(opening, RunOpened)
     course, digest = Course(opening), DecisionsDigest()
     digest.add(last)
-    outcome, immovable, checked = None, None, None
+    outcome, final_test, checked = None, None, None
     catalog, advice = tuple[TacticTest, ...](), None
     reasons: list[str] = []
     warnings: list[str] = []
@@ -67,7 +66,7 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
                 warnings += decision.warnings
                 checked = decision
             case FullyTested():
-                immovable = decision.immovable
+                final_test = decision
             case CatalogTested():
                 catalog = decision.tests
             case Advised():
@@ -88,7 +87,7 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
         course.queries,
         course.spend_micros,
         figures,
-        immovable if figures.recall.n else None,
+        final_test if figures.recall.n else None,
         tuple(reasons),
         tuple(warnings),
         catalog,

@@ -5,6 +5,7 @@ from math import ceil
 
 from crucible_core.events.run import (
     FoldsDealt,
+    FullyTested,
     ModelChecked,
     RunConcluded,
     RunOpened,
@@ -48,6 +49,19 @@ def describe(figure: Figure) -> str:
     return (
         f"{figure.value:.3f} ({figure.count:,} of {figure.n:,}; "
         f"{figure.low:.3f} to {figure.high:.3f})"
+    )
+
+
+def describe_proof(test: FullyTested) -> str:
+    """How far the target alone can be relied on."""
+    alone, safe = test.target_alone, test.proven_safe
+    if safe is None or not alone.n:
+        return "Target alone comes from the search, with no proof, so it is an upper bound."
+    if safe == alone.count:
+        return f"Target alone is exact on these rows: all {safe:,} that held are proven safe."
+    return (
+        f"On these rows, target alone is from {safe / alone.n:.3f} to {alone.value:.3f}: "
+        f"{safe:,} are proven safe, and {alone.count - safe:,} are undecided."
     )
 
 

@@ -20,7 +20,10 @@ def due_rows(least: Floats, alive: Flags, generation: int) -> Flags:
     due = np.zeros(len(least), dtype=bool)
     # Each row has its own beat, so that the batches stay even.
     beat = generation + np.arange(len(least))
-    for rows, tiers in ((alive & (least >= HELD), _HELD_TIERS), (alive & (least < HELD), _CAUGHT_TIERS)):
+    for rows, tiers in (
+        (alive & (least >= HELD), _HELD_TIERS),
+        (alive & (least < HELD), _CAUGHT_TIERS),
+    ):
         ordered = np.sort(least[rows])
         for share, every in tiers if len(ordered) else ():
             last = min(len(ordered), max(_ALWAYS_ROWS, int(share * len(ordered)))) - 1

@@ -75,7 +75,9 @@ class Repair:
         rows = space.sketch(reach, values)
         for lever in levers:
             usable = reach.free[:, lever.slot] & (~pinned[:, lever.slot] | (released & ~changed))
-            breaks = reach.binds[:, lever.constraint] & ~space.sketch_rules.holds(lever.constraint, rows)
+            breaks = reach.binds[:, lever.constraint] & ~space.sketch_rules.holds(
+                lever.constraint, rows
+            )
             chosen = np.flatnonzero(usable & breaks & ~self._is_right(lever, rows))
             if not len(chosen):
                 continue
@@ -101,7 +103,10 @@ class Repair:
         return values, fixed
 
     def _is_right(self, lever: _Lever, rows: Floats) -> Flags:
-        return self._space.sketch_rules.evaluate(lever.comparison.truth, rows) == lever.comparison.wanted
+        return (
+            self._space.sketch_rules.evaluate(lever.comparison.truth, rows)
+            == lever.comparison.wanted
+        )
 
     def _remedies(self, lever: _Lever, reach: Reach, values: Floats) -> list[Floats]:
         """Cells to try in the lever's column, the likeliest first."""
@@ -111,7 +116,9 @@ class Repair:
         def difference_at(cells: Floats) -> Floats:
             trial = values.copy()
             trial[:, slot] = cells
-            return space.sketch_rules.evaluate(lever.comparison.difference, space.sketch(reach, trial))
+            return space.sketch_rules.evaluate(
+                lever.comparison.difference, space.sketch(reach, trial)
+            )
 
         listed: list[Floats] = []
         if column.choices is None:

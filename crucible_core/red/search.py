@@ -145,9 +145,17 @@ class Search:
         """Try `steps` even steps over that share of one move, and give the rows that gained."""
         rows = indices[self.best[indices, slot] != self.reach.start[indices, slot]]
         rows = rows[self.reach.free[rows, slot]]
-        reach, values = self.reach.take(np.repeat(rows, steps)), np.repeat(self.best[rows], steps, 0)
-        start, back = reach.start[:, slot], np.tile(np.arange(steps, 0, -1) * share / steps, len(rows))
-        wanted = self._space.nearest(reach, slot, values[:, slot] + back * (start - values[:, slot]))
+        reach, values = (
+            self.reach.take(np.repeat(rows, steps)),
+            np.repeat(self.best[rows], steps, 0),
+        )
+        start, back = (
+            reach.start[:, slot],
+            np.tile(np.arange(steps, 0, -1) * share / steps, len(rows)),
+        )
+        wanted = self._space.nearest(
+            reach, slot, values[:, slot] + back * (start - values[:, slot])
+        )
         wanted = np.where(back == 1, start, wanted)
         is_new = wanted != values[:, slot]
         values[:, slot] = wanted
@@ -204,7 +212,9 @@ class Search:
         chosen = np.flatnonzero(moved)
 
         def measure(new: Indices) -> Floats:
-            attempts = self._space.apply(reach.source[reach.index[chosen[new]]], values[chosen[new]])
+            attempts = self._space.apply(
+                reach.source[reach.index[chosen[new]]], values[chosen[new]]
+            )
             return np.round(self._opponent.resistance(attempts, self._spared), _DIGITS)
 
         resistance = np.full(len(values), np.inf)

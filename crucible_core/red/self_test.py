@@ -7,12 +7,13 @@ import numpy as np
 
 from crucible_core.data.case import Case
 from crucible_core.data.table import Flags, Indices
-from crucible_core.events.run import SearchPass
+from crucible_core.events.run import SearchPass, SearchPoint
 from crucible_core.events.values import Figure, SearchBudget, Tactic, Witness
-from crucible_core.policy.conditions import has_levelled_off
 from crucible_core.policy.figures import figure, is_under, still_stopped
 from crucible_core.randomness import stream
+from crucible_core.red.proof import why_no_proof
 from crucible_core.red.search import Opponent, Search
+from crucible_core.red.thorough import ThoroughSearch
 from crucible_core.red.witnesses import rebuild, witnesses_of
 
 
@@ -23,6 +24,8 @@ class Assault:
     witnesses: tuple[Witness, ...]
     target_witnesses: tuple[Witness, ...]
     passes: tuple[SearchPass, ...]
+    curve: tuple[SearchPoint, ...]
+    proven_safe: int | None
     rows: int
     immovable: int
     recall: Figure
@@ -73,47 +76,39 @@ class FullSelfTest:
         self._flagged = flagged
         self._budget = budget
         self._units = case.count_units(flagged)
-        self._search = Search(opponent, case.rows[flagged], stream(0, "full self-test"))
-        self._passes: list[SearchPass] = []
+        self._thorough = ThoroughSearch(case, opponent, case.rows[flagged], budget.full)
+        self._search = self._thorough.search
+        self._is_provable = why_no_proof(case, opponent.proposals.target) is None
         self._tactics_tried: set[Tactic] = set()
 
     def run(self, catalog: Sequence[Tactic], earlier: Sequence[Witness]) -> Assault:
-        search = self._search
-        self._search_until_level()
-        before = int(search.slipped.sum())
+        thorough, search = self._thorough, self._search
+        if self._is_provable and not thorough.passes:
+            thorough.prove()
+        # Doubling is for a recall that could still be over the red line.
+        thorough.run(self._budget.doublings, self._is_under_line)
         self._retry(earlier)
         for tactic in catalog:
             if tactic not in self._tactics_tried:
                 self._tactics_tried.add(tactic)
                 search.follow(np.flatnonzero(~search.slipped), tactic)
-        if (missed := int(search.slipped.sum()) - before) and not self._is_under_line():
-            # The search had not levelled off after all, and now has these evasions to copy.
-            last = self._passes.pop()
-            self._passes.append(SearchPass(attempts=last.attempts, evasions=last.evasions + missed))
-            self._search_until_level()
-        search.shrink()
+        if not self._is_under_line() and thorough.reopen():
+            thorough.run(self._budget.doublings, self._is_under_line)
+        search.shrink(sizes=True)
         witnesses = self._witnesses(search.slipped)
         target_witnesses = self._witnesses(search.passed_target & ~search.slipped)
+        safe = thorough.proven_safe
         return Assault(
             witnesses,
             target_witnesses,
-            tuple(self._passes),
+            tuple(thorough.passes),
+            tuple(thorough.curve),
+            None if safe is None else self._units - self._case.count_units(self._flagged[~safe]),
             len(self._flagged),
             int(search.immovable.sum()),
             still_stopped(self._units, witnesses),
             still_stopped(self._units, witnesses + target_witnesses),
         )
-
-    def _search_until_level(self) -> None:
-        """Search at full strength, then double while recall could still be over the red line."""
-        search, passes = self._search, self._passes
-        while len(passes) <= self._budget.doublings and not has_levelled_off(passes):
-            if passes and self._is_under_line():
-                return
-            spent, before = passes[-1].attempts if passes else 0, int(search.slipped.sum())
-            search.run(more := spent or self._budget.full)
-            found = int(search.slipped.sum()) - before
-            passes.append(SearchPass(attempts=spent + more, evasions=found))
 
     def _is_under_line(self) -> bool:
         lost = self._case.count_units(self._flagged[self._search.slipped])

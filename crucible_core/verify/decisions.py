@@ -248,6 +248,12 @@ class _RunReader:
             "leaves out an evasion that an earlier self-test found",
         )
 
+        cursor.require(
+            (test.proven_safe or 0) <= alone.count
+            and all(point.evasions <= len(test.witnesses) for point in test.curve),
+            "proves a row safe that it evades, or charts more evasions than it has",
+        )
+
     def _lessons(self) -> None:
         cursor = self._cursor
         tests = cursor.take(CatalogTested).tests

@@ -39,7 +39,13 @@ from crucible_core.evidence.report.phrases import (
 )
 from crucible_core.evidence.report.review import Review
 from crucible_core.evidence.report.sections.standing import admission, record
-from crucible_core.projections.wording import FIGURE_TITLES, explain, limit, why_stopped
+from crucible_core.projections.wording import (
+    FIGURE_TITLES,
+    describe_proof,
+    explain,
+    limit,
+    why_stopped,
+)
 
 MOVES_BESIDE_OUTCOME = 12
 
@@ -204,7 +210,8 @@ def _without_verifier(review: Review) -> Text:
     else:
         answer = "Without the verifier, the model would meet the red line."
         why = "though that alone certifies nothing"
-    return (strong(answer), f" Target alone is {share(alone.value)}, {why}. ", cite(test.event))
+    stated = f" Target alone is {share(alone.value)}, {why}. {describe_proof(test.decision)} "
+    return (strong(answer), stated, cite(test.event))
 
 
 def _weak_search(review: Review) -> Iterator[Text]:

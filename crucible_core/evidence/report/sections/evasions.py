@@ -20,12 +20,11 @@ from crucible_core.spec.schema import Value
 
 
 def search_effort(review: Review) -> Section:
-    title, test = "Evasions against attempts spent", review.final_test
+    title, test = "Evasions against queries spent", review.final_test
     if test is None:
         return Section(title, (Paragraph("Not measured: no full self-test settled this run."),))
     columns = (
-        Column("Stage of the full self-test", 5),
-        Column("Attempts a row, in all", 3, "right"),
+        Column("Queries of the model", 4, "right"),
         Column("Rows that slipped", 3, "right"),
         Column("Slipped so far", 3, "right"),
     )
@@ -37,19 +36,20 @@ def search_effort(review: Review) -> Section:
         reading = "The search had not levelled off when its budget ended, so recall may be lower."
     table = Table(columns, tuple(_stages(test.decision)))
     note = Note(
-        "Where a known tactic made the search go on, its finds count in the pass before it."
+        "From one line to the next the search doubles its attempts a row, up to "
+        f"{test.decision.passes[-1].attempts:,} on the rows that are nearest to slipping. "
+        "The oracles’ own queries are counted too."
     )
     return Section(title, (Paragraph((f"{reading} ", cite(test.event))), table, note))
 
 
 def _stages(test: FullyTested) -> Iterator[tuple[Text, ...]]:
     found = 0
-    for doubling, each in enumerate(test.passes):
-        found += each.evasions
-        stage = f"Doubling {doubling}" if doubling else "Search at full strength"
-        yield stage, f"{each.attempts:,}", f"{each.evasions:,}", f"{found:,}"
+    for point in test.curve:
+        yield f"{point.queries:,}", f"{point.evasions - found:,}", f"{point.evasions:,}"
+        found = point.evasions
     total = len(test.witnesses)
-    yield "Known tactics and earlier evasions", "–", f"{total - found:,}", strong(f"{total:,}")
+    yield "Known tactics and earlier evasions", f"{total - found:,}", strong(f"{total:,}")
 
 
 def worst_evasions(review: Review) -> Section:

@@ -1,0 +1,127 @@
+"""An attack on the target alone, on every flagged positive of a table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from crucible_core.commands.files import replacing
+from crucible_core.commands.review import prepare
+from crucible_core.data.case import Case
+from crucible_core.data.reading import read_table
+from crucible_core.data.table import Floats, Indices
+from crucible_core.errors import BadInput
+from crucible_core.events.values import Options, SearchBudget
+from crucible_core.oracles.verifier import TargetAlone
+from crucible_core.red.baseline import flagged_positives
+from crucible_core.red.proof import why_no_proof
+from crucible_core.red.proposals import Proposals
+from crucible_core.red.search import Opponent
+from crucible_core.red.thorough import ThoroughSearch
+from crucible_core.spec.names import column_key
+from crucible_core.targets.cores import sharing_cores
+from crucible_core.targets.frames import as_frame
+from crucible_core.targets.target import Target
+
+DOUBLINGS = 2
+_BLOCK_ROWS = 4096
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+@dataclass(frozen=True)
+class AttackResult:
+    """Counts are of the table's rows, copies included."""
+
+    flagged: int
+    evaded: int
+    proven_safe: int | None
+    """None without a proof."""
+    queries: int
+
+    @property
+    def undecided(self) -> int:
+        return self.flagged - self.evaded - (self.proven_safe or 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Evasions:
+    result: AttackResult
+    indices: Indices
+    rows: Floats
+    """After their moves."""
+
+
+def attack_files(
+    spec: Path,
+    model: Path,
+    data: Path,
+    out: Path,
+    *,
+    prove: bool = False,
+    allow_code: bool = False,
+    on_step: Callable[[str, float], None] = lambda step, share: None,
+) -> AttackResult:
+    if out.exists() and any(out.samefile(each) for each in (spec, model, data) if each.exists()):
+        raise BadInput(f"{out} is one of the inputs. Choose another file for the evasions.")
+    review = prepare(spec, model, data, Options(), allow_code)
+    case, target = review.inputs.case, review.inputs.new_target()
+    if prove and (obstacle := why_no_proof(case, target)):
+        raise BadInput(f"{model.name}: {obstacle} Leave out --prove.")
+    with replacing(out) as file:
+        found = attack(case, target, prove, on_step)
+        in_file = read_table(review.table_file.content, review.table_file.name).columns
+        kinds = {
+            each.name: each.kind
+            for each in in_file
+            if column_key(each.name) in case.layout.positions
+        }
+        kinds |= dict.fromkeys(case.layout.text_names, "text")
+        cells = found.rows[:, [case.layout.position(name) for name in kinds]]
+        texts = {code: _as_text(text) for code, text in case.layout.texts.items()}
+        frame = as_frame(cells, kinds, texts).rename(columns=_as_text)
+        frame.insert(0, "row", found.indices + 1, allow_duplicates=True)
+        frame.to_csv(file, index=False, lineterminator="\n")
+    return found.result
+
+
+def attack(
+    case: Case, target: Target, prove: bool, on_step: Callable[[str, float], None]
+) -> Evasions:
+    opponent, attempts = Opponent(Proposals(case, target), TargetAlone(target)), SearchBudget().full
+    with sharing_cores(target.in_parallel):
+        every = flagged_positives(case, target, np.arange(len(case.rows)))
+        _, first, copy_of = np.unique(
+            case.deal.row_keys[every], return_index=True, return_inverse=True
+        )
+        slipped, safe = np.zeros((2, len(first)), dtype=bool)
+        values = np.empty((len(first), len(case.moves.columns)))
+        for start in range(0, len(first), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            thorough = ThoroughSearch(case, opponent, case.rows[every[first[block]]], attempts)
+
+            def report(spent: int, done: float = start / len(first)) -> None:
+                share = min(_BLOCK_ROWS, len(first)) / len(first) * spent / (attempts << DOUBLINGS)
+                on_step(f"Searching, with up to {spent:,} attempts a row so far", done + share)
+
+            if prove:
+                on_step("Proving", start / len(first))
+                thorough.prove()
+            thorough.run(DOUBLINGS, on_step=report)
+            thorough.search.shrink(sizes=True)
+            slipped[block], values[block] = thorough.search.slipped, thorough.search.best
+            if (proven := thorough.proven_safe) is not None:
+                safe[block] = proven
+    evaded = slipped[copy_of]
+    proven_safe = int(safe[copy_of].sum()) if prove else None
+    return Evasions(
+        AttackResult(len(every), int(evaded.sum()), proven_safe, target.queries),
+        every[evaded],
+        case.moves.apply(case.rows[every[evaded]], values[copy_of[evaded]]),
+    )
+
+
+def _as_text(text: str) -> str:
+    """A spreadsheet would run a cell that looks like a formula."""
+    is_inert = len(text) < 2 or text[1:].replace(".", "").isdecimal()
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) and not is_inert else text

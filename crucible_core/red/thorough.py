@@ -1,0 +1,87 @@
+"""The search at full strength: a proof where there can be one, then passes that double."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Flags, Floats
+from crucible_core.events.run import SearchPass, SearchPoint
+from crucible_core.policy.conditions import has_levelled_off
+from crucible_core.randomness import stream
+from crucible_core.red.focus import EVEN_GENERATIONS
+from crucible_core.red.proof import prove
+from crucible_core.red.proposals import GENERATION
+from crucible_core.red.search import Opponent, Search
+
+
+class ThoroughSearch:
+    """It has no seed."""
+
+    def __init__(self, case: Case, opponent: Opponent, rows: Floats, attempts: int) -> None:
+        self.search = Search(opponent, rows, stream(0, "full self-test"))
+        self.passes: list[SearchPass] = []
+        self.curve: list[SearchPoint] = []
+        self._case = case
+        self._opponent = opponent
+        self._rows = rows
+        self._first_pass = attempts
+        self._safe: Flags | None = None
+        self._attempts = self._queries = self._credited = 0
+
+    @property
+    def proven_safe(self) -> Flags | None:
+        """The rows that no move takes past the target. None if there is no proof, or if any attempt
+        has contradicted it."""
+        if self._safe is None or (self._safe & self.search.passed_target).any():
+            return None
+        return self._safe
+
+    def prove(self, nodes: int | None = None) -> None:
+        """Its witnesses are where the search starts."""
+        target, checkpoint = self._opponent.proposals.target, self._opponent.checkpoint
+        before = target.queries
+        budget = {} if nodes is None else {"nodes": nodes}
+        proof = prove(self._case, target, self._rows, checkpoint, **budget)
+        self._safe = proof.safe
+        self.search.offer(np.flatnonzero(proof.evadable), proof.values[proof.evadable])
+        self._queries += target.queries - before
+
+    def run(
+        self,
+        doublings: int,
+        is_enough: Callable[[], bool] = lambda: False,
+        on_step: Callable[[int], None] = lambda attempts: None,
+    ) -> None:
+        """One pass, then doublings until one finds nothing or it `is_enough`."""
+        while len(self.passes) <= doublings and not has_levelled_off(self.passes):
+            if self.passes and is_enough():
+                return
+            end = 2 * self._attempts if self.passes else self._first_pass
+            while self._attempts < end:
+                self._step(min(end - self._attempts, max(self._attempts, GENERATION)))
+                on_step(self._attempts)
+            self.passes.append(SearchPass(attempts=end, evasions=self._new_evasions()))
+
+    def reopen(self) -> bool:
+        """Whether an attempt from outside has slipped. The search had then not levelled off."""
+        if missed := self._new_evasions():
+            last = self.passes.pop()
+            self.passes.append(SearchPass(attempts=last.attempts, evasions=last.evasions + missed))
+        return missed > 0
+
+    def _step(self, attempts: int) -> None:
+        target, safe = self._opponent.proposals.target, self.proven_safe
+        before = target.queries
+        # A proof is trusted only after the search has had its go at the same rows.
+        cross_checking = self._attempts < EVEN_GENERATIONS * GENERATION
+        self.search.run(attempts, True if safe is None or cross_checking else ~safe, focused=True)
+        self._attempts += attempts
+        self._queries += target.queries - before
+        self.curve.append(
+            SearchPoint(queries=self._queries, evasions=int(self.search.slipped.sum()))
+        )
+
+    def _new_evasions(self) -> int:
+        before, self._credited = self._credited, int(self.search.slipped.sum())
+        return self._credited - before

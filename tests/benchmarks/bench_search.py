@@ -1,0 +1,60 @@
+"""The share of the rows that the proof shows evadable which the default search finds without it."""
+
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import tables
+from measuring import phishing_arguments
+
+from crucible_core.commands.attacking import attack
+from crucible_core.commands.review import prepare
+from crucible_core.events.values import Options
+from crucible_core.targets.function import Function
+
+
+class Hidden:
+    """A model that gives scores and nothing else."""
+
+    family, isolation = Function.family, None
+
+    def __init__(self, model):
+        self.columns, self.text_columns, self.score = model.columns, model.text_columns, model.score
+
+    def split_points(self, column):
+        return np.empty(0)
+
+
+def run(inputs, prove):
+    start = time.perf_counter()
+    found = attack(inputs.case, inputs.new_target(), prove, lambda step, share: None)
+    reach = inputs.case.moves.reach(inputs.case.rows[found.indices])
+    assert inputs.case.moves.allows(reach, found.rows[:, inputs.case.moves.positions]).all()
+    assert not inputs.new_target().flags(found.rows).any()
+    return found, time.perf_counter() - start
+
+
+def bench(name, files):
+    inputs = prepare(*files, Options()).inputs
+    exact, seconds = run(inputs, prove=True)
+    print(f"{name}: {exact.result}, {exact.result.undecided} undecided, {seconds:.1f} s")
+    for title, each in (
+        ("search", inputs),
+        ("trees hidden", replace(inputs, model=Hidden(inputs.model))),
+    ):
+        found, seconds = run(each, prove=False)
+        share = np.isin(exact.indices, found.indices).mean()
+        print(
+            f"  {title}: {found.result.evaded} ({share:.2%}), {found.result.queries:,} queries, {seconds:.1f} s"
+        )
+
+
+with tempfile.TemporaryDirectory() as temporary:
+    folder = Path(temporary)
+    bench("Phishing, LightGBM", phishing_arguments()[::2])
+    bench("Digits, LightGBM", tables.digits(folder))
+    bench("Tumours, LightGBM", tables.tumours(folder))
+    bench("Phishing, XGBoost", tables.phishing_with(folder, "xgboost", tables.xgboost_of))
+    bench("Phishing, forest", tables.phishing_with(folder, "forest", tables.forest_of))
