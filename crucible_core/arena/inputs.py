@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from crucible_core.arena.source import Source
 from crucible_core.data.case import Case, bind
 from crucible_core.data.layout import Layout
@@ -35,7 +37,8 @@ class Inputs:
         return Target(self.model, self.case.layout, self.case.spec.threshold, most_queries)
 
     def verifier(self, target: Target) -> Verifier:
-        return Workshop(self.teacher or self.case, target).build(self.recipe)
+        budget = self.case.spec.policy.false_alarm_budget
+        return Workshop(self.teacher or self.case, target, budget).build(self.recipe)
 
     def with_patch(self, patch: InheritedPatch, table_file: Source) -> "Inputs":
         """`table_file` is the one that the patch learned from."""
@@ -81,6 +84,13 @@ def _with_text(table: Table, table_file: Source, text_columns: Collection[str]) 
     return read_table(table_file.content, table_file.name, text_columns)
 
 
+def _share_taught(case: Case, teacher: Case) -> float:
+    """Of the gate's rows, those that the patch has seen. Across groups, some may be by chance."""
+    seen = np.concatenate([teacher.fold(name) for name in ("fit", "calibrate", "attack")])
+    gate = case.deal.row_keys[case.fold("gate")]
+    return np.count_nonzero(np.isin(gate, teacher.deal.row_keys[seen])) / max(1, len(gate))
+
+
 def _require_same_deal(case: Case, teacher: Case, patch: InheritedPatch) -> None:
     def columns(each: Case) -> set[tuple[str, bool]]:
         return {(key, each.layout.is_text(at)) for at, key in enumerate(each.layout.keys)}
@@ -89,10 +99,12 @@ def _require_same_deal(case: Case, teacher: Case, patch: InheritedPatch) -> None
         difference = f"these differ: {', '.join(others[:10])}"
     elif column_key(case.spec.group or "") != column_key(teacher.spec.group or ""):
         difference = f"its group was {teacher.spec.group or 'not set'}"
+    elif _share_taught(case, teacher) > 1.5 * _share_taught(teacher, teacher) + 0.01:
+        difference = "rows that it learned from now have other groups"
     else:
         return
     raise BadInput(
         f"This target's halt was lifted by patch {patch.verifier}, which holds only with the "
         f"columns and group that it was made under; {difference}. Others would deal its training "
-        "rows into the gate. Bring the same columns, and list any new ones under ignore."
+        "rows into the gate. Bring the same columns and groups, and list new columns under ignore."
     )

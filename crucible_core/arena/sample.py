@@ -52,6 +52,7 @@ class Sample:
             "model": self.inputs.model_sha256,
             "model_format": model.format,
             "is_code": model.isolation is not None,
+            "model_columns": tuple(map(column_key, model.columns)),
             "text_columns": tuple(sorted(map(column_key, model.text_columns))),
             "table": case.digest,
             "rows": len(case.rows),

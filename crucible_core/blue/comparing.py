@@ -41,7 +41,8 @@ def compare_patches(
     on_step("Capturing tactics on the attack fold", 0)
     prey = flagged_positives(case, current.target, case.fold("attack"))
     tactics = capture(case, prey, opponent, known)
-    ground, workshop = _ProvingGround(case, current, opponent), Workshop(case, current.target)
+    ground = _ProvingGround(case, current, opponent)
+    workshop = Workshop(case, current.target, case.spec.policy.false_alarm_budget)
     standing = ground.attack(current)
     tried: list[tuple[Recipe, Trial]] = []
     built: dict[str, Verifier] = {}

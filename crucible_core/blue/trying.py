@@ -1,6 +1,6 @@
 """One try of the blue loop, from a halted run to its events."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from crucible_core.blue.comparing import compare_patches
@@ -54,7 +54,7 @@ class Try:
         self._opponent = Opponent(proposals, halted.verifier.resistance, checkpoint)
         self._patch: Verifier | None = None
 
-    def compare(self, on_step: OnStep) -> PatchesCompared:
+    def compare(self, failed_before: Collection[str], on_step: OnStep) -> PatchesCompared:
         halted = self._halted
         with sharing_cores(halted.verifier.target.in_parallel):
             comparison = compare_patches(
@@ -62,7 +62,7 @@ class Try:
                 halted.verifier,
                 self._opponent,
                 halted.early_tactics,
-                self._halt.failed_patches,
+                failed_before,
                 on_step,
             )
         self._patch = comparison.kept

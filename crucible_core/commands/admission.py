@@ -73,20 +73,28 @@ class _Recognition:
         opening, recorded = opening_of(store, run)[0], stored_scores(store, run)
         if opening.table == inputs.case.digest:
             return scores_alike(self._sample.scores, recorded)
-        table = stored_source(store, files_of(store, run).table)
+        model, names = inputs.model, tuple(map(column_key, inputs.model.columns))
+        if len(names) == len(opening.model_columns) and set(names) != set(opening.model_columns):
+            # A column may have been renamed, in the model and the table alike.
+            known = iter(name for name in opening.model_columns if name not in names)
+            names = tuple(name if name in opening.model_columns else next(known) for name in names)
+        texts = {
+            name
+            for name, own in zip(names, model.columns, strict=True)
+            if own in model.text_columns
+        }
         try:
-            case = read_case(opening.spec, table, inputs.model.text_columns)
+            case = read_case(opening.spec, stored_source(store, files_of(store, run).table), texts)
         except BadInput:
             return False
-        layout, model = case.layout, inputs.model
+        layout = case.layout
         if any(
-            column_key(name) not in layout.positions
-            or layout.is_text(layout.position(name)) != (name in model.text_columns)
-            for name in model.columns
+            name not in layout.positions or layout.is_text(layout.position(name)) != (name in texts)
+            for name in names
         ):
             return False
         left = None if self._affordable is None else self._affordable - self.queries
-        target = Target(model, layout, opening.spec.threshold, left)
+        target = Target(model, layout, opening.spec.threshold, left, names)
         try:
             return scores_alike(first_scores(target, case), recorded)
         except TargetFailed:

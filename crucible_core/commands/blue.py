@@ -48,7 +48,8 @@ def run_blue(
         offer = used.fresh(fresh_file, target) if fresh_file else used.unspent_slice(run, target)
 
         attempt = Try(halt, halted, checkpoint_of(cancel))
-        compared = attempt.compare(lambda step, share: on_step(step, share / 2))
+        failed = Halts(records).failed_patches(halt.raised.model)
+        compared = attempt.compare(failed, lambda step, share: on_step(step, share / 2))
         if compared.kept is None:
             note(store, [compared])
         else:
@@ -90,11 +91,15 @@ def _halted_run(store: Store, run: str, inputs: Inputs) -> HaltedRun:
 
 
 def _same_halts(store: Store, halt: Halt) -> list[Halt]:
-    """The halt, and others that overridden runs raised on the same model under the same terms."""
+    """The halt, and others that overridden runs raised on the same model, table and spec."""
 
-    def terms(each: Halt) -> Spec:
-        spec = opening_of(store, each.raised.run)[0].spec
-        return spec.model_copy(update={"name": each.raised.model, "purpose": ""})
+    def terms(each: Halt) -> tuple[str, str, Spec]:
+        opening = opening_of(store, each.raised.run)[0]
+        return (
+            opening.model,
+            opening.table,
+            opening.spec.model_copy(update={"name": "", "purpose": ""}),
+        )
 
     halts = Halts(workspace_events(store)).by_id.values()
     same = [each for each in halts if each.is_open and terms(each) == terms(halt)]

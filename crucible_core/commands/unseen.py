@@ -1,6 +1,6 @@
 """Rows that can still judge a patch: an unspent reserve slice, or the reviewer's fresh ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,9 +9,8 @@ import numpy as np
 from crucible_core.arena.source import Source
 from crucible_core.blue.judging import Unseen
 from crucible_core.commands.sources import files_of, stored_case, stored_source
-from crucible_core.data.alike import bind_alike, deal_alike
+from crucible_core.data.alike import bind_alike, rows_among
 from crucible_core.data.case import Case
-from crucible_core.data.folds import Deal
 from crucible_core.data.reading import read_table
 from crucible_core.data.table import Flags, Indices
 from crucible_core.errors import BadInput, Blocked
@@ -45,9 +44,7 @@ class UsedRows:
     def unspent_slice(self, run: str, target: Target) -> Offer:
         """Raises Blocked if none is left that is large enough."""
         case, problems = self._case, []
-        own = self._deal(files_of(self._store, run).table)
-        assert own is not None
-        spent = _among(own, self._spent_rows())
+        spent = self._among(case, self._spent_rows())
         for number in SLICES:
             whole = case.reserve_slice(number)
             unseen = Unseen(case, whole[~spent[whole]])
@@ -68,8 +65,8 @@ class UsedRows:
         )
         files = {files_of(self._store, run).table for run in self._runs}
         files |= {spent.fresh.file for spent in self._spent if spent.fresh}
-        tables = (self._deal(file) for file in {file.sha256: file for file in files}.values())
-        used = _among(case.deal, ((deal, None) for deal in tables))
+        distinct = {file.sha256: file for file in files}.values()
+        used = self._among(case, ((file, None) for file in distinct))
         unseen = Unseen(case, case.distinct[~used[case.distinct]])
         if too_few := unseen.shortfall(target):
             raise BadInput(
@@ -80,27 +77,19 @@ class UsedRows:
         file = InputFile(name=source.name, sha256=source.sha256)
         return Offer(unseen, fresh=FreshRows(file=file, rows=len(used), left_out=int(used.sum())))
 
-    def _spent_rows(self) -> Iterator[tuple[Deal | None, Indices | None]]:
+    def _spent_rows(self) -> Iterator[tuple[InputFile, Indices | None]]:
         for spent in self._spent:
             if spent.fresh:
-                yield self._deal(spent.fresh.file), None
+                yield spent.fresh.file, None
             elif spent.slice:
                 rows = stored_case(self._store, spent.run).reserve_slice(spent.slice)
-                yield self._deal(files_of(self._store, spent.run).table), rows
+                yield files_of(self._store, spent.run).table, rows
 
-    def _deal(self, file: InputFile) -> Deal | None:
-        """None for a table with other columns, which holds none of these rows."""
-        source = stored_source(self._store, file)
-        table = read_table(source.content, source.name, self._case.layout.text_names)
-        return deal_alike(self._case, table)
-
-
-def _among(rows: Deal, others: Iterator[tuple[Deal | None, Indices | None]]) -> Flags:
-    """Whether each row, or its group, is among the given rows of the other tables."""
-    found = np.zeros(len(rows.row_keys), dtype=bool)
-    for deal, indices in others:
-        if deal is not None:
-            chosen = slice(None) if indices is None else indices
-            found |= np.isin(rows.row_keys, deal.row_keys[chosen])
-            found |= np.isin(rows.unit_keys, deal.unit_keys[chosen])
-    return found
+    def _among(self, case: Case, parts: Iterable[tuple[InputFile, Indices | None]]) -> Flags:
+        """Whether each row is in one of these tables, or in the given rows of it."""
+        found = np.zeros(len(case.rows), dtype=bool)
+        for file, indices in parts:
+            source = stored_source(self._store, file)
+            table = read_table(source.content, source.name, case.layout.text_names)
+            found |= rows_among(case, table, indices)
+        return found

@@ -5,32 +5,42 @@ from dataclasses import replace
 import numpy as np
 
 from crucible_core.data.case import Case
-from crucible_core.data.folds import Deal, deal
+from crucible_core.data.folds import deal, hash_rows
 from crucible_core.data.labels import read_labels
 from crucible_core.data.moves import MoveSpace
-from crucible_core.data.table import Table
-from crucible_core.spec.names import column_key
+from crucible_core.data.table import Flags, Indices, Keys, Table
 
 
 def bind_alike(case: Case, table: Table) -> Case:
     """More rows of the same kind. Moves reach as far as the two tables' ranges together."""
-    rows, positive = case.layout.rows_of(table), read_labels(table, case.spec.label)
-    if case.spec.group:
-        table.column(case.spec.group, "the spec's group")
-    dealt = deal_alike(case, table)
-    assert dealt is not None
-    moves = MoveSpace(case.spec, case.layout, np.concatenate([case.rows, rows]))
-    return replace(case, rows=rows, positive=positive, deal=dealt, moves=moves)
+    spec, layout = case.spec, case.layout
+    rows, positive = layout.rows_of(table), read_labels(table, spec.label)
+    names = [layout.keys[position] for position in layout.features] + [spec.group] * bool(
+        spec.group
+    )
+    own = Table(table.name, tuple(table.column(name, "the review") for name in names if name))
+    moves = MoveSpace(spec, layout, np.concatenate([case.rows, rows]))
+    return replace(case, rows=rows, positive=positive, deal=deal(spec, own), moves=moves)
 
 
-def deal_alike(case: Case, table: Table) -> Deal | None:
-    """The keys of a table's rows by the case's features; None if it lacks one."""
-    keys = [case.layout.keys[position] for position in case.layout.features]
-    if not all(key in table for key in keys):
-        return None
-    spec = case.spec
-    if spec.group and spec.group in table:
-        keys.append(column_key(spec.group))
-    else:
-        spec = spec.model_copy(update={"group": None})
-    return deal(spec, Table(table.name, tuple(table.column(key, "the folds") for key in keys)))
+def rows_among(case: Case, table: Table, indices: Indices | None = None) -> Flags:
+    """Whether each of the case's rows, or its group, is among those rows of the table.
+
+    Rows are matched on the features that both have, so that no added or dropped column makes them
+    new. A table that shares under half of the narrower one's columns is of another kind.
+    """
+    layout, chosen = case.layout, slice(None) if indices is None else indices
+    shared = [position for position in layout.features if layout.keys[position] in table]
+    if 2 * len(shared) < max(1, min(len(layout.features), len(table.columns) - 1)):
+        return np.zeros(len(case.rows), dtype=bool)
+
+    def keys_of(names: list[str]) -> Keys:
+        return hash_rows([table.column(name, "the review").cells for name in names], len(table))[
+            chosen
+        ]
+
+    own = hash_rows([case.rows[:, position] for position in shared], len(case.rows))
+    found = np.isin(own, keys_of([layout.keys[position] for position in shared]))
+    if case.spec.group and case.spec.group in table:
+        found |= np.isin(case.deal.unit_keys, keys_of([case.spec.group]))
+    return found

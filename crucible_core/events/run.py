@@ -71,7 +71,9 @@ class RunOpened(Decision):
     model_format: str
     is_code: bool = False
     """Verify never runs such a target."""
-    text_columns: tuple[str, ...] = ()
+    model_columns: Annotated[tuple[str, ...], Field(max_length=100_000)] = ()
+    """Its inputs, in its own order."""
+    text_columns: Annotated[tuple[str, ...], Field(max_length=100_000)] = ()
     """Those that the model takes as categories, whatever they look like."""
     table: Sha256
     """Of the parsed cells, so that it does not depend on how the file was saved."""

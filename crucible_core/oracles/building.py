@@ -41,7 +41,8 @@ class _Untaught:
 class Workshop:
     """Builds verifiers from one case's rows, and trains no oracle twice."""
 
-    def __init__(self, case: Case, target: Target) -> None:
+    def __init__(self, case: Case, target: Target, false_alarm_budget: float) -> None:
+        self._budget = false_alarm_budget
         self._case = case
         self._target = target
         fold = case.fold("fit")
@@ -69,7 +70,7 @@ class Workshop:
             shares = np.array([recipe.shares.get(oracle.name, 0) for oracle in oracles])
             # An oracle that only seconds another's doubt need not have a majority of its own.
             floors[shares > 1] = 0
-        thresholds = calibrate(doubts, floors, self._case.spec.policy.false_alarm_budget, shares)
+        thresholds = calibrate(doubts, floors, self._budget, shares)
         failed = int(((doubts > thresholds).sum(axis=1) >= QUORUM).sum())
         return Verifier(
             self._version(recipe, thresholds),
@@ -114,8 +115,8 @@ class Workshop:
 
     def _version(self, recipe: Recipe, thresholds: Floats) -> str:
         case = self._case
-        moves = case.spec.model_dump_json(include={"threshold", "moves", "max_moves", "derived"})
-        digest = sha256(moves.encode() + recipe.model_dump_json().encode())
+        moves = case.spec.model_dump_json(include={"moves", "max_moves", "derived"})
+        digest = sha256(f"{self._target.threshold}{moves}{recipe.model_dump_json()}".encode())
         keys = case.deal.row_keys[self._fit].astype("<u8")
         for part in (keys, case.positive[self._fit], canonical(thresholds)):
             digest.update(part.tobytes())

@@ -56,12 +56,6 @@ class Halt:
         waiting = (each for each in self.overrides if each.used_by is None)
         return next(waiting, None) if self.is_open else None
 
-    @property
-    def failed_patches(self) -> set[str]:
-        """Those that missed a condition outright. One left in doubt may be judged on more rows."""
-        judged = (each.judged for each in self.tries if each.judged)
-        return {each.verifier for each in judged if any(r.code == "missed" for r in each.reasons)}
-
     def see(self, event: Event) -> None:
         match decision := event.decision:
             case PatchesCompared():
@@ -92,6 +86,13 @@ class Halts:
             case RunRegistered(override=str(used)):
                 if override := self.override(used):
                     override.used_by = decision.run
+
+    def failed_patches(self, model: str) -> set[str]:
+        """Those that missed a condition outright, under any of the model's halts. One that was left
+        in doubt may be judged again on more rows."""
+        halts = (halt for halt in self.by_id.values() if halt.raised.model == model)
+        judged = (each.judged for halt in halts for each in halt.tries if each.judged)
+        return {each.verifier for each in judged if any(r.code == "missed" for r in each.reasons)}
 
     def of_run(self, run: str) -> Halt | None:
         return next((halt for halt in self.by_id.values() if halt.raised.run == run), None)

@@ -38,7 +38,7 @@ class Model(Protocol):
 
     @property
     def libraries(self) -> tuple[str, ...]:
-        """The distributions whose versions decide its scores, beyond those that every run records."""
+        """The packages whose versions decide its scores, beyond those that every run records."""
 
     def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
         """The positive class's probability for `rows`, which are laid out as `columns`.

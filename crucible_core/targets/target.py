@@ -1,6 +1,7 @@
 """A model at work on a table's rows."""
 
 import threading
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,14 +24,20 @@ class Target:
     """Counts every row that it scores. Several threads may use it at once."""
 
     def __init__(
-        self, model: Model, layout: Layout, threshold: float, most_queries: int | None = None
+        self,
+        model: Model,
+        layout: Layout,
+        threshold: float,
+        most_queries: int | None = None,
+        names: Sequence[str] | None = None,
     ) -> None:
+        """`names` are the layout's for the model's inputs, where they are not the model's own."""
         self.model = model
         self.threshold = threshold
         self.queries = 0
         self._most_queries = most_queries
         self._layout = layout
-        self._inputs = [layout.position(name) for name in model.columns]
+        self._inputs = [layout.position(name) for name in names or model.columns]
         self._lock = threading.Lock()
 
     @property

@@ -102,7 +102,8 @@ class _HistoryReader:
         tried = [(each.recipe, each.trial) for each in compared.candidates]
         for trial in (compared.current, *(trial for _, trial in tried)):
             check_figures(cursor, trial.recall, trial.false_alarms)
-        due = rank_candidates(compared.current, tried, halt.raised.policy, halt.failed_patches)
+        failed = self._halts.failed_patches(halt.raised.model)
+        due = rank_candidates(compared.current, tried, halt.raised.policy, failed)
         cursor.compare(compared, compared.model_copy(update={"candidates": due}))
         if compared.kept is None:
             return
@@ -147,8 +148,9 @@ class _HistoryReader:
             other = self._open_halt(lifted).raised
             cursor.compare(lifted, lifted.model_copy(update=patch))
             cursor.require(
-                (other.model, other.policy) == (halt.raised.model, policy),
-                "lifts a halt of another model or policy",
+                (other.model, other.policy) == (halt.raised.model, policy)
+                and self._registered[other.run].table == self._registered[judged.run].table,
+                "lifts a halt of another model, table or policy",
             )
 
     def _open_halt(self, record: AboutHalt) -> Halt:

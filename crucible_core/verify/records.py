@@ -8,6 +8,7 @@ from crucible_core.events.run import InheritedOverride
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered, RunSealed
 from crucible_core.policy.halts import Halts
 from crucible_core.policy.records import closing_records, registration
+from crucible_core.projections.runs import run_listings
 from crucible_core.verify.decisions import CheckedRun
 from crucible_core.verify.findings import Drift
 from crucible_core.verify.reading import Cursor, OutOfEvents
@@ -32,12 +33,13 @@ def check_records_of(checked: CheckedRun, decisions: str, records: Sequence[Even
         except OutOfEvents:
             raise Drift(f"The workspace's events lack the {record.kind} of {run}.") from None
     cursor.require_end(f"does not follow from the events of {run}")
-    _check_admission(checked, Halts(event for event in records if event.seq < own[0].seq))
+    _check_admission(checked, [event for event in records if event.seq < own[0].seq])
 
 
-def _check_admission(checked: CheckedRun, halts: Halts) -> None:
+def _check_admission(checked: CheckedRun, earlier: Sequence[Event]) -> None:
     """The run has the override and the patch that were on record when it opened."""
     inherited, run = checked.opening.inherited, checked.first.stream
+    halts, tables = Halts(earlier), {each.run: each.table for each in run_listings(earlier)}
     if inherited.override:
         recorded = halts.override(inherited.override.override)
         fields = set(InheritedOverride.model_fields)
@@ -49,6 +51,11 @@ def _check_admission(checked: CheckedRun, halts: Halts) -> None:
         if (halt := halts.by_id.get(name)) and halt.lifted_event
     ]
     lift = max(lifts, key=lambda event: event.seq).decision if lifts else None
-    due = (lift.verifier, lift.recipe) if isinstance(lift, HaltLifted) else None
-    if due != (inherited.patch and (inherited.patch.verifier, inherited.patch.recipe)):
+    due = (
+        (lift.verifier, lift.recipe, tables.get(lift.taught_by))
+        if isinstance(lift, HaltLifted)
+        else None
+    )
+    patch = inherited.patch
+    if due != (patch and (patch.verifier, patch.recipe, patch.table)):
         raise Drift.at(run, 1, "has another patch than the one that lifted its target's halt")

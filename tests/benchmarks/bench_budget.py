@@ -18,9 +18,7 @@ def review(path, times):
     prepared = prepare(*phishing_arguments()[::2], Options(rounds=1, search=search))
     summary = summary_of(Workspace(path), run_review(Workspace(path), prepared))
     recall = summary.figures.recall
-    print(
-        f"  {times}×: {recall.value:.4f} ({recall.count} of {recall.n}), {summary.queries:,} queries"
-    )
+    print(f"  {times}×: {recall.count} of {recall.n}, {summary.queries:,} queries")
     return summary.run
 
 

@@ -46,9 +46,7 @@ def bench(name, files):
     ):
         found, seconds = run(each, prove=False)
         share = np.isin(exact.indices, found.indices).mean()
-        print(
-            f"  {title}: {found.result.evaded} ({share:.2%}), {found.result.queries:,} queries, {seconds:.1f} s"
-        )
+        print(f"  {title}: {share:.2%}, {found.result}, {seconds:.1f} s")
 
 
 with tempfile.TemporaryDirectory() as temporary:

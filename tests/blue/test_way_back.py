@@ -308,3 +308,41 @@ def test_a_forged_way_back_drifts(cured, tmp_path, change):
         save(connection, "workspace", events)
     checks = crucible("verify", "--workspace", workspace, "--json").json["checks"]
     assert (checks["integrity"]["verdict"], checks["decisions"]["verdict"]) == ("MATCH", "DRIFT")
+
+
+def test_a_renamed_column_does_not_dodge_a_halt(curable, tmp_path):
+    files = cases.weak_case(tmp_path, cases.payments(500, seed=2).rename(columns={"noise": "hum"}))
+    files.model.write_text(files.model.read_text().replace("noise", "hum"))
+    assert review(files, curable.copy_workspace(tmp_path / "workspace")).status == 3
+    assert "halted" in review(files, tmp_path / "workspace").err
+
+
+def test_an_added_column_makes_no_used_row_fresh_and_lifts_no_other_halt(spent, tmp_path):
+    workspace, table = copy_of(spent[1], tmp_path), pd.read_csv(spent[0].data).assign(pad=0)
+    override(workspace)
+    review(
+        cases.weak_case(tmp_path, cases.payments(3000, seed=4).assign(pad=0)), workspace, rounds=1
+    )
+    table.to_csv(tmp_path / "old.csv", index=False)
+    assert "2,000 are left out" in blue(workspace, "--fresh", tmp_path / "old.csv").err
+    assert blue(workspace).json["lifted"]
+    states = [each["state"] for each in crucible("halts", "--workspace", workspace, "--json").json]
+    assert states == ["open", "lifted"]
+
+
+def test_a_patch_refuses_renumbered_groups_and_follows_a_new_budget(tmp_path):
+    table, workspace = cases.payments(3000), tmp_path / "workspace"
+    table["customer"] = table.index // 2
+    review(cases.weak_case(tmp_path, table, group="customer"), workspace, rounds=1)
+    patch = blue(workspace).json["patch"]["verifier"]
+    renumbered = table.assign(customer=table.customer + 100_000)
+    result = review(cases.weak_case(tmp_path, renumbered, group="customer"), workspace, rounds=1)
+    assert (result.status, "other groups" in result.err) == (2, True)
+
+    stricter = cases.weak_case(
+        tmp_path, table, group="customer", policy={"false_alarm_budget": 0.01}
+    )
+    review(stricter, workspace, rounds=1)
+    (built,) = decisions_of(workspace, "verifier.built")
+    assert built["calibration"]["value"] <= 0.01
+    assert built["verifier"] != patch
