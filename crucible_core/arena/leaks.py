@@ -21,7 +21,7 @@ def leaks(layout: Layout, rows: Floats, positive: Flags) -> Iterator[tuple[str, 
         values, places = np.unique(np.nan_to_num(cells, nan=np.inf), return_inverse=True)
         if len(values) < 2:
             continue
-        name = layout.columns[position].name
+        name = layout.keys[position]
         area = _auc_alone(places, np.isnan(cells), layout.is_text(position), positive)
         if round(area, 6) >= _TELLING_AUC:
             yield name, f"alone has an AUC of {area:.3f}"

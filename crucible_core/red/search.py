@@ -25,9 +25,9 @@ _PATIENCE = 6
 _BLOCK_ROWS = 512
 _BLENDED = (3, 6)
 """Each blend joins this many of a generation's best changes."""
-_WAYS = (None, *range(len(ORACLES)))
+_WAYS = tuple(way for spared in range(len(ORACLES)) for way in (None, spared))
 """The oracle whose vote the opponent gives up on, if any."""
-_GENERATIONS_A_WAY = 12
+_GENERATIONS_A_WAY = 16
 _SHRINK_STEPS = 8
 # Scores that differ only in a CPU's last bits must steer the search the same way.
 _DIGITS = 10

@@ -16,6 +16,8 @@ from crucible_core.red.search import Opponent, Search
 from crucible_core.red.thorough import ThoroughSearch
 from crucible_core.red.witnesses import rebuild, witnesses_of
 
+_DOUBLINGS_UNDER_LINE = 2
+
 
 @dataclass(frozen=True)
 class Assault:
@@ -85,15 +87,14 @@ class FullSelfTest:
         thorough, search = self._thorough, self._search
         if self._is_provable and not thorough.passes:
             thorough.prove()
-        # Doubling is for a recall that could still be over the red line.
-        thorough.run(self._budget.doublings, self._is_under_line)
+        thorough.run(self._budget.doublings, self._has_halted)
         self._retry(earlier)
         for tactic in catalog:
             if tactic not in self._tactics_tried:
                 self._tactics_tried.add(tactic)
                 search.follow(np.flatnonzero(~search.slipped), tactic)
         if not self._is_under_line() and thorough.reopen():
-            thorough.run(self._budget.doublings, self._is_under_line)
+            thorough.run(self._budget.doublings, self._has_halted)
         search.shrink(sizes=True)
         witnesses = self._witnesses(search.slipped)
         target_witnesses = self._witnesses(search.passed_target & ~search.slipped)
@@ -109,6 +110,10 @@ class FullSelfTest:
             still_stopped(self._units, witnesses),
             still_stopped(self._units, witnesses + target_witnesses),
         )
+
+    def _has_halted(self) -> bool:
+        """More search could only lower a recall that is under the line, so it ends sooner."""
+        return len(self._thorough.passes) > _DOUBLINGS_UNDER_LINE and self._is_under_line()
 
     def _is_under_line(self) -> bool:
         lost = self._case.count_units(self._flagged[self._search.slipped])

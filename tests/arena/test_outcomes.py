@@ -135,7 +135,7 @@ def test_the_full_search_depends_on_neither_the_seed_nor_the_rounds(halted_run, 
     (first,), (second,) = (
         decisions_of(workspace, "self_test.full") for workspace in (halted_run.workspace, tmp_path)
     )
-    assert first["passes"] == second["passes"]
+    assert (first["passes"], first["curve"]) == (second["passes"], second["curve"])
 
 
 def test_certifying_takes_a_doubling_that_finds_nothing(certified_run):

@@ -93,7 +93,7 @@ def test_a_stopped_run_claims_nothing_that_it_did_not_measure(small_case, tmp_pa
     cancel.set()
     document = run_in(tmp_path, small_case, Options(), cancel)
     text = words_in(signed(document))
-    assert "STOPPED The model is not certified" in text and "The run was cancelled" in text
+    assert "STOPPED The model is not certified" in text and "The reviewer cancelled it" in text
     assert "Recall not measured" in text and "Target alone not measured" in text
     assert "0.000" not in text and "**met**" not in markdown_of(document)
 

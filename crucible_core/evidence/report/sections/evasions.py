@@ -31,7 +31,7 @@ def search_effort(review: Review) -> Section:
     if has_levelled_off(test.decision.passes):
         reading = "The search levelled off: its last doubling found no new evasion."
     elif review.conclusion.decision.outcome == "halted":
-        reading = "The search ended once recall was under the line: more could only lower it."
+        reading = "Recall is under the line, so the search ended early: more could only lower it."
     else:
         reading = "The search had not levelled off when its budget ended, so recall may be lower."
     table = Table(columns, tuple(_stages(test.decision)))
