@@ -151,6 +151,19 @@ class SearchBudget(Record):
     """The most times that the full self-test doubles its search."""
 
 
+class LanguageModel(Record):
+    """What of a language model bears on a run's decisions. Its address and its key do not."""
+
+    provider: Literal["anthropic", "openai"]
+    """`openai` is any compatible endpoint."""
+    name: Annotated[str, Field(min_length=1, max_length=200)]
+    input_price: Annotated[float, Field(ge=0, le=1e6)]
+    """Dollars for a million tokens, as is `output_price`."""
+    output_price: Annotated[float, Field(ge=0, le=1e6)]
+    sees_rows: bool = False
+    """Whether a few rows of the attack fold may go into the red agent's prompt."""
+
+
 class Options(Record):
     rounds: Annotated[int, Field(ge=1, le=100_000)] = 48
     seed: Count = 0
@@ -159,3 +172,4 @@ class Options(Record):
     price: Annotated[float, Field(ge=0, le=1e6)] = 0
     """Dollars for a thousand queries of the target."""
     search: SearchBudget = SearchBudget()
+    llm: LanguageModel | None = None

@@ -1,0 +1,1 @@
+"""Language models: providers and prompts. A review needs none."""

@@ -1,0 +1,30 @@
+"""What is sent to a language model, what comes back, and who carries it."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
+
+from crucible_core.events.language import Reply
+from crucible_core.store.canonical import canonical
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    user: str
+    schema: dict[str, Any]
+    """The JSON Schema of the answer: objects, arrays, strings, numbers and enums, all required."""
+    max_tokens: int
+
+    @property
+    def content(self) -> bytes:
+        """As its blob holds it."""
+        return canonical(asdict(self))
+
+
+class Provider(Protocol):
+    def ask(self, prompt: Prompt, attempt: int) -> Reply:
+        """One request at temperature 0, with no retry of its own, since each is paid for.
+
+        `attempt` counts from 1, and a later one first waits as the server asked or by backing off.
+        It never raises, and no key is left in the reply's text.
+        """
