@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from time import perf_counter
 
+from crucible_core.arena.panel import Panel
 from crucible_core.arena.sample import Sample
 from crucible_core.arena.survey import survey
 from crucible_core.arena.validation import check_model
@@ -21,6 +22,9 @@ from crucible_core.events.run import (
     RunStopped,
     SelfTested,
 )
+from crucible_core.llm.counsel import Counsel
+from crucible_core.llm.provider import Provider
+from crucible_core.llm.purse import Purse
 from crucible_core.policy.course import FULL_TEST_UNITS, Bill, Course
 from crucible_core.policy.samples import ATTACK_ROWS
 from crucible_core.policy.tally import catalog_entry, tally
@@ -38,6 +42,8 @@ from crucible_core.targets.cores import sharing_cores
 class Entry:
     decision: Decision
     latency_ms: float | None = None
+    blobs: tuple[bytes, ...] = ()
+    """What it names by hash."""
 
 
 Commit = list[Entry]
@@ -45,21 +51,36 @@ Commit = list[Entry]
 
 
 def play(
-    sample: Sample, opening: RunOpened, checkpoint: Callable[[], None] = lambda: None
+    sample: Sample,
+    opening: RunOpened,
+    checkpoint: Callable[[], None] = lambda: None,
+    provider: Provider | None = None,
 ) -> Generator[Commit, None, None]:
-    """Everything after the opening event. `checkpoint` raises Cancelled to stop the run."""
+    """Everything after the opening event. `checkpoint` raises Cancelled to stop the run.
+
+    The `provider` carries the requests of the language model that the opening names.
+    """
     course, target = Course(opening), sample.target
-    commits = _Arena(sample, opening, course, checkpoint).commits()
+    counsel = None
+    if (model := opening.options.llm) and provider:
+        counsel = Counsel(model, provider, Purse(target, opening.options, opening.spec.policy))
+    commits = _Arena(sample, opening, course, checkpoint, counsel).commits()
     with sharing_cores(target.in_parallel):
         while not course.is_over:
             try:
                 commit = next(commits)
             except (Cancelled, CeilingReached, TargetFailed) as error:
-                commit = [Entry(_stop(error, course.bill(target.queries - course.queries)))]
+                stop = _stop(error, course.bill(target.queries - course.queries))
+                commit = [*_calls_of(counsel), Entry(stop)]
             for entry in commit:
                 course.see(entry.decision)
             # The outcome is stored with what decides it, so no crash can leave a halt unraised.
             yield [*commit, Entry(course.conclusion())] if course.is_over else commit
+
+
+def _calls_of(counsel: Counsel | None) -> Commit:
+    calls = counsel.take_calls() if counsel else []
+    return [Entry(call.record, call.latency_ms, call.blobs) for call in calls]
 
 
 def _stop(error: Exception, bill: Bill) -> RunStopped:
@@ -72,8 +93,14 @@ def _stop(error: Exception, bill: Bill) -> RunStopped:
 
 class _Arena:
     def __init__(
-        self, sample: Sample, opening: RunOpened, course: Course, checkpoint: Callable[[], None]
+        self,
+        sample: Sample,
+        opening: RunOpened,
+        course: Course,
+        checkpoint: Callable[[], None],
+        counsel: Counsel | None,
     ) -> None:
+        self._counsel = counsel
         self._sample = sample
         self._inputs = sample.inputs
         self._case = sample.inputs.case
@@ -82,6 +109,8 @@ class _Arena:
         self._course = course
         self._checkpoint = checkpoint
         self._catalog = list(opening.inherited.catalog)
+        """The agent's own. A language model's tactics stay out, so it does no worse with one."""
+        self._all_tactics = dict.fromkeys(self._catalog)
         self._lesson: Lesson | None = None
 
     def commits(self) -> Iterator[Commit]:
@@ -89,7 +118,8 @@ class _Arena:
         while started := self._course.next_round():
             self._checkpoint()
             whole_round = _Stopwatch()
-            yield [Entry(started), *self._red_turn(started.round)]
+            turn = self._red_turn(started.round)
+            yield [Entry(started), *_calls_of(self._counsel), *turn]
             watch = _Stopwatch()
             test = self._self_test(started)
             tested = Entry(test, watch.lap())
@@ -143,6 +173,12 @@ class _Arena:
         votes = list(by_place.values())
         judge = JudgeVoted(round=number, verdict="abstain", observation="no language model is set")
         tallied = tally(batch, votes, judge, hearing.witnesses())
+        opinions = None
+        if self._counsel:
+            self._checkpoint()
+            panel = Panel(self._counsel, self._case, self._prey, self._opponent, self._verifier)
+            opinions = panel.hear(proposal.tactic, votes, tallied, list(self._all_tactics))
+            judge, tallied = opinions.judge, tally(batch, votes, opinions.judge, tallied.witnesses)
         self._lesson = Lesson(proposal, batch, votes)
         commit = [
             Entry(proposal, proposing),
@@ -155,6 +191,10 @@ class _Arena:
             commit.append(Entry(catalogued))
             if proposal.tactic not in self._catalog:
                 self._catalog.append(proposal.tactic)
+            self._all_tactics[proposal.tactic] = None
+        if opinions:
+            commit += [Entry(each) for each in (opinions.reading, opinions.suggested) if each]
+            self._all_tactics |= dict.fromkeys(opinions.suggested.slipping)
         return commit
 
     def _self_test(self, started: RoundStarted) -> SelfTested | FullyTested:
@@ -163,12 +203,14 @@ class _Arena:
             witnesses, recall = self._quick_test.run(self._catalog, attempts)
             return SelfTested(round=started.round, witnesses=witnesses, recall=recall)
         earlier = self._quick_test.findings() + self._opening.inherited.witnesses
-        return FullyTested(round=started.round, **vars(self._full_test.run(self._catalog, earlier)))
+        return FullyTested(
+            round=started.round, **vars(self._full_test.run(list(self._all_tactics), earlier))
+        )
 
     def _lessons(self) -> Commit:
         """What the attack fold has to teach later runs and the model's owner."""
         case, prey, opponent = self._case, self._prey, self._opponent
-        tests = try_catalog(case, prey, opponent, self._verifier, self._catalog)
+        tests = try_catalog(case, prey, opponent, self._verifier, list(self._all_tactics))
         return [Entry(CatalogTested(tests=tests)), Entry(advise(case, prey, opponent))]
 
 

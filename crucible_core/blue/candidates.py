@@ -8,6 +8,7 @@ import numpy as np
 from crucible_core.data.case import Case
 from crucible_core.data.table import Indices
 from crucible_core.events.values import OracleName, Recipe, Step, Tactic
+from crucible_core.llm.answers import MOST_PROPOSALS, ProposedPatch
 from crucible_core.oracles.metamorphic import MOST_RELATIONS
 from crucible_core.red.advice import study
 from crucible_core.red.search import Opponent
@@ -15,14 +16,12 @@ from crucible_core.red.tactics import tactic_of
 
 MOST_TACTICS = 24
 
-_FOREST_LEADS: dict[OracleName, int] = {"differential": 1, "held_out": 20}
 _FOREST_COUNTS_MORE: dict[OracleName, int] = {
     "differential": 1,
     "held_out": 4,
     "metamorphic": 1,
     "fuzz": 1,
 }
-_NEIGHBOURS_LEAD: dict[OracleName, int] = {"differential": 20, "held_out": 1}
 
 
 def capture(case: Case, prey: Indices, opponent: Opponent, known: Sequence[Tactic]) -> list[Tactic]:
@@ -36,7 +35,7 @@ def capture(case: Case, prey: Indices, opponent: Opponent, known: Sequence[Tacti
     return list(dict.fromkeys(tactics))[:MOST_TACTICS]
 
 
-def recipes(tactics: Sequence[Tactic]) -> list[Recipe]:
+def recipes(tactics: Sequence[Tactic], proposed: Sequence[ProposedPatch] = ()) -> list[Recipe]:
     """The plainest first, so that it wins a tie."""
     taught = tuple(tactics)
     undoings = dict.fromkeys(filter(None, map(_undoing, tactics)))
@@ -45,14 +44,27 @@ def recipes(tactics: Sequence[Tactic]) -> list[Recipe]:
         Recipe(fixed_only=True),
         Recipe(retrained_on=taught),
         Recipe(relations=relations),
-        Recipe(shares=_FOREST_LEADS),
+        Recipe(shares=_led_by("differential")),
         Recipe(fixed_only=True, relations=relations, shares=_FOREST_COUNTS_MORE),
-        Recipe(fixed_only=True, shares=_FOREST_LEADS),
-        Recipe(fixed_only=True, shares=_NEIGHBOURS_LEAD),
+        Recipe(fixed_only=True, shares=_led_by("differential")),
+        Recipe(fixed_only=True, shares=_led_by("held_out")),
         Recipe(retrained_on=taught, relations=relations, shares=_FOREST_COUNTS_MORE),
-        Recipe(retrained_on=taught, shares=_FOREST_LEADS),
+        Recipe(retrained_on=taught, shares=_led_by("differential")),
+    ]
+    listed += [
+        Recipe(
+            fixed_only=each.fixed_columns_only == "yes",
+            retrained_on=taught if each.retrain == "yes" else (),
+            relations=relations if each.new_relations == "yes" else (),
+            shares=_led_by(each.leading_oracle) if each.leading_oracle != "none" else {},
+        )
+        for each in proposed[:MOST_PROPOSALS]
     ]
     return [each for at, each in enumerate(listed) if each != Recipe() and each not in listed[:at]]
+
+
+def _led_by(leader: OracleName) -> dict[OracleName, int]:
+    return {leader: 1, "held_out" if leader == "differential" else "differential": 20}
 
 
 def _undoing(tactic: Tactic) -> Tactic | None:

@@ -9,6 +9,9 @@ from crucible_core.blue.candidates import capture, recipes
 from crucible_core.data.case import Case
 from crucible_core.events.blue import Candidate, Trial
 from crucible_core.events.values import Recipe, Tactic
+from crucible_core.llm.answers import Patches
+from crucible_core.llm.counsel import Counsel
+from crucible_core.llm.prompts import blue_prompt
 from crucible_core.oracles.building import Workshop
 from crucible_core.oracles.verifier import TargetAlone, Verifier
 from crucible_core.policy.figures import figure
@@ -35,6 +38,7 @@ def compare_patches(
     opponent: Opponent,
     known: Sequence[Tactic],
     failed_before: Collection[str],
+    counsel: Counsel | None,
     on_step: Callable[[str, float], None],
 ) -> Comparison:
     """`opponent` is aimed at the `current` verifier."""
@@ -44,9 +48,11 @@ def compare_patches(
     ground = _ProvingGround(case, current, opponent)
     workshop = Workshop(case, current.target, case.spec.policy.false_alarm_budget)
     standing = ground.attack(current)
+    answer = counsel.ask(0, "blue", blue_prompt(case.spec, tactics), Patches) if counsel else None
+    proposed = answer.patches if answer else []
     tried: list[tuple[Recipe, Trial]] = []
     built: dict[str, Verifier] = {}
-    for number, recipe in enumerate(listed := recipes(tactics), start=1):
+    for number, recipe in enumerate(listed := recipes(tactics, proposed), start=1):
         on_step(f"Trying patch {number} of {len(listed)}", number / (len(listed) + 1))
         verifier = workshop.build(recipe)
         built[verifier.version] = verifier

@@ -10,6 +10,7 @@ from crucible_core.events.base import Decision
 from crucible_core.events.blue import PatchesCompared, PatchJudged
 from crucible_core.events.run import CatalogTested, RunOpened, TacticCatalogued
 from crucible_core.events.values import Tactic
+from crucible_core.llm.counsel import Counsel
 from crucible_core.oracles.verifier import Verifier
 from crucible_core.policy.conditions import unmet_by_search, unmet_conditions
 from crucible_core.policy.halts import Halt
@@ -47,7 +48,12 @@ class HaltedRun:
 
 
 class Try:
-    def __init__(self, halt: Halt, halted: HaltedRun, checkpoint: Callable[[], None]) -> None:
+    def __init__(
+        self, halt: Halt, halted: HaltedRun, checkpoint: Callable[[], None], counsel: Counsel | None
+    ) -> None:
+        self._counsel = counsel
+        self.blobs: list[bytes] = []
+        """The prompts and replies that `compare` names."""
         self._halt = halt
         self._halted = halted
         proposals = Proposals(halted.case, halted.verifier.target)
@@ -63,15 +69,20 @@ class Try:
                 self._opponent,
                 halted.early_tactics,
                 failed_before,
+                self._counsel,
                 on_step,
             )
         self._patch = comparison.kept
+        calls = self._counsel.take_calls() if self._counsel else []
+        self.blobs = [blob for call in calls for blob in call.blobs]
         return PatchesCompared(
             run=self._halt.raised.run,
             halt=self._halt.raised.halt,
             tactics=comparison.tactics,
             current=comparison.current,
             candidates=comparison.candidates,
+            llm=self._counsel.model if self._counsel else None,
+            calls=tuple(call.record for call in calls),
         )
 
     def judge(self, unseen: Unseen, on_step: OnStep) -> PatchJudged:

@@ -10,6 +10,7 @@ from crucible_core.blue.trying import HaltedRun, Try
 from crucible_core.commands.files import read_source
 from crucible_core.commands.halts import open_halt_of
 from crucible_core.commands.journal import note
+from crucible_core.commands.language_model import configured
 from crucible_core.commands.review import checkpoint_of
 from crucible_core.commands.runs import opening_of, read_events, workspace_events
 from crucible_core.commands.sources import stored_inputs
@@ -17,6 +18,8 @@ from crucible_core.commands.unseen import UsedRows
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.blue import HaltLifted, ReserveSpent
 from crucible_core.events.run import CatalogTested, TacticCatalogued
+from crucible_core.llm.counsel import Counsel
+from crucible_core.llm.purse import Purse
 from crucible_core.policy.halts import Halt, Halts
 from crucible_core.policy.ledger import most_queries
 from crucible_core.spec.schema import Spec
@@ -37,6 +40,7 @@ def run_blue(
 ) -> Halt:
     """Make one try, and give the halt as it then stands. Raises Blocked if no rows can judge it."""
     fresh_file = read_source(fresh) if isinstance(fresh, Path) else fresh
+    language_model = configured(workspace)
     # One try at a time in a workspace, or two could be given the same slice.
     with workspace.store() as store, workspace.writing(BLUE_LOCK):
         records = workspace_events(store)
@@ -47,9 +51,13 @@ def run_blue(
         target = halted.verifier.target
         offer = used.fresh(fresh_file, target) if fresh_file else used.unspent_slice(run, target)
 
-        attempt = Try(halt, halted, checkpoint_of(cancel))
+        purse = Purse(target, opening_of(store, run)[0].options, halt.raised.policy)
+        counsel = Counsel(*language_model, purse) if language_model else None
+        attempt = Try(halt, halted, checkpoint_of(cancel), counsel)
         failed = Halts(records).failed_patches(halt.raised.model)
         compared = attempt.compare(failed, lambda step, share: on_step(step, share / 2))
+        for blob in attempt.blobs:
+            store.put_blob(blob)
         if compared.kept is None:
             note(store, [compared])
         else:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from hashlib import file_digest
 from pathlib import Path
 from typing import Literal
@@ -28,7 +29,7 @@ from crucible_core.evidence.report.pdf import renderer_versions, to_pdf
 from crucible_core.projections.history import history_of
 from crucible_core.store.database import Store
 from crucible_core.verify.findings import Drift
-from crucible_core.verify.workspace import check_run
+from crucible_core.verify.workspace import check_run, stored_replies
 
 _REPORT_SUFFIXES = (".pdf", ".md", ".markdown")
 
@@ -99,7 +100,7 @@ class _Finished:
             raise BadInput(f"{store.path} was altered. {drift} Run `crucible verify`.") from None
         if checked.conclusion is None:
             raise BadInput(f"{run} has no outcome yet. Wait for it, or choose another run.")
-        self._target = checked.opening.target
+        self._target, self._llm = checked.opening.target, checked.opening.options.llm
         self._originals: Originals | None = None
         if with_inputs:
             self._originals = originals_of(stored_case(store, run), facts.examples)
@@ -133,6 +134,10 @@ class _Finished:
             for name, file in members.inputs_of(files_of(self._store, self._run)).items():
                 contents[name] = self._input(file)
             contents[members.ORIGINALS] = lambda: [originals_bytes(originals)]
+        # A model that saw rows may have quoted them.
+        if self._llm and (self._originals is not None or not self._llm.sees_rows):
+            replies = partial(stored_replies, self._store, self._run)
+            contents[members.REPLIES] = lambda: (reply + b"\n" for reply in replies())
         return contents
 
     def _input(self, file: InputFile) -> Content:

@@ -7,6 +7,7 @@ from crucible_core.commands.sources import stored_case
 from crucible_core.data.case import Case
 from crucible_core.data.table import Keys
 from crucible_core.events.base import Event
+from crucible_core.events.language import TacticsSuggested
 from crucible_core.events.run import FullyTested, SelfTested, TacticCatalogued
 from crucible_core.events.values import Tactic, Witness
 from crucible_core.projections.history import history_of_target
@@ -54,12 +55,13 @@ def earlier_witnesses(store: Store, runs: Sequence[RunListing], case: Case) -> t
 
 def earlier_tactics(store: Store, runs: Sequence[RunListing], case: Case) -> tuple[Tactic, ...]:
     """The latest of those that move only what this spec lets move."""
-    tactics = dict.fromkeys(
-        event.decision.tactic
-        for listing in reversed(runs)
-        for event in read_events(store, listing.run, [TacticCatalogued])
-        if isinstance(event.decision, TacticCatalogued)
-    )
+    tactics: dict[Tactic, None] = {}
+    for listing in reversed(runs):
+        for event in read_events(store, listing.run, [TacticCatalogued, TacticsSuggested]):
+            if isinstance(event.decision, TacticCatalogued):
+                tactics[event.decision.tactic] = None
+            elif isinstance(event.decision, TacticsSuggested):
+                tactics |= dict.fromkeys(event.decision.slipping)
     usable = [
         tactic
         for tactic in tactics

@@ -50,9 +50,13 @@ class Journal:
             note(self._store, [registration(self._run, self.opening, events[0].hash)])
         return events
 
-    def commit(self, entries: Iterable[tuple[Decision, float | None]]) -> list[Event]:
+    def commit(
+        self, entries: Iterable[tuple[Decision, float | None]], blobs: Iterable[bytes] = ()
+    ) -> list[Event]:
         """Each entry is a decision and the milliseconds that it took."""
         with self._store.transaction():
+            for blob in blobs:
+                self._store.put_blob(blob)
             events = self._append(
                 [(each, Observed(at=now(), latency_ms=latency)) for each, latency in entries]
             )

@@ -17,6 +17,7 @@ from crucible_core.commands.files import read_source
 from crucible_core.commands.identity import identity_at_hand, operator_name
 from crucible_core.commands.inheritance import earlier_tactics, earlier_witnesses, related_runs
 from crucible_core.commands.journal import Journal, new_run_id
+from crucible_core.commands.language_model import configured
 from crucible_core.commands.runs import workspace_events
 from crucible_core.commands.sources import function_inputs, keep_source
 from crucible_core.commands.workspace import Workspace
@@ -103,14 +104,17 @@ def run_review(
                 on_event(event)
 
     run, operator, signer = new_run_id(), operator_name(workspace), identity_at_hand(workspace)
+    model, provider = configured(workspace) or (None, None)
+    review = replace(review, options=review.options.model_copy(update={"llm": model}))
     sample = take_sample(review.inputs, review.options)
     if isinstance(review.inputs.model, Function):
         review, sample = _named_for_its_scores(review, sample)
     with workspace.store(create=True) as store, workspace.writing(run):
         sample, journal, opened = _open(store, run, review, sample, operator, signer)
         announce(opened)
-        for commit in play(sample, journal.opening, checkpoint_of(cancel)):
-            announce(journal.commit((entry.decision, entry.latency_ms) for entry in commit))
+        for commit in play(sample, journal.opening, checkpoint_of(cancel), provider):
+            entries = ((entry.decision, entry.latency_ms) for entry in commit)
+            announce(journal.commit(entries, (blob for entry in commit for blob in entry.blobs)))
     return run
 
 

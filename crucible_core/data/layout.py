@@ -66,6 +66,11 @@ class Layout:
     def value(self, position: int, cell: float) -> Value:
         return self.texts[cell] if self.is_text(position) else float(cell)
 
+    def keyed(self, row: Floats) -> dict[str, Value | None]:
+        """A row's features under their keys, which do not depend on how the table spells them."""
+        values = list(self.named(row).values())
+        return {self.keys[position]: values[position] for position in self.features}
+
     def named(self, row: Floats) -> dict[str, Value | None]:
         """A row's values under the table's own column names; None where one is missing."""
         return {

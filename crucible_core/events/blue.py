@@ -5,11 +5,23 @@ patch is attacked, so that a try that dies has still spent its rows. `PatchJudge
 it a `HaltLifted` if every condition is met.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from crucible_core.events.base import InputFile
+from crucible_core.events.language import ModelCalled
 from crucible_core.events.run import SearchPass, TacticTest
-from crucible_core.events.values import Count, Figure, Figures, Reason, Recipe, Record, Witnesses
+from crucible_core.events.values import (
+    Count,
+    Figure,
+    Figures,
+    LanguageModel,
+    Reason,
+    Recipe,
+    Record,
+    Witnesses,
+)
 from crucible_core.events.workspace import AboutRun
 from crucible_core.spec.schema import Policy
 
@@ -41,6 +53,9 @@ class PatchesCompared(AboutHalt):
     """Captured on the attack fold, for the candidates to learn from."""
     current: Trial
     candidates: tuple[Candidate, ...]
+    llm: LanguageModel | None = None
+    calls: Annotated[tuple[ModelCalled, ...], Field(max_length=16)] = ()
+    """To the language model, whose patches are tried after the built-in ones."""
 
     @property
     def kept(self) -> Candidate | None:

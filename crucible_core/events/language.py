@@ -21,6 +21,7 @@ Status = Literal[
     "timed_out",
     "unreachable",
 ]
+Problem = Literal["no_moves", "too_many_moves", "fixed_column", "out_of_range"]
 MAX_REPLY_CHARACTERS = 100_000
 
 
@@ -60,18 +61,22 @@ class Suggestion(Record):
 
     tactic: Tactic | None
     """None if the spec does not allow it."""
-    problem: Literal["no_moves", "too_many_moves", "fixed_column", "out_of_range"] | None
+    problem: Problem | None
     slipped: Count
     rows: Count
 
 
 class TacticsSuggested(Decision):
-    """Those that slip join the catalog of the self-tests. Empty if the model gave no answer."""
+    """Those that slip join the catalog. Empty if the model gave no answer."""
 
     kind = "llm.suggested"
 
     round: Count
     suggestions: Annotated[tuple[Suggestion, ...], Field(max_length=16)]
+
+    @property
+    def slipping(self) -> list[Tactic]:
+        return [each.tactic for each in self.suggestions if each.tactic and each.slipped]
 
 
 class RelationsRead(Decision):

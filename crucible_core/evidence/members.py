@@ -11,6 +11,7 @@ REPORT_PDF = "report.pdf"
 MODEL = "input.model"
 TABLE = "input.table"
 PATCH_TABLE = "input.patch-table"
+REPLIES = "replies.jsonl"
 ORIGINALS = "originals.json"
 
 ALWAYS = frozenset({SIGNER, EVENTS, HISTORY, REPORT_MARKDOWN, REPORT_PDF})
@@ -22,6 +23,7 @@ _LARGE = {
     TABLE: 4096,
     PATCH_TABLE: 4096,
     MODEL: 1024,
+    REPLIES: 1024,
     HISTORY: 32,
     REPORT_MARKDOWN: 32,
     REPORT_PDF: 64,

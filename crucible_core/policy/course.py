@@ -13,6 +13,7 @@ The arena asks it what comes next, and verify asks it again. The rules:
 from typing import TypedDict
 
 from crucible_core.events.base import Decision
+from crucible_core.events.language import ModelCalled
 from crucible_core.events.run import (
     FullyTested,
     GateMeasured,
@@ -63,6 +64,8 @@ class Course:
                 self._under_in_a_row = 0
             case RoundClosed():
                 self.rounds += 1
+            case ModelCalled():
+                self.spend_micros += decision.spend_micros
             case RunStopped():
                 self._stopped = True
         if isinstance(decision, GateMeasured | RoundClosed | RunStopped):

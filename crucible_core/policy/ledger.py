@@ -1,10 +1,11 @@
-"""What queries cost, in whole millionths of a dollar so that sums are exact."""
+"""What queries and tokens cost, in whole millionths of a dollar so that sums are exact."""
 
-from crucible_core.events.values import Options
+from crucible_core.events.values import LanguageModel, Options
 from crucible_core.spec.schema import Policy
 
 MICROS = 10**6
 _QUERIES_PRICED = 1000
+_TOKENS_PRICED = 10**6
 
 
 def cost(queries: int, options: Options) -> int:
@@ -12,8 +13,17 @@ def cost(queries: int, options: Options) -> int:
     return -(-queries * round(options.price * MICROS) // _QUERIES_PRICED)
 
 
-def most_queries(options: Options, policy: Policy) -> int | None:
-    """All that the ceiling pays for; None where they are free."""
-    ceiling = policy.ceiling if options.ceiling is None else options.ceiling
+def token_cost(input_tokens: int, output_tokens: int, model: LanguageModel) -> int:
+    """Rounded up."""
+    prices = round(model.input_price * MICROS), round(model.output_price * MICROS)
+    return -(-(input_tokens * prices[0] + output_tokens * prices[1]) // _TOKENS_PRICED)
+
+
+def ceiling_micros(options: Options, policy: Policy) -> int:
+    return round((policy.ceiling if options.ceiling is None else options.ceiling) * MICROS)
+
+
+def most_queries(options: Options, policy: Policy, paid: int = 0) -> int | None:
+    """All that the ceiling pays for, once that much is `paid` for calls; None if they are free."""
     price = round(options.price * MICROS)
-    return round(ceiling * MICROS) * _QUERIES_PRICED // price if price else None
+    return (ceiling_micros(options, policy) - paid) * _QUERIES_PRICED // price if price else None

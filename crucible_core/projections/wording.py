@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from math import ceil
 
+from crucible_core.events.language import Status
 from crucible_core.events.run import (
     FoldsDealt,
     FullyTested,
@@ -28,6 +29,18 @@ FIGURE_MEANINGS: dict[FigureName, str] = {
     "untouched": "Positives that the target flags with no attack.",
     "false_alarms": "Negatives that the target passes and the verifier fails.",
     "honest_stopped": "Negatives that the target flags or the verifier fails.",
+}
+STATUS_WORDS: dict[Status, str] = {
+    "answered": "the language model answered",
+    "refused": "the language model refused to answer",
+    "cut_off": "the language model's reply was cut off",
+    "malformed": "the language model's reply was not what was asked for",
+    "unauthorised": "the server did not accept the key",
+    "rate_limited": "the server had too many requests",
+    "server_error": "the server failed",
+    "rejected": "the server rejected the request",
+    "timed_out": "the server did not answer in time",
+    "unreachable": "the server could not be reached",
 }
 _UNITS: dict[FigureName, str] = {
     "recall": "flagged positives",
@@ -82,7 +95,7 @@ def why_stopped(stop: RunStopped) -> str:
     if stop.cause == "failed":
         return f"The target failed: “{' '.join(stop.detail.split())}”"
     if stop.cause == "ceiling":
-        return "The next queries would have passed the ceiling."
+        return "The next paid request could have passed the ceiling."
     return "The reviewer cancelled it."
 
 

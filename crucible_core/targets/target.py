@@ -35,7 +35,7 @@ class Target:
         self.model = model
         self.threshold = threshold
         self.queries = 0
-        self._most_queries = most_queries
+        self.most_queries = most_queries
         self._layout = layout
         self._inputs = [layout.position(name) for name in names or model.columns]
         self._lock = threading.Lock()
@@ -44,10 +44,10 @@ class Target:
     def in_parallel(self) -> bool:
         """Code is asked one batch at a time, and so is a priced target: threads would race to the
         ceiling, and the run would stop at another count each time."""
-        return self._most_queries is None and self.model.isolation is None
+        return self.most_queries is None and self.model.isolation is None
 
     def charge(self, queries: int) -> None:
-        if self._most_queries is not None and self.queries + queries > self._most_queries:
+        if self.most_queries is not None and self.queries + queries > self.most_queries:
             raise CeilingReached("The next queries would have passed the ceiling.")
         self.queries += queries
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import get_args
 
-from crucible_core.events.base import Event, Provenance
+from crucible_core.events.base import Decision, Event, Provenance
+from crucible_core.events.language import ModelCalled
 from crucible_core.events.run import (
     Advised,
     BatchTried,
@@ -30,10 +31,11 @@ from crucible_core.events.run import (
 from crucible_core.events.values import ORACLES, FoldName
 from crucible_core.policy.course import FULL_TEST_UNITS, Course
 from crucible_core.policy.figures import figure
-from crucible_core.policy.ledger import most_queries
+from crucible_core.policy.ledger import ceiling_micros
 from crucible_core.policy.tally import catalog_entry, fates, tally
 from crucible_core.verify.figures import check_assault, check_figures, left_after
 from crucible_core.verify.findings import Drift
+from crucible_core.verify.language import check_call, check_judge, take_opinions
 from crucible_core.verify.reading import Cursor, OutOfEvents
 
 _SCORE_SLACK = 1e-6
@@ -98,7 +100,7 @@ class _RunReader:
         self._cursor = cursor
         self._opening = opening
         self._course = course
-        self._most_queries = most_queries(opening.options, opening.spec.policy)
+        self._ceiling = ceiling_micros(opening.options, opening.spec.policy)
         self._slipped: set[int] = set()
         """The gate's units that have an evasion so far."""
         self._catalog = dict.fromkeys(opening.inherited.catalog)
@@ -127,8 +129,8 @@ class _RunReader:
         while started := self._course.next_round():
             self._between_commits()
             cursor.expect(started)
-            if cursor.at(TacticProposed):
-                self._red_turn(started.round)
+            if cursor.at(ModelCalled) or cursor.at(TacticProposed):
+                self._red_turn(started.round, self._calls(started.round))
             self._between_commits()
             self._self_test(started)
             closed = cursor.take(RoundClosed)
@@ -136,10 +138,11 @@ class _RunReader:
             self._billed(closed)
 
     def stop(self) -> None:
-        cursor, stop = self._cursor, self._cursor.take(RunStopped)
+        self._calls(self._course.rounds + 1)
+        cursor, stop, options = self._cursor, self._cursor.take(RunStopped), self._opening.options
         cursor.require(stop.cause == "failed" or not stop.detail, "explains a stop that needs none")
         cursor.require(
-            stop.cause != "ceiling" or self._most_queries is not None,
+            stop.cause != "ceiling" or bool(options.price or options.llm),
             "reaches the ceiling, though nothing has a price",
         )
         self._billed(stop)
@@ -174,13 +177,13 @@ class _RunReader:
 
     def _billed(self, line: GateMeasured | RoundClosed | RunStopped) -> None:
         self._cursor.compare(line, line.model_copy(update=self._course.bill(line.queries)))
-        self._course.see(line)
-        self._cursor.require(
-            self._most_queries is None or self._course.queries <= self._most_queries,
-            "spends past the ceiling",
-        )
+        self._spend(line)
 
-    def _red_turn(self, number: int) -> None:
+    def _spend(self, line: Decision) -> None:
+        self._course.see(line)
+        self._cursor.require(self._course.spend_micros <= self._ceiling, "spends past the ceiling")
+
+    def _red_turn(self, number: int, answered: set[str]) -> None:
         cursor = self._cursor
         proposal = cursor.take(TacticProposed)
         self._require_round(proposal.round, number)
@@ -197,6 +200,7 @@ class _RunReader:
         votes = [self._vote(oracle, batch) for oracle in ORACLES]
         judge = cursor.take(JudgeVoted)
         self._require_round(judge.round, number)
+        check_judge(cursor, judge, answered)
         tallied = cursor.take(RoundTallied)
         cursor.compare(tallied, tally(batch, votes, judge, tallied.witnesses))
         slipped = sorted(row for row, fate in fates(batch, votes).items() if fate == "slipped")
@@ -207,6 +211,19 @@ class _RunReader:
         if catalogued := catalog_entry(proposal, votes, tallied):
             cursor.expect(catalogued)
             self._catalog[catalogued.tactic] = None
+        if self._opening.options.llm:
+            self._catalog |= dict.fromkeys(take_opinions(cursor, number, answered))
+
+    def _calls(self, number: int) -> set[str]:
+        """Gives the roles that were answered."""
+        answered: set[str] = set()
+        while self._cursor.at(ModelCalled):
+            call = self._cursor.take(ModelCalled)
+            self._require_round(call.round, number)
+            check_call(self._cursor, call, self._opening.options.llm)
+            self._spend(call)
+            answered |= {call.role} if call.status == "answered" else set()
+        return answered
 
     def _vote(self, oracle: str, batch: BatchTried) -> OracleVoted:
         cursor = self._cursor
@@ -277,7 +294,7 @@ class _RunReader:
         )
 
     def _between_commits(self) -> None:
-        if self._cursor.at(RunStopped):
+        if self._cursor.at(RunStopped) or self._cursor.at(ModelCalled):
             raise _Stopped
         if not self._cursor.at_any():
             raise _Unfinished

@@ -8,13 +8,13 @@
 Who signed is a separate answer, and never changes a check.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from crucible_core.arena.source import Source
 from crucible_core.errors import BadInput
 from crucible_core.events.blue import PatchJudged
-from crucible_core.events.values import Outcome, SearchBudget
+from crucible_core.events.values import Options, Outcome, SearchBudget
 from crucible_core.evidence import members
 from crucible_core.evidence.archive import Archive, Damaged
 from crucible_core.evidence.certificates import fingerprint_of, name_of
@@ -159,9 +159,14 @@ def _replay(
                     "Its patch learned from another table. Ask for an export with its inputs."
                 )
             inputs = inputs.with_patch(patch, rows)
-        events = intact.predicate.events
+        events, replies = intact.predicate.events, _replies(archive, opening.options)
         found = replay(
-            contents.run, events, lambda: stored_events(archive, members.EVENTS), inputs, progress
+            contents.run,
+            events,
+            lambda: stored_events(archive, members.EVENTS),
+            inputs,
+            replies,
+            progress,
         )
     except BadInput as error:
         raise _Unavailable(f"The inputs cannot be used. {error}") from None
@@ -175,6 +180,12 @@ def _replay(
         problem = "The report's examples start from other values than the table holds."
         found["witnesses"] = Finding("DRIFT", problem)
     return found
+
+
+def _replies(archive: Archive, options: Options) -> Iterable[bytes] | None:
+    if members.REPLIES in archive.names:
+        return archive.lines(members.REPLIES)
+    return None if options.llm else ()
 
 
 def _member(archive: Archive, name: str) -> Source:
@@ -195,6 +206,8 @@ def _warnings(contents: Contents) -> Iterator[str]:
             f"{default.full:,}, {default.doublings} and {default.quick}. "
             "A weaker search makes recall look better."
         )
+    if contents.run.opening.options.llm:
+        yield "That a language model gave the recorded replies is the signer's word."
     if contents.outcome == "stopped":
         yield "The run was stopped before its end. Had it gone on, it might have halted."
     if withheld := contents.history[-1].seq - len(contents.history):

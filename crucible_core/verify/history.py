@@ -20,6 +20,7 @@ from crucible_core.policy.conditions import unmet_by_search, unmet_conditions
 from crucible_core.policy.halts import Halt, Halts
 from crucible_core.policy.patches import rank_candidates
 from crucible_core.verify.figures import check_assault, check_figures
+from crucible_core.verify.language import check_call
 from crucible_core.verify.reading import Cursor
 
 
@@ -102,6 +103,8 @@ class _HistoryReader:
         tried = [(each.recipe, each.trial) for each in compared.candidates]
         for trial in (compared.current, *(trial for _, trial in tried)):
             check_figures(cursor, trial.recall, trial.false_alarms)
+        for call in compared.calls:
+            check_call(cursor, call, compared.llm)
         failed = self._halts.failed_patches(halt.raised.model)
         due = rank_candidates(compared.current, tried, halt.raised.policy, failed)
         cursor.compare(compared, compared.model_copy(update={"candidates": due}))

@@ -87,6 +87,7 @@ def _check_names(archive: Archive, signed: list[str]) -> None:
     due = members.ALWAYS | (members.WITH_INPUTS if present & members.WITH_INPUTS else set())
     if members.MODEL in due:
         due |= present & {members.PATCH_TABLE}
+    due |= present & {members.REPLIES}
     if missing := due - present:
         raise Drift(f"It lacks {min(missing)}.")
     if sorted(signed) != sorted(due):

@@ -19,17 +19,22 @@ def replay(
     length: int,
     events: Callable[[], Iterable[StoredEvent]],
     inputs: Inputs,
+    replies: Iterable[bytes] | None,
     progress: Progress,
 ) -> dict[CheckName, Finding]:
     others = differences(run.provenance.versions, current_versions(inputs.model))
     progress.report("witnesses", 0)
     witnesses = _found(lambda: check_witnesses(strictly(events()), inputs, not others))
+    if replies is None:
+        withheld = "Its language model's replies are withheld. Ask for an export with its inputs."
+        return {"witnesses": witnesses, "rerun": Finding("UNVERIFIABLE", withheld)}
     progress.report("rerun", 0)
     rerun = _found(
         lambda: check_rerun(
             events(),
             run.opening,
             inputs,
+            replies,
             progress.checkpoint,
             lambda seq: progress.report("rerun", seq / length),
         )

@@ -9,6 +9,7 @@ from crucible_core.arena.sample import take_sample
 from crucible_core.errors import Cancelled
 from crucible_core.events.base import Decision
 from crucible_core.events.run import RunConcluded, RunOpened, RunStopped
+from crucible_core.llm.counsel import Recorded
 from crucible_core.projections.typed import decision_bytes
 from crucible_core.store.canonical import parse_strict
 from crucible_core.store.chain import StoredEvent
@@ -20,15 +21,17 @@ def check_rerun(
     events: Iterable[StoredEvent],
     opening: RunOpened,
     inputs: Inputs,
+    replies: Iterable[bytes],
     checkpoint: Callable[[], None],
     on_event: Callable[[int], None],
 ) -> Finding:
     """Raises Drift at the first difference, so a record gets no more work than it has shown."""
     recorded = iter(events)
     last = next(recorded)
+    recorded_replies = Recorded(replies)
     sample = take_sample(inputs, opening.options)
     _compare(last, opening.model_copy(update=sample.description))
-    with closing(play(sample, opening, checkpoint)) as commits:
+    with closing(play(sample, opening, checkpoint, recorded_replies)) as commits:
         due = (entry.decision for commit in commits for entry in commit)
         for last in recorded:
             cause = parse_strict(last.decision)["cause"] if last.kind == RunStopped.kind else None
@@ -43,11 +46,12 @@ def check_rerun(
                 return Finding("UNVERIFIABLE", f"At event {last.seq} the target failed {when}.")
             _compare(last, decision)
             on_event(last.seq)
-    if last.kind == RunConcluded.kind:
-        return Finding("MATCH", f"The seed gives the same {last.seq:,} decisions, byte for byte.")
-    return Finding(
-        "MATCH", "The seed gives the same decisions, byte for byte, as far as the run went."
-    )
+    extent = f"{last.seq:,} decisions, byte for byte"
+    if last.kind != RunConcluded.kind:
+        extent = "decisions, byte for byte, as far as the run went"
+    reused = recorded_replies.reused
+    note = f" {reused:,} recorded replies of its language model were reused." if reused else ""
+    return Finding("MATCH", f"The seed gives the same {extent}.{note}")
 
 
 def _compare(stored: StoredEvent, due: Decision | None) -> None:

@@ -7,12 +7,13 @@
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 
 from crucible_core.arena.source import Source
 from crucible_core.errors import BadInput
 from crucible_core.events.base import Event, InputFile, Provenance
+from crucible_core.events.language import ModelCalled
 from crucible_core.events.run import FullyTested, RunConcluded, RunOpened, SelfTested
 from crucible_core.events.workspace import WORKSPACE_STREAM, RunRegistered, RunSealed
 from crucible_core.projections.witnesses import gate_witnesses
@@ -103,6 +104,9 @@ def _check_integrity(store: Store, runs: list[str]) -> Finding:
                     f"The stored copy of {file.name}, an input of {run}, is lost or changed."
                 )
             blobs.add(file.sha256)
+        for name in {name for call in _calls(store, run) for name in (call.prompt, call.reply)}:
+            if sha256(store.blob(name) or b"").hexdigest() != name:
+                raise Drift(f"A stored prompt or reply of {run} is lost or changed.")
         total += head.seq
     return Finding("MATCH", f"All {total:,} events and {len(blobs)} stored files are intact.")
 
@@ -155,6 +159,17 @@ def _check_inheritance(store: Store, runs: dict[str, CheckedRun], records: list[
             raise Drift.at(record.run, 1, "does not take over every witness of earlier runs")
 
 
+def stored_replies(store: Store, run: str) -> Iterator[bytes]:
+    """Its language model's, in order."""
+    return (store.blob(call.reply) or b"" for call in _calls(store, run))
+
+
+def _calls(store: Store, run: str) -> Iterator[ModelCalled]:
+    for event in strictly(store.read(run, kinds=[ModelCalled.kind])):
+        if isinstance(event.decision, ModelCalled):
+            yield event.decision
+
+
 def _opening(store: Store, run: str) -> Provenance:
     first = next(strictly(store.read(run)), None)
     if not first or not isinstance(first.decision, RunOpened) or not first.observed.provenance:
@@ -182,7 +197,14 @@ def _replay(store: Store, checked: CheckedRun, progress: Progress) -> dict[Check
         unread = Finding("UNVERIFIABLE", f"The inputs of {run} cannot be read. {error}")
         return {"witnesses": unread, "rerun": unread}
     head = store.head(run)
-    return replay(checked, head.seq if head else 1, lambda: store.read(run), inputs, progress)
+    return replay(
+        checked,
+        head.seq if head else 1,
+        lambda: store.read(run),
+        inputs,
+        stored_replies(store, run),
+        progress,
+    )
 
 
 def _over_runs(findings: list[Finding]) -> Finding:

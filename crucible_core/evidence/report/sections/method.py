@@ -75,6 +75,9 @@ def _settings(review: Review) -> Iterator[tuple[str, Text]]:
     )
     spend = f"${concluded.spend_micros / 1e6:,.2f}"
     yield "Cost", (f"{counted(concluded.queries, 'row')} scored by the model; {spend} ", closed)
+    if llm := review.opening.decision.options.llm:
+        saw = "It was shown a few rows of the attack fold." if llm.sees_rows else "It saw no row."
+        yield "Language model", (code(llm.name), f" suggested tactics and judged. {saw} ", opened)
     if votes := review.facts.judge_votes:
         tally = ", ".join(
             f"{verb} {counted(votes[verdict], 'round')}"

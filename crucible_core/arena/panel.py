@@ -1,0 +1,87 @@
+"""The language model's part in a round: it suggests tactics, reads the relations and judges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Indices
+from crucible_core.events.language import RelationsRead, Suggestion, TacticsSuggested
+from crucible_core.events.run import JudgeVoted, OracleVoted, RoundTallied
+from crucible_core.events.values import Tactic
+from crucible_core.llm import prompts
+from crucible_core.llm.answers import (
+    MOST_PROPOSALS,
+    Judgement,
+    ProposedTactic,
+    Reading,
+    Tactics,
+    one_line,
+)
+from crucible_core.llm.counsel import Counsel
+from crucible_core.llm.suggestions import checked_tactic
+from crucible_core.oracles.verifier import Verifier
+from crucible_core.projections.wording import STATUS_WORDS
+from crucible_core.red.catalog import try_catalog
+from crucible_core.red.search import Opponent
+
+_LONGEST_REASON = 400
+
+
+@dataclass(frozen=True)
+class Opinions:
+    judge: JudgeVoted
+    reading: RelationsRead | None
+    suggested: TacticsSuggested
+
+
+class Panel:
+    def __init__(
+        self, counsel: Counsel, case: Case, prey: Indices, opponent: Opponent, verifier: Verifier
+    ) -> None:
+        self._counsel = counsel
+        self._case = case
+        self._prey = prey
+        # Once a call is paid for, the round goes on to record it.
+        self._opponent = replace(opponent, checkpoint=lambda: None)
+        self._verifier = verifier
+
+    def hear(
+        self,
+        tactic: Tactic,
+        votes: Sequence[OracleVoted],
+        tallied: RoundTallied,
+        catalog: Sequence[Tactic],
+    ) -> Opinions:
+        counsel, spec, number = self._counsel, self._case.spec, tallied.round
+        brief = prompts.round_brief(tactic, votes, tallied)
+        shown = self._prey[: prompts.SHOWN_ROWS if counsel.model.sees_rows else 0]
+        rows = [self._case.layout.keyed(row) for row in self._case.rows[shown]]
+        relations = [relation.name for relation in self._verifier.relations]
+
+        tactics = counsel.ask(
+            number, "red", prompts.red_prompt(spec, catalog, brief, rows), Tactics
+        )
+        reading = counsel.ask(number, "reading", prompts.reading_prompt(relations, brief), Reading)
+        judgement = counsel.ask(number, "judge", prompts.judge_prompt(spec, brief), Judgement)
+        proposed = tactics.tactics[:MOST_PROPOSALS] if tactics else []
+        return Opinions(
+            self._vote(number, judgement),
+            RelationsRead(round=number, reading=one_line(reading.reading, _LONGEST_REASON))
+            if reading
+            else None,
+            TacticsSuggested(round=number, suggestions=tuple(map(self._try, proposed))),
+        )
+
+    def _vote(self, number: int, judgement: Judgement | None) -> JudgeVoted:
+        if judgement is None:
+            why = STATUS_WORDS[self._counsel.status]
+            return JudgeVoted(round=number, verdict="abstain", observation=why)
+        reason = one_line(judgement.reason, _LONGEST_REASON)
+        return JudgeVoted(round=number, verdict=judgement.verdict, observation=reason)
+
+    def _try(self, proposed: ProposedTactic) -> Suggestion:
+        tactic = checked_tactic(proposed, self._case.spec)
+        if not isinstance(tactic, Tactic):
+            return Suggestion(tactic=None, problem=tactic, slipped=0, rows=0)
+        (test,) = try_catalog(self._case, self._prey, self._opponent, self._verifier, [tactic])
+        return Suggestion(tactic=tactic, problem=None, slipped=test.slipped, rows=test.rows)

@@ -1,0 +1,48 @@
+"""Recomputing one event of a run from its seed."""
+
+import threading
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+
+from crucible_core.arena.rounds import play
+from crucible_core.arena.sample import take_sample
+from crucible_core.commands.review import checkpoint_of
+from crucible_core.commands.runs import opening_of
+from crucible_core.commands.sources import stored_inputs
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.events.base import Decision
+from crucible_core.llm.counsel import Recorded
+from crucible_core.projections.typed import as_own_event
+from crucible_core.verify.workspace import stored_replies
+
+
+@dataclass(frozen=True)
+class Replayed:
+    original: Decision
+    replayed: Decision | None
+    """None if the replay ended before it."""
+    reused_replies: int
+
+
+def replay_event(
+    workspace: Workspace,
+    run: str,
+    seq: int,
+    allow_code: bool = False,
+    cancel: threading.Event | None = None,
+) -> Replayed:
+    """The run is played again as far as that event. No language model is asked."""
+    checkpoint = checkpoint_of(cancel)
+    with workspace.store() as store:
+        opening, stored = opening_of(store, run)[0], next(store.read(run, max(seq, 2) - 1), None)
+        if stored is None or stored.seq != seq:
+            raise BadInput(f"{run} has no event {seq} to replay. `crucible events` lists them.")
+        sample = take_sample(stored_inputs(store, run, allow_code), opening.options)
+        replies = Recorded(stored_replies(store, run))
+        with closing(play(sample, opening, checkpoint, replies)) as commits:
+            decisions = (entry.decision for commit in commits for entry in commit)
+            replayed = next(islice(decisions, seq - 2, None), None)
+    checkpoint()
+    return Replayed(as_own_event(stored).decision, replayed, replies.reused)

@@ -1,0 +1,87 @@
+"""The answers that each role may give. A reply is data: it is parsed, and never obeyed."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from crucible_core.events.language import Role
+from crucible_core.spec.schema import Value
+from crucible_core.store.canonical import parse_strict
+
+MOST_PROPOSALS = 3
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+
+
+class ProposedMove(Answer):
+    column: str
+    amount: Value
+
+
+class ProposedTactic(Answer):
+    moves: list[ProposedMove] = Field(max_length=100)
+
+
+class Tactics(Answer):
+    tactics: list[ProposedTactic] = Field(max_length=100)
+
+
+class Reading(Answer):
+    reading: str
+
+
+class Judgement(Answer):
+    reason: str
+    verdict: Literal["pass", "fail"]
+
+
+class ProposedPatch(Answer):
+    fixed_columns_only: Literal["yes", "no"]
+    retrain: Literal["yes", "no"]
+    new_relations: Literal["yes", "no"]
+    leading_oracle: Literal["none", "differential", "held_out", "metamorphic", "fuzz"]
+
+
+class Patches(Answer):
+    patches: list[ProposedPatch] = Field(max_length=100)
+
+
+ANSWERS: dict[Role, type[Answer]] = {
+    "red": Tactics,
+    "reading": Reading,
+    "judge": Judgement,
+    "blue": Patches,
+}
+
+
+def read_answer(role: Role, text: str) -> Answer | None:
+    try:
+        # The strict reader refuses repeated keys, such as two verdicts.
+        return ANSWERS[role].model_validate(parse_strict(text.encode()))
+    except ValueError:
+        return None
+
+
+def object_of(**fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
+def list_of(item: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": item}
+
+
+def one_of(*words: str) -> dict[str, Any]:
+    return {"type": "string", "enum": list(words)}
+
+
+def one_line(text: str, longest: int) -> str:
+    printable = "".join(each if each.isprintable() else " " for each in text[: 4 * longest])
+    line = " ".join(printable.split())
+    return line if len(line) <= longest else f"{line[: longest - 1]}…"

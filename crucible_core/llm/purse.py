@@ -1,0 +1,25 @@
+"""One ceiling over the target's queries and everything else that is paid for."""
+
+from crucible_core.errors import CeilingReached
+from crucible_core.events.values import Options
+from crucible_core.policy.ledger import ceiling_micros, cost, most_queries
+from crucible_core.spec.schema import Policy
+from crucible_core.targets.target import Target
+
+
+class Purse:
+    def __init__(self, target: Target, options: Options, policy: Policy) -> None:
+        self._target = target
+        self._options = options
+        self._policy = policy
+        self._paid = 0
+
+    def require(self, micros: int) -> None:
+        """Raises CeilingReached unless that much more can be paid."""
+        spent = self._paid + cost(self._target.queries, self._options)
+        if spent + micros > ceiling_micros(self._options, self._policy):
+            raise CeilingReached("The next call could have passed the ceiling.")
+
+    def pay(self, micros: int) -> None:
+        self._paid += micros
+        self._target.most_queries = most_queries(self._options, self._policy, self._paid)
