@@ -39,11 +39,16 @@ def as_model(fitted: Any, name: str, setting: Setting) -> Scoring:
 
 def _give_text_as_categories(classifier: Any) -> None:
     """LightGBM refuses plain text, and matches categories to its own by name."""
-    predict = classifier.predict_proba
+    predict, booster = classifier.predict_proba, classifier.booster_
+    # Categories may be numbers too. With no lists of them, the model was trained on their codes.
+    declared = booster.params.get("categorical_column", ()) if booster.pandas_categorical else ()
 
     def with_categories(rows: Any) -> Any:
         if isinstance(rows, pd.DataFrame):
-            rows = rows.astype({name: "category" for name in rows if rows[name].dtype == object})
+            names = {name for name in rows if rows[name].dtype == object}
+            if len(names) < len(booster.pandas_categorical or ()):
+                names |= {rows.columns[at] for at in declared}
+            rows = rows.astype(dict.fromkeys(names, "category"))
         return predict(rows)
 
     classifier.predict_proba = with_categories
