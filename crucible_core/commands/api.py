@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,11 @@ from crucible_core.commands.review import prepare_sources, read_options, run_rev
 from crucible_core.commands.rows import screen_source
 from crucible_core.commands.runs import find_run, summary_of
 from crucible_core.commands.workspace import Workspace
-from crucible_core.data.frames import frame_bytes
+from crucible_core.data.frames import changed_gaps, frame_bytes, text_columns_of
 from crucible_core.errors import BadInput
 from crucible_core.events.values import Figure, Outcome
 from crucible_core.projections.wording import FIGURE_TITLES, describe
+from crucible_core.spec.names import tidy
 from crucible_core.targets.function import Scorer
 
 File = str | PathLike[str]
@@ -112,8 +113,10 @@ def review(
         _table(data),
     )
     scorer = model if callable(model) else None
+    frame = data if scorer and isinstance(data, pd.DataFrame) else pd.DataFrame()
     if callable(model):
-        prepared = prepare_sources(spec_file, Source("function", b""), table, options, scorer=model)
+        file, as_text = Source("function", b""), text_columns_of(frame)
+        prepared = prepare_sources(spec_file, file, table, options, scorer=model, as_text=as_text)
     elif isinstance(model, str | PathLike):
         prepared = prepare_sources(spec_file, read_source(Path(model)), table, options, allow_code)
     else:
@@ -122,9 +125,16 @@ def review(
             "`lambda rows: estimator.predict_proba(rows)[:, 1]`."
         )
     place = Workspace(None if workspace is None else Path(workspace))
-    return open_run(
+    result = open_run(
         run_review(place, prepared), model=scorer, allow_code=allow_code, workspace=place.path
     )
+    gaps = (
+        f"Column '{name}' holds None or empty text, which the function gets as NaN. If the model "
+        "tells them apart, change them back inside the function."
+        for name in changed_gaps(frame)
+        if tidy(name) in prepared.inputs.model.columns
+    )
+    return replace(result, warnings=(*prepared.warnings, *gaps, *result.warnings))
 
 
 def open_run(
@@ -157,6 +167,8 @@ def open_run(
 def _table(data: pd.DataFrame | File) -> Source:
     if isinstance(data, pd.DataFrame):
         return Source("the data frame", frame_bytes(data))
+    if not isinstance(data, str | PathLike):
+        raise BadInput("The rows are neither a file nor a pandas data frame. Make them one.")
     return read_source(Path(data))
 
 

@@ -1,7 +1,7 @@
 """Starting a review."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -72,10 +72,11 @@ def prepare_sources(
     options: Options,
     allow_code: bool = False,
     scorer: Scorer | None = None,
+    as_text: Collection[str] = (),
 ) -> Review:
     spec = parse_spec(spec_file.content, spec_file.name)
     if scorer:
-        inputs = function_inputs(spec, scorer, model_file, table_file)
+        inputs = function_inputs(spec, scorer, model_file, table_file, as_text)
     else:
         inputs = load_inputs(spec, model_file, table_file, allow_code)
     if not any_positive_can_move(inputs.case, Proposals(inputs.case, inputs.new_target())):

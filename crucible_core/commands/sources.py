@@ -1,5 +1,7 @@
 """A run's input files, kept as the store's blobs."""
 
+from collections.abc import Collection
+
 from crucible_core.arena.inputs import Inputs, load_inputs, read_case
 from crucible_core.arena.sample import first_scores, scores_alike
 from crucible_core.arena.source import Source
@@ -51,7 +53,7 @@ def stored_inputs(
     files, opening = files_of(store, run), opening_of(store, run)[0]
     model, table = (stored_source(store, file) for file in (files.model, files.table))
     if scorer:
-        inputs = function_inputs(opening.spec, scorer, model, table)
+        inputs = function_inputs(opening.spec, scorer, model, table, opening.text_columns)
     elif opening.model_format == function.FORMAT:
         raise BadInput(
             f"{run} reviewed a Python function, which is not stored. Use `blue()` or `screen()` "
@@ -69,7 +71,9 @@ def stored_inputs(
     return inputs
 
 
-def function_inputs(spec: Spec, scorer: Scorer, model_file: Source, table_file: Source) -> Inputs:
+def function_inputs(
+    spec: Spec, scorer: Scorer, model_file: Source, table_file: Source, as_text: Collection[str]
+) -> Inputs:
     return load_inputs(
-        spec, model_file, table_file, load=lambda _, __, setting: Function(scorer, setting)
+        spec, model_file, table_file, load=lambda _, __, setting: Function(scorer, setting, as_text)
     )

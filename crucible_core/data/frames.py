@@ -30,6 +30,26 @@ def frame_bytes(frame: pd.DataFrame) -> bytes:
     return file.getvalue()
 
 
+def text_columns_of(frame: pd.DataFrame) -> list[str]:
+    """Those that hold strings, plain or as categories."""
+    return [
+        tidy(str(name))
+        for name, column in frame.items()
+        if column.dtype.kind == "O"
+        and pd.api.types.infer_dtype(column.dropna().astype(object)) == "string"
+    ]
+
+
+def changed_gaps(frame: pd.DataFrame) -> list[str]:
+    """The columns of text with a gap that comes back as NaN, but is not NaN now."""
+    return [
+        str(name)
+        for name, column in frame.items()
+        if column.dtype.kind == "O"
+        and any(cell is None or (isinstance(cell, str) and not cell) for cell in column)
+    ]
+
+
 def _storable(column: pd.Series) -> pd.Series:
     """Parquet has no type for mixed objects, intervals or sparse columns."""
     if isinstance(column.dtype, pd.SparseDtype):

@@ -83,6 +83,17 @@ class Layout:
             column = find(self.columns[position].name, "the review")
             if column.problem and position != self.group:
                 raise BadInput(column.problem)
+            is_plain = not column.written_as and not column.texts
+            if (
+                self.columns[position].kind == "date"
+                and is_plain
+                and np.isfinite(column.cells).any()
+            ):
+                # A spreadsheet counts days from 1900, so these would be read 70 years late.
+                raise BadInput(
+                    f"{table.name}, column '{column.name}': it holds plain numbers where the "
+                    "reviewed table has dates. Write them as 2024-01-31."
+                )
             rows[:, position] = column.cells
             self.texts.update(column.texts)
         return rows

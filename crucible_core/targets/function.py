@@ -1,12 +1,14 @@
 """A Python function from a data frame to scores, run in the caller's own process."""
 
-from collections.abc import Callable, Mapping
+import logging
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from crucible_core.data.table import Floats
+from crucible_core.data.table import ColumnKind, Floats
 from crucible_core.errors import TargetFailed
+from crucible_core.spec.names import column_key
 from crucible_core.targets.frames import as_frame
 from crucible_core.targets.model import Family
 from crucible_core.targets.setting import Setting
@@ -25,9 +27,14 @@ class Function:
     libraries: tuple[str, ...] = ()
     isolation: str | None = "None: it ran in the reviewer's own Python process."
 
-    def __init__(self, scorer: Scorer, setting: Setting) -> None:
+    def __init__(self, scorer: Scorer, setting: Setting, as_text: Collection[str]) -> None:
+        """`as_text` are columns that stay text even if they look like "Yes", "01" or dates."""
         self._scorer = scorer
-        self._kinds = setting.columns
+        keys = {column_key(name) for name in as_text}
+        self._kinds: dict[str, ColumnKind] = {
+            name: "text" if column_key(name) in keys else kind
+            for name, kind in setting.columns.items()
+        }
         self.columns = tuple(setting.columns)
         self.text_columns = frozenset(name for name, kind in self._kinds.items() if kind == "text")
 
@@ -35,7 +42,8 @@ class Function:
         try:
             scores = np.asarray(self._scorer(as_frame(rows, self._kinds, texts)), dtype=np.float64)
         except Exception as error:
-            # Its message may quote a cell, and this one enters the run's events.
+            # Its message may quote a cell, so it goes to the caller's log and not to the events.
+            logging.getLogger("crucible_core").exception("The function under review failed.")
             raise TargetFailed(f"The function raised {type(error).__name__}.") from error
         if scores.shape == (len(rows), 2):
             raise TargetFailed(

@@ -130,3 +130,48 @@ def test_a_priced_run_bills_every_query_and_its_stop_at_the_ceiling_replays(halt
     cut = crucible(*arguments, "--ceiling", whole["spend"] / 2, "--workspace", tmp_path / "cut")
     assert (cut.status, cut.json["outcome"]) == (4, "stopped")
     assert crucible("verify", "--workspace", tmp_path / "cut").status == 0
+
+
+def test_a_function_gets_text_as_text_whatever_it_looks_like(tmp_path):
+    spellings = {
+        "member": ["Yes", "No"],
+        "branch": ["01", "02"],
+        "day": ["2024-01-31", "2024-02-01"],
+    }
+    table = cases.payments(400).assign(**{name: two * 200 for name, two in spellings.items()})
+    table = table.astype({"branch": "category"})
+
+    def first_spellings(rows):
+        return sum(rows[name] == two[0] for name, two in spellings.items()) / 3
+
+    run(first_spellings, tmp_path, table)
+    again = crucible_core.open_run(model=first_spellings, workspace=tmp_path)
+    assert list(again.screen(table.head(2)).score) == [1, 0]
+
+
+def test_doubts_about_how_the_rows_were_read_reach_the_caller(tmp_path):
+    table = cases.payments(400).assign(opened=45_000 + np.arange(400) % 50)
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    read = run(lambda rows: rows.hour / 30, tmp_path / "file", tmp_path / "rows.csv")
+    assert "serial dates" in read.warnings[0]
+    table["way"] = pd.Series(["web", None] * 200, dtype=object)
+    assert "'way' holds None" in run(lambda rows: rows.hour / 30, tmp_path, table).warnings[0]
+
+
+def test_serial_numbers_are_not_screened_as_dates(tmp_path):
+    table = cases.payments(400).assign(opened=pd.date_range("2023-01-01", periods=400))
+    result = run(lambda rows: rows.hour / 30, tmp_path, table)
+    with pytest.raises(crucible_core.BadInput, match="'opened': it holds plain numbers"):
+        result.screen(table.head(2).assign(opened=45_000))
+    assert len(result.screen(table.head(2).assign(opened=np.nan))) == 2
+
+
+def test_a_functions_own_error_is_logged_and_kept_out_of_the_run(tmp_path, caplog):
+    result = run(lambda rows: rows["no such column"], tmp_path, cases.payments(400))
+    assert "no such column" in caplog.text
+    assert "no such column" not in repr(result)
+
+
+def test_rows_in_an_array_are_refused(tmp_path):
+    with pytest.raises(crucible_core.BadInput, match="data frame"):
+        run(len, tmp_path, np.zeros((3, 3)))
