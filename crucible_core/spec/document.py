@@ -157,7 +157,7 @@ class _Expansion:
             if first := first_lines.get(column_key(key)):
                 raise self._document.refusal(here, f"line {first} has this key too. Keep one.")
             first_lines[column_key(key)] = line
-            if key == "<<":
+            if key == "<<" and not key_node.style:
                 merged = self._merged(value_node, path, depth)
             else:
                 entries[key] = self.value(value_node, here, depth)

@@ -168,3 +168,7 @@ def test_another_encoding_is_refused_at_its_line():
 def test_any_edit_gives_a_spec_or_a_message(at, removed, inserted):
     with suppress(BadInput):
         assert parse(SPEC[:at] + inserted + SPEC[at + removed :]).moves
+
+
+def test_a_merge_key_in_quotes_is_a_column():
+    assert "<<" in parse(SPEC.replace("  amount:", '  "<<":')).moves
