@@ -165,7 +165,7 @@ def test_what_is_no_binary_classifier_is_refused_by_name(params, words):
         load(train(rows()[0], **params).model_to_string())
 
 
-@pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", b"\x80\x04\x95", b"trees\n"])
+@pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", b"\x89PNG", b"trees\n"])
 def test_what_is_no_model_is_refused_with_the_formats_that_are(content):
     with pytest.raises(BadInput, match=r"^model\.txt .* LightGBM text"):
         load_model(content, "model.txt", Setting())

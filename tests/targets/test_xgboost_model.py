@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import xgboost
 
+from tests.evidence_files import export, verdicts, verify
 from tests.model_formats import (
     MIXED,
     NUMBERS,
@@ -130,3 +131,14 @@ def test_a_missing_runtime_says_how_to_install_it(fitted, monkeypatch):
     content = saved(fitted)
     monkeypatch.setitem(sys.modules, "xgboost", None)
     assert "pip install '.[xgboost]'" in refusal(content)
+
+
+def test_evidence_is_unverifiable_without_the_runtime(fitted, tmp_path, monkeypatch):
+    (tmp_path / "model.json").write_bytes(saved(fitted))
+    screened(tmp_path, tmp_path / "model.json", TABLE)
+    evidence = export(tmp_path / "workspace", tmp_path / "review.crucible", "--with-inputs")
+    assert verdicts(verify(evidence)) == ["MATCH"] * 4
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    found = verify(evidence)
+    assert (found.status, verdicts(found)[2:]) == (4, ["UNVERIFIABLE"] * 2)
+    assert "pip install '.[xgboost]'" in found.json["checks"]["rerun"]["reason"]
