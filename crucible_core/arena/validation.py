@@ -54,7 +54,9 @@ def _on_direction(area: float, positive: Flags) -> Iterator[str]:
     if area < 0.5 - _STANDARD_ERRORS * auc_error(0.5, positive):
         yield (
             f"The score seems inverted: negatives outscore positives (AUC {area:.3f}). "
-            "Check that label.positive is the class whose probability the model gives."
+            "Check that label.positive is the class whose probability the model gives. "
+            "If it gives that of the honest class, write the labels as the 0 and 1 that it was "
+            "trained on, and set label.positive to 0."
         )
 
 
