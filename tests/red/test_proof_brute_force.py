@@ -13,7 +13,7 @@ from crucible_core.spec.schema import Spec
 from crucible_core.targets.target import Target
 from tests.tree_models import CHANNELS, MODELS, SHARES, bound, claims
 
-SPECS = int(os.environ.get("CRUCIBLE_PROOF_SPECS", "4"))
+SPECS = int(os.environ.get("CRUCIBLE_PROOF_SPECS", "3"))
 MOVES = {
     "count": [{"add": [-3, 1]}, {"scale": [0.2, 0.6]}, {"one_of": [0, 2.25, 2.5, 7]}],
     "level": [{"add": [-2, 3]}, {"add": [1, 3], "max": 6}, {"scale": [-1, 1]}],

@@ -21,10 +21,10 @@ from crucible_core.red.proof.reading import Reading
 from crucible_core.red.proof.trials import Trials
 from crucible_core.targets.target import Target
 
-LEAVES_A_NODE = 256
+LEAVES_A_NODE = 64
 """A box that reaches more leaves costs the budget more, so that it bounds the work on any model."""
 
-_MOST_HELD = 2**22
+_MOST_HELD = 2**20
 """Numbers in a frontier, before half its rows are put off."""
 _MOST_REACHED = 2**20
 _WIDENING = 16
