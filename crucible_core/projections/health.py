@@ -1,13 +1,15 @@
 """How the target, each oracle and the judge answered when last asked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from crucible_core.events.base import Event
+from crucible_core.events.language import ModelCalled, Status
 from crucible_core.events.run import BatchTried, JudgeVoted, OracleVoted
 from crucible_core.projections.rounds import VOTERS, Voter
 
 SLOW_MS = 2000
+SLOW_CALL_MS = 20_000
 
 Component = Literal["target"] | Voter
 COMPONENTS: tuple[Component, ...] = ("target", *VOTERS)
@@ -18,20 +20,25 @@ class Health:
     component: Component
     status: Literal["not asked", "ok", "slow", "abstains"] = "not asked"
     latency_ms: float | None = None
+    cause: Status | None = None
+    """Why the judge's latest call gave no vote."""
 
 
-def health_shown_by(event: Event) -> Health | None:
+def health_shown_by(event: Event, judge: Health) -> Health | None:
+    """`judge` is its health so far: its time and its trouble are its call's, not its vote's."""
+    latency = event.observed.latency_ms
     component: Component
     match event.decision:
         case BatchTried():
             component = "target"
         case OracleVoted(oracle=oracle):
             component = oracle
+        case ModelCalled(role="judge", status="answered"):
+            return Health("judge", "slow" if latency and latency > SLOW_CALL_MS else "ok", latency)
+        case ModelCalled(role="judge", status=cause):
+            return Health("judge", "abstains", latency, cause)
         case JudgeVoted(verdict="abstain"):
-            return Health("judge", "abstains")
-        case JudgeVoted():
-            component = "judge"
+            return replace(judge, status="abstains")
         case _:
             return None
-    latency = event.observed.latency_ms
     return Health(component, "slow" if latency and latency > SLOW_MS else "ok", latency)

@@ -1,18 +1,39 @@
-"""What a run has cost, in target queries and in dollars."""
+"""What a run has cost, in target queries and in dollars. Money is in millionths of a dollar."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from datetime import datetime
+from math import sqrt
+from statistics import fmean, stdev
 from typing import Literal
 
+from crucible_core.events.base import Event
+from crucible_core.events.language import ModelCalled
 from crucible_core.events.run import GateMeasured, RoundClosed, RunStopped
 from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.rounds import Round
 
 WARNING_SHARE = 0.7
 DANGER_SHARE = 0.9
+PROJECTION_ROUNDS = 5
+_STUDENTS_T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776}
+"""Two-sided 95%, by the number of rounds."""
 
+Billed = GateMeasured | ModelCalled | RoundClosed | RunStopped
+BILLED = (GateMeasured, ModelCalled, RoundClosed, RunStopped)
 SpendLevel = Literal["calm", "warning", "danger"]
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The spend by the last round, if each that is left cost what the recent ordinary ones did."""
+
+    micros: int
+    band: tuple[int, int] | None
+    """From the 95% interval of their mean. One round gives none."""
+    rounds_seen: int
+    rounds_left: int
+    passes_ceiling: bool
 
 
 @dataclass(frozen=True)
@@ -23,40 +44,95 @@ class Ledger:
     """The mean of the ordinary rounds: one full self-test can outweigh them all."""
     projected_queries: float | None
     """If every round that is left were an ordinary one."""
-    spend: float
-    ceiling: float
+    spend_micros: int
+    last_round_micros: int | None
+    micros_a_round: int | None
+    projection: Projection | None
+    calls: int
+    """Requests to the language model, retries included."""
+    tokens: int
+    estimated_calls: int
+    """Those billed at their worst case."""
+    ceiling_micros: int
 
     @property
     def share_spent(self) -> float:
-        if self.ceiling == 0:
-            return 1.0 if self.spend else 0.0
-        return self.spend / self.ceiling
+        if self.ceiling_micros == 0:
+            return 1.0 if self.spend_micros else 0.0
+        return self.spend_micros / self.ceiling_micros
 
     @property
     def level(self) -> SpendLevel:
-        if self.share_spent > DANGER_SHARE:
+        if self.share_spent >= DANGER_SHARE:
             return "danger"
         return "warning" if self.share_spent >= WARNING_SHARE else "calm"
 
 
+@dataclass(frozen=True)
+class Session:
+    """The runs that have opened since a moment. No ceiling applies to their total."""
+
+    since: datetime
+    runs: int
+    spend_micros: int
+
+
+def spend_of(events: Iterable[Event]) -> int:
+    return sum(each.decision.spend_micros for each in events if isinstance(each.decision, BILLED))
+
+
+def session_of(since: datetime, micros_by_run: Mapping[str, int]) -> Session:
+    return Session(since, len(micros_by_run), sum(micros_by_run.values()))
+
+
 def ledger_of(
-    rounds: Sequence[Round],
-    *,
-    outside_rounds: Sequence[GateMeasured | RunStopped],
-    ceiling: float,
-    planned_rounds: int,
+    rounds: Sequence[Round], *, billed: Sequence[Billed], ceiling: float, planned_rounds: int
 ) -> Ledger:
-    lines = [each.closed for each in rounds if each.closed]
-    ordinary = [each.closed.queries for each in rounds if each.closed and not each.is_full]
-    billed: list[GateMeasured | RoundClosed | RunStopped] = [*outside_rounds, *lines]
-    queries = sum(line.queries for line in billed)
-    mean = fmean(ordinary) if ordinary else None
-    rounds_left = planned_rounds - len(lines)
+    closed = [each for each in rounds if each.closed]
+    ordinary = [each for each in closed if not each.is_full]
+    calls = [line for line in billed if isinstance(line, ModelCalled)]
+    queries = sum(line.queries for line in billed if not isinstance(line, ModelCalled))
+    spend, ceiling_micros = sum(line.spend_micros for line in billed), round(ceiling * MICROS)
+    mean = fmean(each.queries for each in ordinary) if ordinary else None
+    costs = [each.spend_micros for each in ordinary]
+    rounds_left = planned_rounds - len(closed)
+    under_way = sum(each.spend_micros for each in rounds if not each.closed)
     return Ledger(
         queries=queries,
-        last_round_queries=lines[-1].queries if lines else None,
+        last_round_queries=closed[-1].queries if closed else None,
         queries_a_round=mean,
         projected_queries=None if mean is None else queries + mean * rounds_left,
-        spend=sum(line.spend_micros for line in billed) / MICROS,
-        ceiling=ceiling,
+        spend_micros=spend,
+        last_round_micros=closed[-1].spend_micros if closed else None,
+        micros_a_round=round(fmean(costs)) if costs else None,
+        projection=_project(
+            costs[-PROJECTION_ROUNDS:], rounds_left, spend, under_way, ceiling_micros
+        ),
+        calls=len(calls),
+        tokens=sum(call.input_tokens + call.output_tokens for call in calls),
+        estimated_calls=sum(call.estimated for call in calls),
+        ceiling_micros=ceiling_micros,
     )
+
+
+def exact_dollars(micros: int) -> str:
+    """Never rounded, so that the amounts shown add up."""
+    whole, part = divmod(micros, MICROS)
+    return f"${whole:,}.{f'{part:06}'.rstrip('0'):0<2}"
+
+
+def _project(
+    recent: Sequence[int], rounds_left: int, spend: int, under_way: int, ceiling: int
+) -> Projection | None:
+    if not recent:
+        return None
+
+    def at_the_end(a_round: float) -> int:
+        # The round under way is one of those left, and what is spent stays spent.
+        return max(spend, round(spend - under_way + a_round * rounds_left))
+
+    mean, band = fmean(recent), None
+    if len(recent) > 1:
+        margin = _STUDENTS_T[len(recent)] * stdev(recent) / sqrt(len(recent))
+        band = at_the_end(mean - margin), at_the_end(mean + margin)
+    return Projection(at_the_end(mean), band, len(recent), rounds_left, at_the_end(mean) > ceiling)

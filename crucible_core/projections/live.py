@@ -13,7 +13,6 @@ from crucible_core.events.run import (
     Advised,
     FoldsDealt,
     FullyTested,
-    GateMeasured,
     ModelChecked,
     RoundStarted,
     RunConcluded,
@@ -26,7 +25,7 @@ from crucible_core.events.run import (
 from crucible_core.events.values import FigureName, Outcome, Tactic
 from crucible_core.events.workspace import HaltRaised, RunSealed
 from crucible_core.projections.health import COMPONENTS, Health, health_shown_by
-from crucible_core.projections.ledger import Ledger, ledger_of
+from crucible_core.projections.ledger import BILLED, Billed, Ledger, ledger_of
 from crucible_core.projections.rounds import Round, advance_round, start_round
 from crucible_core.projections.tactics import CapturedTactic, capture
 from crucible_core.projections.trend import Trend, trend_of
@@ -82,6 +81,12 @@ class LiveRun:
     @property
     def is_running(self) -> bool:
         return self.status == "running"
+
+    @property
+    def is_priced(self) -> bool:
+        options = self.opened.options
+        calls_cost = options.llm and (options.llm.input_price or options.llm.output_price)
+        return bool(options.price or calls_cost or self.ledger.spend_micros)
 
     @property
     def policy(self) -> Policy:
@@ -169,7 +174,7 @@ class LiveFold:
         self._model_checks: ModelChecked | None = None
         self._verifier: VerifierBuilt | None = None
         self._rounds: list[Round] = []
-        self._outside_rounds: list[GateMeasured | RunStopped] = []
+        self._billed: list[Billed] = []
         self._health = {component: Health(component) for component in COMPONENTS}
         self._catalog: dict[Tactic, CapturedTactic] = {}
         self._full_test: FullyTested | None = None
@@ -196,8 +201,10 @@ class LiveFold:
     def _take_own(self, event: Event) -> None:
         self._events += 1
         self._recent_times.append(event.observed.at)
-        if health := health_shown_by(event):
+        if health := health_shown_by(event, self._health["judge"]):
             self._health[health.component] = health
+        if isinstance(event.decision, BILLED):
+            self._billed.append(event.decision)
         match decision := event.decision:
             case RunOpened():
                 self._opening = event
@@ -207,8 +214,6 @@ class LiveFold:
                 self._model_checks = decision
             case VerifierBuilt():
                 self._verifier = decision
-            case GateMeasured():
-                self._outside_rounds.append(decision)
             case RoundStarted():
                 self._rounds.append(start_round(decision, event.observed.at))
             case TacticCatalogued(tactic=tactic):
@@ -220,7 +225,6 @@ class LiveFold:
                 self._advice = decision
             case RunStopped():
                 self._stop = decision
-                self._outside_rounds.append(decision)
             case RunConcluded():
                 self._conclusion = decision
             case _ if self._rounds:
@@ -245,7 +249,7 @@ class LiveFold:
             trend=trend_of(rounds, opened.spec.policy.red_line),
             ledger=ledger_of(
                 rounds,
-                outside_rounds=self._outside_rounds,
+                billed=self._billed,
                 ceiling=opened.ceiling,
                 planned_rounds=opened.options.rounds,
             ),

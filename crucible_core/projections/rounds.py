@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from crucible_core.events.base import Event
+from crucible_core.events.language import ModelCalled, RelationsRead, Suggestion, TacticsSuggested
 from crucible_core.events.run import (
     BatchTried,
     FullyTested,
@@ -30,6 +31,13 @@ class Vote:
     voter: Voter
     verdict: Literal["pass", "fail", "abstain"]
     observation: str
+    event: Event
+
+
+@dataclass(frozen=True)
+class Call:
+    made: ModelCalled
+    latency_ms: float | None
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,11 @@ class Round:
     started_at: datetime
     proposal: TacticProposed | None = None
     batch: BatchTried | None = None
+    batch_ms: float | None = None
     votes: tuple[Vote, ...] = ()
+    calls: tuple[Call, ...] = ()
+    reading: str | None = None
+    suggested: Event | None = None
     tally: RoundTallied | None = None
     recall: Figure | None = None
     tested_at: datetime | None = None
@@ -52,6 +64,21 @@ class Round:
     def is_full(self) -> bool:
         """Whether its self-test is the full one."""
         return self.role != "ordinary"
+
+    @property
+    def suggestions(self) -> tuple[Suggestion, ...] | None:
+        decision = self.suggested.decision if self.suggested else None
+        return decision.suggestions if isinstance(decision, TacticsSuggested) else None
+
+    @property
+    def queries(self) -> int:
+        return self.closed.queries if self.closed else 0
+
+    @property
+    def spend_micros(self) -> int:
+        """Its calls, and its queries once it has closed."""
+        queries = self.closed.spend_micros if self.closed else 0
+        return queries + sum(call.made.spend_micros for call in self.calls)
 
     @property
     def evasions(self) -> int:
@@ -68,6 +95,13 @@ class Round:
     def vote_of(self, voter: Voter) -> Vote | None:
         return next((vote for vote in self.votes if vote.voter == voter), None)
 
+    def event_of(self, subject: Voter | Literal["red"]) -> Event | None:
+        """A vote, or the language model's suggestions."""
+        if subject == "red":
+            return self.suggested
+        vote = self.vote_of(subject)
+        return vote.event if vote else None
+
 
 def start_round(started: RoundStarted, at: datetime) -> Round:
     return Round(started.round, started.role, at)
@@ -78,11 +112,18 @@ def advance_round(current: Round, event: Event) -> Round:
         case TacticProposed():
             return replace(current, proposal=decision)
         case BatchTried():
-            return replace(current, batch=decision)
+            return replace(current, batch=decision, batch_ms=event.observed.latency_ms)
         case OracleVoted() | JudgeVoted():
             voter: Voter = decision.oracle if isinstance(decision, OracleVoted) else "judge"
-            vote = Vote(voter, decision.verdict, decision.observation)
+            vote = Vote(voter, decision.verdict, decision.observation, event)
             return replace(current, votes=(*current.votes, vote))
+        case ModelCalled() if decision.round == current.number:
+            call = Call(decision, event.observed.latency_ms)
+            return replace(current, calls=(*current.calls, call))
+        case RelationsRead():
+            return replace(current, reading=decision.reading)
+        case TacticsSuggested():
+            return replace(current, suggested=event)
         case RoundTallied():
             return replace(current, tally=decision)
         case SelfTested() | FullyTested():

@@ -1,0 +1,28 @@
+"""The words for a language model's calls and suggestions."""
+
+from crucible_core.events.language import Role, Suggestion
+
+ROLE_TITLES: dict[Role, str] = {
+    "red": "Red agent",
+    "reading": "Reading",
+    "judge": "Judge",
+    "blue": "Blue loop",
+}
+_PROBLEMS = {
+    "no_moves": "it makes no move",
+    "too_many_moves": "it moves more columns than the spec allows",
+    "fixed_column": "it names a column that cannot move",
+    "out_of_range": "it goes past what the spec allows",
+}
+
+
+def describe_suggestion(suggestion: Suggestion) -> str:
+    if suggestion.tactic is None:
+        return f"not valid: {_PROBLEMS.get(suggestion.problem or '', 'the spec does not allow it')}"
+    return f"{suggestion.tactic.name}: valid, {suggestion.slipped:,} of {suggestion.rows:,} slipped"
+
+
+def latency(milliseconds: float) -> str:
+    if milliseconds < 1:
+        return "<1 ms"
+    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
