@@ -13,6 +13,7 @@ from crucible_core.cli import (
     halting,
     inspecting,
     keys,
+    language,
     learning,
     reviewing,
     rows,
@@ -55,6 +56,7 @@ app = typer.Typer(
 for command in _COMMANDS:
     app.command()(command)
 app.add_typer(keys.group, name="key")
+app.add_typer(language.group, name="llm")
 
 
 def _show_version(asked: bool) -> None:

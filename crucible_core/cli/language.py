@@ -1,0 +1,147 @@
+"""The `llm` commands: the language model that a workspace's runs use, if any."""
+
+import sys
+from dataclasses import asdict
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from crucible_core.cli.options import AsJson, WorkspaceDir
+from crucible_core.cli.terminal import plain, say, say_columns, say_json
+from crucible_core.errors import BadInput
+
+if TYPE_CHECKING:
+    from crucible_core.commands.workspace import Workspace
+
+group = Typer(
+    help="The language model that joins a review. A review needs none.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+class _Api(StrEnum):
+    anthropic = "anthropic"
+    openai = "openai"
+
+
+@group.command("set")
+def set_model(
+    provider: Annotated[_Api, Option("--provider", help="openai is any compatible server.")],
+    name: Annotated[str, Option("--name", metavar="NAME", help="The model's name there.")],
+    url: Annotated[
+        str | None, Option("--url", metavar="URL", help="A server other than the provider's own.")
+    ] = None,
+    input_price: Annotated[
+        float | None, Option("--input-price", metavar="USD", help="For a million tokens sent.")
+    ] = None,
+    output_price: Annotated[
+        float | None, Option("--output-price", metavar="USD", help="For a million tokens written.")
+    ] = None,
+    sees_rows: Annotated[
+        bool, Option("--sees-rows", help="Let a few rows of the attack fold go into prompts.")
+    ] = False,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Use a language model in this workspace's runs."""
+    from crucible_core.commands.language_model import Price, Setting, prices, save_setting
+    from crucible_core.commands.workspace import Workspace
+
+    place, price = Workspace(workspace), None
+    if input_price is not None and output_price is not None:
+        price = Price(input_price, output_price)
+    elif input_price is not None or output_price is not None or name.strip() not in prices(place):
+        raise BadInput(
+            f"Give the price of {name} with both --input-price and --output-price, in dollars "
+            "for a million tokens. For a server of your own, both may be 0."
+        )
+    save_setting(place, Setting(provider.value, name, url, sees_rows), price)
+    _print_setting(place, as_json)
+
+
+@group.command()
+def key(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """Keep the key of the model's server in the keyring."""
+    from getpass import getpass
+
+    from crucible_core.commands.language_keys import store_key, variables_for
+    from crucible_core.commands.language_model import required_setting
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    setting = required_setting(place)
+    unanswered = BadInput(
+        f"Type the key at a terminal, or set {variables_for(setting.provider, setting.url)}."
+    )
+    if sys.stdin is None or not sys.stdin.isatty():
+        raise unanswered
+    try:
+        secret = getpass(plain(f"Key for {setting.url}: "))
+    except (EOFError, UnicodeError):
+        raise unanswered from None
+    store_key(setting.provider, setting.address, secret)
+    _print_setting(place, as_json)
+
+
+@group.command()
+def show(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """Print the model, where its key comes from, and the prices."""
+    from crucible_core.commands.workspace import Workspace
+
+    _print_setting(Workspace(workspace), as_json)
+
+
+@group.command("test")
+def try_out(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """Send one tiny request, with nothing of yours in it."""
+    from crucible_core.commands.language_model import try_model
+    from crucible_core.commands.workspace import Workspace
+
+    message = try_model(Workspace(workspace))
+    if as_json:
+        say_json({"message": message})
+    else:
+        say(message)
+
+
+@group.command()
+def off(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """Run without a language model. The prices and keys are kept."""
+    from crucible_core.commands.language_model import clear_setting
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    clear_setting(place)
+    _print_setting(place, as_json)
+
+
+def _print_setting(workspace: "Workspace", as_json: bool) -> None:
+    from crucible_core.commands.language_model import key_source, prices, read_setting
+
+    setting, table = read_setting(workspace), prices(workspace)
+    source = key_source(setting) if setting else None
+    if as_json:
+        model = setting and {**asdict(setting), "address": setting.url, "key": source}
+        say_json({"model": model, "prices": {name: asdict(each) for name, each in table.items()}})
+        return
+    if setting is None:
+        say("No language model is set. `crucible llm set` sets one.")
+    else:
+        rows = "a few of the attack fold are sent" if setting.sees_rows else "none are sent"
+        say_columns(
+            [
+                ("Model", setting.name),
+                ("Provider", setting.provider),
+                ("Address", setting.url),
+                ("Key", source or "none at hand; `crucible llm key` stores one"),
+                ("Rows", rows),
+            ]
+        )
+    if table:
+        say("", "Dollars for a million tokens:")
+        lines = [
+            (name, f"{each.input:g} in", f"{each.output:g} out") for name, each in table.items()
+        ]
+        say_columns(lines, "  ")

@@ -1,0 +1,72 @@
+"""The keys of language models. Each belongs to one provider at one address, and goes no further."""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from crucible_core.commands.language_file import url_of
+from crucible_core.errors import BadInput
+from crucible_core.evidence.system_keyring import NoKeyring, secret_at_hand, write_secret
+from crucible_core.llm.endpoint import OWN_ADDRESSES, ProviderName, is_local
+
+_KEY = re.compile(r"[!#-\[\]-~]{8,1000}")
+"""What a header can carry and JSON leaves as it is. A shorter one would be found in any reply."""
+
+
+@dataclass(frozen=True)
+class Key:
+    secret: str = field(repr=False)
+    source: str
+    """`keyring`, or the variable's name."""
+
+
+def store_key(provider: ProviderName, address: str | None, key: str) -> None:
+    url = url_of(provider, address)
+    try:
+        write_secret(_account(provider, url), _checked(key, url, "That key"))
+    except NoKeyring:
+        raise BadInput(
+            "The keyring is locked or missing, and a key is never kept in a file. "
+            f"Unlock it, or set {variables_for(provider, url)}."
+        ) from None
+
+
+def find_key(provider: ProviderName, url: str) -> Key | None:
+    """The environment's, or else the keyring's if it can be had without a prompt."""
+    variable = f"{provider.upper()}_API_KEY"
+    if (secret := os.environ.get(variable)) and _address_in_environment(provider) == url:
+        return Key(_checked(secret, url, variable), variable)
+    if secret := secret_at_hand(_account(provider, url)):
+        return Key(_checked(secret, url, "The key in the keyring"), "keyring")
+    return None
+
+
+def variables_for(provider: ProviderName, url: str) -> str:
+    """What to set, in words."""
+    prefix = provider.upper()
+    if _address_in_environment(provider) == url:
+        return f"{prefix}_API_KEY"
+    return f"{prefix}_API_KEY with {prefix}_BASE_URL={url}"
+
+
+def _address_in_environment(provider: ProviderName) -> str | None:
+    """Where the provider's own client would send the environment's key."""
+    try:
+        return url_of(provider, os.environ.get(f"{provider.upper()}_BASE_URL"))
+    except BadInput:
+        return None
+
+
+def _checked(key: str, url: str, what: str) -> str:
+    if not _KEY.fullmatch(key.strip()):
+        raise BadInput(
+            f"{what} must be 8 to 1,000 ASCII characters with no space, quote or backslash. "
+            "Copy it again."
+        )
+    if not url.startswith("https:") and not is_local(url):
+        raise BadInput(f"{what} would cross the network unencrypted to {url}. Use https.")
+    return key.strip()
+
+
+def _account(provider: ProviderName, url: str) -> str:
+    return f"llm {provider}" if url == OWN_ADDRESSES[provider] else f"llm {provider} {url}"

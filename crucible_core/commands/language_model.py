@@ -1,0 +1,169 @@
+"""Setting a workspace's language model, and making it ready for a run."""
+
+import json
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from crucible_core.commands.language_file import (
+    MAX_PRICE,
+    Price,
+    Setting,
+    changing,
+    checked,
+    model_name,
+    read_contents,
+)
+from crucible_core.commands.language_keys import find_key, store_key, variables_for
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.events.language import Status
+from crucible_core.events.values import LanguageModel
+from crucible_core.llm.endpoint import TIME_LIMIT_SECONDS, Endpoint
+
+if TYPE_CHECKING:
+    from crucible_core.llm.provider import Provider
+
+__all__ = [
+    "Price",
+    "Setting",
+    "clear_setting",
+    "configured",
+    "key_source",
+    "prices",
+    "read_setting",
+    "required_setting",
+    "save_setting",
+    "set_price",
+    "store_key",
+    "try_model",
+]
+
+_TRIAL_SCHEMA = {
+    "type": "object",
+    "properties": {"ready": {"type": "string", "enum": ["yes"]}},
+    "required": ["ready"],
+    "additionalProperties": False,
+}
+_CAUSES: dict[Status, str] = {
+    "refused": "refused to answer. Choose another model",
+    "cut_off": "did not finish its answer. Choose a model that thinks less before it answers",
+    "malformed": "did not answer in the JSON asked for. Choose a model with structured output",
+    "unauthorised": "did not accept the key. Give another with `crucible llm key`",
+    "rate_limited": "is over its rate limit. Try again later",
+    "server_error": "failed on the server. Try again later",
+    "rejected": "rejected the request. Check the model's name, the address and your credit",
+    "timed_out": "took too long. Try again, or choose a faster model",
+    "unreachable": "cannot be reached. Check the address, and that the server is running",
+}
+
+
+def read_setting(workspace: Workspace) -> Setting | None:
+    return read_contents(workspace).setting
+
+
+def required_setting(workspace: Workspace) -> Setting:
+    if setting := read_setting(workspace):
+        return setting
+    raise BadInput("No language model is set. Set one with `crucible llm set`.")
+
+
+def save_setting(workspace: Workspace, setting: Setting, price: Price | None = None) -> None:
+    """With a price, both are saved or neither."""
+    setting = checked(setting)
+    priced = {setting.name: _price(price.input, price.output)} if price else {}
+    with changing(workspace) as contents:
+        contents.setting = setting
+        contents.prices |= priced
+
+
+def clear_setting(workspace: Workspace) -> None:
+    """The prices and the keys stay."""
+    if read_setting(workspace):
+        with changing(workspace) as contents:
+            contents.setting = None
+
+
+def prices(workspace: Workspace) -> dict[str, Price]:
+    return read_contents(workspace).prices
+
+
+def set_price(workspace: Workspace, model: str, input: float, output: float) -> None:
+    name, price = model_name(model), _price(input, output)
+    with changing(workspace) as contents:
+        contents.prices[name] = price
+
+
+def key_source(setting: Setting) -> str | None:
+    """`keyring`, a variable's name, or None if no key is at hand."""
+    key = find_key(setting.provider, setting.url)
+    return key.source if key else None
+
+
+def configured(workspace: Workspace) -> "tuple[LanguageModel, Provider] | None":
+    contents = read_contents(workspace)
+    if (setting := contents.setting) is None:
+        return None
+    if (price := contents.prices.get(setting.name)) is None:
+        raise BadInput(
+            f"The price of {setting.name} is not known. Give `crucible llm set` its --input-price "
+            "and --output-price in dollars for a million tokens (0 for a server of your own), "
+            "or run `crucible llm off`."
+        )
+    model = LanguageModel(
+        provider=setting.provider,
+        name=setting.name,
+        input_price=price.input,
+        output_price=price.output,
+        sees_rows=setting.sees_rows,
+    )
+    return model, _provider(setting)
+
+
+def try_model(workspace: Workspace) -> str:
+    """One tiny request, which no run's ledger holds. It says how that went."""
+    from crucible_core.llm.provider import Prompt
+
+    setting = required_setting(workspace)
+    prompt = Prompt("Answer in JSON.", 'Answer {"ready": "yes"}.', _TRIAL_SCHEMA, max_tokens=512)
+    reply = _provider(setting).ask(prompt, attempt=1)
+    who = f"{setting.name} at {setting.url}"
+    if reply.status != "answered" or not _is_ready(reply.text):
+        cause = _CAUSES.get(reply.status, _CAUSES["malformed"])
+        said = " ".join(reply.text.split())[:300]
+        raise BadInput(f"{who} {cause}." + (f" ({said})" if said else ""))
+    if reply.input_tokens is None or reply.output_tokens is None:
+        return f"{who} answered, but counts no tokens, so each call is billed at its worst case."
+    return f"{who} answered: {reply.input_tokens} tokens in, {reply.output_tokens} out."
+
+
+def _is_ready(answer: str) -> bool:
+    with suppress(AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        return json.loads(answer)["ready"].lower() == "yes"
+    return False
+
+
+def _price(input: float, output: float) -> Price:
+    if not (0 <= input <= MAX_PRICE and 0 <= output <= MAX_PRICE):
+        raise BadInput(f"A price must be from 0 to {MAX_PRICE:,.0f} dollars for a million tokens.")
+    return Price(float(input), float(output))
+
+
+def _provider(setting: Setting) -> "Provider":
+    from crucible_core.targets.runtimes import runtime
+
+    key = find_key(setting.provider, setting.url)
+    if key is None and setting.address is None:
+        raise BadInput(
+            f"No key for {setting.name} is at hand. Store one with `crucible llm key`, unlock the "
+            f"keyring, set {variables_for(setting.provider, setting.url)}, or run "
+            "`crucible llm off`."
+        )
+    endpoint = Endpoint(setting.name, setting.url, key.secret if key else None, TIME_LIMIT_SECONDS)
+    runtime(setting.provider, setting.provider, setting.name)
+    if setting.provider == "anthropic":
+        from crucible_core.llm.anthropic_provider import AnthropicProvider
+
+        return AnthropicProvider(endpoint)
+    from crucible_core.llm.openai_provider import OpenAIProvider
+
+    return OpenAIProvider(endpoint)

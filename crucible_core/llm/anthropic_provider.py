@@ -1,0 +1,65 @@
+"""Anthropic's Messages API."""
+
+from typing import Any
+
+import anthropic
+import httpx2
+
+from crucible_core.events.language import Reply, Status
+from crucible_core.llm.connection import connection, time_limit
+from crucible_core.llm.endpoint import Endpoint
+from crucible_core.llm.exchange import Ending, Exchange, tokens_in
+from crucible_core.llm.provider import Prompt
+
+_STOP_REASONS: dict[str, Status] = {
+    "end_turn": "answered",
+    "refusal": "refused",
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "pause_turn": "cut_off",
+}
+
+
+class AnthropicProvider:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._exchange = Exchange(endpoint, _read)
+
+    def ask(self, prompt: Prompt, attempt: int) -> Reply:
+        return self._exchange.reply(lambda: self._send(prompt), attempt)
+
+    def _send(self, prompt: Prompt) -> httpx2.Response:
+        endpoint = self._endpoint
+        with anthropic.Anthropic(
+            # Given none, the client would look for a key by itself.
+            api_key=endpoint.key or "none",
+            base_url=endpoint.address,
+            max_retries=0,
+            timeout=time_limit(endpoint),
+            open_telemetry=False,
+            http_client=connection(endpoint),
+        ) as client:
+            # The API refuses bounds such as `maxItems`; this moves them into descriptions.
+            schema = anthropic.transform_schema(prompt.schema)
+            return client.messages.with_raw_response.create(
+                model=endpoint.model,
+                max_tokens=prompt.max_tokens,
+                system=prompt.system,
+                messages=[{"role": "user", "content": prompt.user}],
+                output_config={"format": {"type": "json_schema", "schema": schema}},
+            ).http_response
+
+
+def _read(message: Any) -> Ending:
+    usage = message.get("usage")
+    given = tokens_in(usage, "input_tokens")
+    if given is not None:
+        # `input_tokens` leaves out what went through the cache.
+        given += tokens_in(usage, "cache_creation_input_tokens") or 0
+        given += tokens_in(usage, "cache_read_input_tokens") or 0
+    return Ending(
+        _STOP_REASONS.get(message["stop_reason"], "malformed"),
+        "".join(block["text"] for block in message["content"] if block["type"] == "text"),
+        given,
+        tokens_in(usage, "output_tokens"),
+    )

@@ -1,0 +1,62 @@
+"""The HTTP client under both providers. It bounds a reply, and keeps a key to its own address."""
+
+from collections.abc import Iterator
+from time import monotonic
+
+import httpx2
+
+from crucible_core.llm.endpoint import OWN_ADDRESSES, Endpoint, is_local
+
+MAX_BODY_BYTES = 4 * 2**20
+_CONNECT_SECONDS = 10
+_PLAIN_HEADERS = {"accept", "anthropic-version", "content-length", "content-type", "host"}
+
+
+def time_limit(endpoint: Endpoint) -> httpx2.Timeout:
+    return httpx2.Timeout(endpoint.seconds, connect=min(endpoint.seconds, _CONNECT_SECONDS))
+
+
+def connection(endpoint: Endpoint) -> httpx2.Client:
+    """For one request, whose time starts now."""
+    deadline = monotonic() + endpoint.seconds
+
+    def on_request(request: httpx2.Request) -> None:
+        if endpoint.address not in OWN_ADDRESSES.values():
+            # The clients add headers from the environment, which are meant for the provider.
+            for name in set(request.headers) - _PLAIN_HEADERS - {"user-agent"}:
+                del request.headers[name]
+            if endpoint.key:
+                request.headers["authorization"] = f"Bearer {endpoint.key}"
+        request.headers["accept-encoding"] = "identity"
+
+    def on_response(response: httpx2.Response) -> None:
+        if isinstance(response.stream, httpx2.SyncByteStream):
+            response.stream = _Bounded(response.stream, deadline)
+
+    return httpx2.Client(
+        follow_redirects=False,
+        # A proxy would take a prompt for this machine off it.
+        trust_env=not is_local(endpoint.address),
+        event_hooks={"request": [on_request], "response": [on_response]},
+    )
+
+
+class _Bounded(httpx2.SyncByteStream):
+    """The client's own time-out starts afresh with every byte."""
+
+    def __init__(self, stream: httpx2.SyncByteStream, deadline: float) -> None:
+        self._stream = stream
+        self._deadline = deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._stream:
+            size += len(chunk)
+            if monotonic() > self._deadline:
+                raise httpx2.ReadTimeout("The reply came too slowly.")
+            if size > MAX_BODY_BYTES:
+                raise httpx2.ReadError(f"The reply is over {MAX_BODY_BYTES >> 20} MB.")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
