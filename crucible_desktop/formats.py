@@ -3,7 +3,8 @@
 from datetime import UTC, datetime
 
 from crucible_core.events.values import ORACLE_TITLES, Figure, Tactic
-from crucible_core.projections.ledger import SpendLevel
+from crucible_core.policy.ledger import MICROS
+from crucible_core.projections.ledger import Ledger, SpendLevel, exact_dollars
 from crucible_core.projections.live import Status
 from crucible_core.projections.rounds import Voter
 from crucible_core.spec.schema import Policy
@@ -52,8 +53,21 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}"
+def dollars(micros: int | None) -> str:
+    """Rounded, but never so far that a small amount looks free."""
+    if micros is None:
+        return NOT_MEASURED
+    digits = -4 if micros >= MICROS else -2 if micros >= 1000 else 0
+    return exact_dollars(round(micros, digits))
+
+
+def spent(ledger: Ledger) -> str:
+    return f"{dollars(ledger.spend_micros)} of {dollars(ledger.ceiling_micros)}"
+
+
+def share_spent(ledger: Ledger) -> str:
+    """Rounded down, so that it reads 70% only once the bar is amber."""
+    return f"{int(round(ledger.share_spent * 100, 9))}%"
 
 
 def clock(moment: datetime) -> str:
@@ -62,12 +76,6 @@ def clock(moment: datetime) -> str:
 
 def day_and_time(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}Z"
-
-
-def latency(milliseconds: float) -> str:
-    if milliseconds < 1:
-        return "<1 ms"
-    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
 
 
 def duration(seconds: float) -> str:

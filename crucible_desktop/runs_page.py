@@ -20,6 +20,7 @@ from crucible_desktop.job import Job
 from crucible_desktop.launcher.view import Launcher
 from crucible_desktop.live.view import RunView
 from crucible_desktop.reviewing import Again, Request, Started, demo_request, review
+from crucible_desktop.session import SessionTotal
 from crucible_desktop.signing.export_dialog import ExportDialog
 from crucible_desktop.signing.report_dialog import ReportDialog
 
@@ -38,7 +39,7 @@ class RunsPage(QStackedWidget):
         self.job = Job(self)
         self.job.told.connect(self._on_opened)
         self.job.idle.connect(self._on_idle)
-        self.launcher, self.view = Launcher(), RunView()
+        self.launcher, self.view = Launcher(workspace), RunView(workspace)
         self.addWidget(self.launcher)
         self.addWidget(self.view)
         self.editor = Editor()
@@ -65,6 +66,12 @@ class RunsPage(QStackedWidget):
         # The command line may add runs to the same workspace.
         self._list_timer = QTimer(self, interval=LIST_MS)
         self._list_timer.timeout.connect(self._list_runs)
+        self._list_timer.timeout.connect(self.launcher.language.refresh)
+        self._session = SessionTotal(workspace, self)
+        self._session.changed.connect(self.view.ledger.show_session)
+        self._session_timer = QTimer(self, interval=LIST_MS)
+        self._session_timer.timeout.connect(self._read_session)
+        self._session_timer.start()
         self.show_launcher()
 
     @property
@@ -86,6 +93,7 @@ class RunsPage(QStackedWidget):
         self._offer_cancel()
 
     def open_run(self, run: str) -> None:
+        self._session.read(but=run)
         self._follower.follow(run)
 
     def open_run_named(self, name: str) -> None:
@@ -111,6 +119,7 @@ class RunsPage(QStackedWidget):
         self.job.shut_down()
         self._follower.stop()
         self._list_timer.stop()
+        self._session_timer.stop()
 
     def showEvent(self, event: QShowEvent) -> None:
         # A halt may have been lifted on another page meanwhile.
@@ -134,6 +143,10 @@ class RunsPage(QStackedWidget):
             return
         self.launcher.problem.hide()
         self.launcher.blocked.hide()
+        self.launcher.language.refresh()
+        if self.launcher.language.needs_price:
+            self.launcher.language.ask_for_price()
+            return
         self.launcher.show_activity(activity)
         self.job.begin(
             lambda: review(self._workspace, make_request(), self.job, allow_code),
@@ -175,8 +188,13 @@ class RunsPage(QStackedWidget):
     def _show_run(self, run: LiveRun, halt_signer: str | None) -> None:
         self._list_timer.stop()
         self.view.show_run(run, halt_signer, self._table_warnings.get(run.run, ()))
+        self._session.see(run)
         self._offer_cancel()
         self._turn_to(self.view)
+
+    def _read_session(self) -> None:
+        if self.view.run and self.view.isVisible():
+            self._session.read(but=self.view.run.run)
 
     def _offer(self, dialog: type[ExportDialog | ReportDialog]) -> None:
         if self.view.run:

@@ -53,12 +53,13 @@ class MainWindow(QMainWindow):
         self.add_page("Compare", ComparePage(workspace))
         self.verification = VerifyPage(workspace)
         self.add_page("Verify", self.verification)
-        settings = SettingsPage(workspace)
-        settings.trust_changed.connect(self.verification.verify_again)
-        self.add_page("Settings", settings)
+        self._settings = SettingsPage(workspace)
+        self._settings.trust_changed.connect(self.verification.verify_again)
+        self.add_page("Settings", self._settings)
         self._pages.setFocus()
 
         self.runs.halt_requested.connect(self._open_halt)
+        self.runs.launcher.language.settings_button.clicked.connect(self._open_language_model)
         self.runs.busy_changed.connect(self.halts.new_run.show_reviewing)
         self.runs.job.idle.connect(self.halts.refresh)
         self.halts.run_requested.connect(self._open_run)
@@ -104,6 +105,10 @@ class MainWindow(QMainWindow):
     def _open_halt(self, halt: str) -> None:
         self.halts.choose(halt)
         self._pages.setCurrentWidget(self.halts)
+
+    def _open_language_model(self) -> None:
+        self._settings.language_tab.setChecked(True)
+        self._pages.setCurrentWidget(self._settings)
 
     def _open_run(self, run: str) -> None:
         self._pages.setCurrentWidget(self.runs)

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from crucible_core.events import run as events
 from crucible_core.events.base import Decision, Event, Observed
-from crucible_core.events.values import ORACLES, Options, Step, Tactic
+from crucible_core.events.language import ModelCalled, RelationsRead, Suggestion, TacticsSuggested
+from crucible_core.events.values import ORACLES, LanguageModel, Options, Step, Tactic
 from crucible_core.policy.course import Course
 from crucible_core.policy.figures import figure
 from crucible_core.projections.live import LiveFold, LiveRun
@@ -16,6 +17,7 @@ START = datetime(2030, 1, 2, 9, 0, tzinfo=UTC)
 GATE_POSITIVES = 200
 SETUP_QUERIES = 5_000
 BATCH = tuple(range(1, 11))
+MODEL = LanguageModel(provider="openai", name="small-instruct", input_price=3, output_price=15)
 
 
 def tactic(*columns: str) -> Tactic:
@@ -30,6 +32,7 @@ class ScriptedRun:
         rounds: int = 48,
         warnings: tuple[str, ...] = (),
         inherited: events.Inherited | None = None,
+        llm: LanguageModel | None = None,
         **spec: Any,
     ) -> None:
         self.events: list[Event] = []
@@ -41,7 +44,7 @@ class ScriptedRun:
         }
         opening = events.RunOpened(
             spec=Spec.model_validate(plain | spec),
-            options=Options(rounds=rounds),
+            options=Options(rounds=rounds, llm=llm),
             model="a" * 64,
             model_format="lightgbm",
             table="b" * 64,
@@ -84,6 +87,7 @@ class ScriptedRun:
         failing: tuple[str, ...] = (),
         using: Tactic | None = None,
         said: str = "Scored 0.4.",
+        judged: tuple[str, str] = ("abstain", "No model is set."),
     ) -> Self:
         number, using = self.round, using or tactic("amount")
         self.add(events.TacticProposed(round=number, tactic=using, origin="new", reasoning=(said,)))
@@ -95,7 +99,7 @@ class ScriptedRun:
                 round=number, oracle=oracle, failed=(), verdict=verdict, score=0, observation=said
             )
             self.add(vote, 30)
-        self.add(events.JudgeVoted(round=number, verdict="abstain", observation="No model is set."))
+        self.add(events.JudgeVoted(round=number, verdict=judged[0], observation=judged[1]))
         self.add(
             events.RoundTallied(
                 round=number,
@@ -114,6 +118,32 @@ class ScriptedRun:
                 events.TacticCatalogued(round=number, tactic=using, wins=slipped, evades=evades)
             )
         return self
+
+    def call(self, role: str, micros: int, status: str = "answered", attempt: int = 1) -> Self:
+        made = ModelCalled(
+            round=self.round,
+            role=role,
+            attempt=attempt,
+            prompt="d" * 64,
+            reply="e" * 64,
+            status=status,
+            input_tokens=1_200,
+            output_tokens=80,
+            estimated=status == "timed_out",
+            spend_micros=micros,
+        )
+        return self.add(made, 800)
+
+    def counselled(self, micros: int, judge: str = "answered", said: str = "It holds.") -> Self:
+        """A round as far as its self-test, with three calls of that cost each."""
+        self.start().call("red", micros).call("reading", micros).call("judge", micros, judge)
+        judged = ("pass", said) if judge == "answered" else ("abstain", "No answer came in time.")
+        self.attack(judged=judged).add(RelationsRead(round=self.round, reading=said))
+        suggestions = (
+            Suggestion(tactic=tactic("amount"), problem=None, slipped=3, rows=40),
+            Suggestion(tactic=None, problem="fixed_column", slipped=0, rows=0),
+        )
+        return self.add(TacticsSuggested(round=self.round, suggestions=suggestions))
 
     def close(
         self,

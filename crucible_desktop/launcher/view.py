@@ -1,9 +1,12 @@
 """The launcher: a new review, the demo, and the runs so far."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
+from crucible_desktop.language.notice import LanguageNotice
 from crucible_desktop.launcher.blocked import BlockedNotice
 from crucible_desktop.launcher.past_runs import PastRuns
 from crucible_desktop.launcher.review_form import ReviewForm
@@ -18,7 +21,7 @@ from crucible_desktop.widgets.text import Paragraph
 
 QUESTION = (
     "Does it still catch bad cases when an opponent who knows the defences changes what they can? "
-    "Everything runs on this machine."
+    "Everything runs on this machine, unless you set a language model."
 )
 DEMO = (
     "A card-fraud model with a planted weakness. The model and its rows are synthetic; the review "
@@ -35,8 +38,9 @@ class Launcher(QWidget):
     review_requested = Signal(Request)
     demo_requested = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self.language = LanguageNotice(workspace)
         self.past_runs = PastRuns()
         self.problem, self.blocked = Problem(), BlockedNotice()
         self._activity = Paragraph(face="small", tone="primary")
@@ -50,7 +54,8 @@ class Launcher(QWidget):
         demo.add(Paragraph(DEMO), course, SPARE, self._demo_button)
         course.show_steps(COURSE)
         start = row((self.form, 2), (demo, 1), gap=GAP)
-        self.setLayout(page("Review a model", QUESTION, self.blocked, start, (self.past_runs, 1)))
+        body = self.blocked, self.language, start, (self.past_runs, 1)
+        self.setLayout(page("Review a model", QUESTION, *body))
         self.show_activity("")
 
     def show_activity(self, activity: str) -> None:
@@ -59,6 +64,9 @@ class Launcher(QWidget):
         self._activity.setVisible(bool(activity))
         self.form.start_button.setEnabled(not activity)
         self._demo_button.setEnabled(not activity)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.language.refresh()
 
     def _submit(self) -> None:
         self.blocked.hide()

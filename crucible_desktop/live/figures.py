@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QFrame
 
 from crucible_core.events.values import Figure, FigureName
 from crucible_core.projections.live import LiveRun
-from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES
+from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES, describe_proof
 from crucible_core.spec.schema import Policy
 from crucible_desktop import formats
 from crucible_desktop.theme import Tone, font
@@ -66,10 +66,16 @@ class FiguresPanel(Panel):
     def __init__(self) -> None:
         super().__init__("Final figures", ABOUT)
         self._tiles = {name: _Tile(name) for name in FIGURE_TITLES}
-        self.add(row(*((tile, 1) for tile in self._tiles.values())))
+        self._proof = Paragraph(face="small")
+        self.add(row(*((tile, 1) for tile in self._tiles.values())), self._proof)
 
     def show_run(self, run: LiveRun) -> None:
         self.setVisible(run.conclusion is not None)
+        # A stopped run may have had a full self-test whose figures are not its final ones.
+        test, final = run.full_test, run.conclusion.figures if run.conclusion else None
+        proven = test and final and final.target_alone.n and test.target_alone == final.target_alone
+        self._proof.say(describe_proof(test) if test and proven else "")
+        self._proof.setVisible(bool(proven))
         if run.conclusion:
             for name, tile in self._tiles.items():
                 figure = getattr(run.conclusion.figures, name)

@@ -66,9 +66,8 @@ class Header(QFrame):
         self._progress.note.say(_next_up(run) if run.is_running else _how_it_ended(run))
 
         ledger = run.ledger
-        spent, ceiling = formats.dollars(ledger.spend), formats.dollars(ledger.ceiling)
-        self._spend.value.say(f"{spent} of {ceiling}")
-        self._spend.percent.say(f"{ledger.share_spent:.0%}")
+        self._spend.value.say(formats.spent(ledger))
+        self._spend.percent.say(formats.share_spent(ledger))
         self._spend.meter.show_share(ledger.share_spent, formats.SPEND_TONES[ledger.level])
         self._spend.note.say(f"{ledger.queries:,} target queries")
 

@@ -1,5 +1,6 @@
 """How the target, the oracles and the judge are answering."""
 
+from crucible_core.projections.calls import latency
 from crucible_core.projections.health import Health
 from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
@@ -23,5 +24,7 @@ class HealthPanel(Panel):
 
 def _fact(health: Health) -> Fact:
     name = "Target" if health.component == "target" else formats.voter_title(health.component)
-    took = "" if health.latency_ms is None else f"{formats.latency(health.latency_ms)} · "
+    if health.cause:
+        return Fact(name, f"abstains · {health.cause.replace('_', ' ')}", "warning")
+    took = "" if health.latency_ms is None else f"{latency(health.latency_ms)} · "
     return Fact(name, f"{took}{health.status}", TONES.get(health.status, "muted"))

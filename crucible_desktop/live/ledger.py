@@ -1,37 +1,132 @@
-"""What the run has cost, target queries first."""
+"""What the run has cost. It leads with dollars if anything is priced, and else with queries."""
 
-from crucible_core.projections.ledger import DANGER_SHARE, WARNING_SHARE
+from crucible_core.projections.ledger import (
+    DANGER_SHARE,
+    WARNING_SHARE,
+    Ledger,
+    Projection,
+    Session,
+    exact_dollars,
+)
 from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
 from crucible_desktop.widgets.facts import Fact, Facts
-from crucible_desktop.widgets.layout import row
+from crucible_desktop.widgets.layout import column, holding, row, rule
+from crucible_desktop.widgets.meter import Meter
 from crucible_desktop.widgets.panel import Panel
-from crucible_desktop.widgets.text import Text
+from crucible_desktop.widgets.text import Paragraph, Text
 
 ABOUT = (
     "A query is one row scored by the target. The mean and the projection count ordinary rounds "
-    "only; a full self-test takes far more. Spend stays at $0.00 while nothing priced is called. "
-    f"Its bar turns amber at {WARNING_SHARE:.0%} of the ceiling and red past {DANGER_SHARE:.0%}."
+    "only; a full self-test takes far more. Spend is the sum of the run’s events, retries "
+    f"included. Its bar turns amber at {WARNING_SHARE:.0%} of the ceiling and red at "
+    f"{DANGER_SHARE:.0%}. The session is all runs since the window opened, and has no ceiling."
 )
 
 
 class LedgerPanel(Panel):
     def __init__(self) -> None:
         super().__init__("Ledger", ABOUT)
-        self._queries = Text(face="figure")
-        self._facts = Facts()
-        self.add(row(self._queries, (Text("target queries", "small", "secondary"), 1)), self._facts)
+        self._lead, self._unit = Text(face="figure"), Text(face="small", tone="secondary")
+        self._meter, self._used = Meter("Share of the ceiling"), Paragraph(face="small")
+        self._facts, self._method = Facts(), Paragraph(face="small", tone="muted")
+        self._work, self._note = Facts(), Paragraph(face="small")
+        self._session, self._since = Facts(), Paragraph(face="small", tone="muted")
+        self._session_part = holding(column(rule(), self._session, self._since, gap=5))
+        self.add(
+            row(self._lead, (self._unit, 1)),
+            self._meter,
+            self._used,
+            self._facts,
+            self._method,
+            self._work,
+            self._note,
+            self._session_part,
+        )
+        self._session_part.hide()
 
     def show_run(self, run: LiveRun) -> None:
-        ledger = run.ledger
         self.title.say("Ledger · live" if run.is_running else "Ledger · frozen")
-        self._queries.say(formats.whole(ledger.queries))
-        projected = f"Projected at r.{run.planned_rounds}"
+        projection = run.ledger.projection if run.is_running and run.is_priced else None
+        for part in (self._meter, self._used):
+            part.setVisible(run.is_priced)
+        if run.is_priced:
+            self._lead_with_dollars(run, projection)
+        else:
+            self._lead_with_queries(run)
+        self._method.say(_method(projection) if projection else "")
+        self._method.setVisible(projection is not None)
+        ledger, has_model = run.ledger, run.opened.options.llm is not None
+        self._work.show_facts(
+            Fact("Target queries", formats.whole(ledger.queries)) if run.is_priced else None,
+            Fact("Model calls", formats.whole(ledger.calls)) if has_model else None,
+            Fact("Tokens", formats.whole(ledger.tokens)) if has_model else None,
+        )
+        self._note.say(_note(run, projection))
+        self._note.setVisible(bool(self._note.text()))
+
+    def show_session(self, session: Session) -> None:
+        self._session.show_facts(Fact("This session", exact_dollars(session.spend_micros)))
+        self._since.say(
+            f"{formats.counted(session.runs, 'run')} since {formats.clock(session.since)}"
+        )
+        self._session_part.show()
+
+    def _lead_with_dollars(self, run: LiveRun, projection: Projection | None) -> None:
+        ledger = run.ledger
+        tone = formats.SPEND_TONES[ledger.level]
+        self._lead.say(exact_dollars(ledger.spend_micros))
+        self._unit.say("this run")
+        self._meter.show_share(ledger.share_spent, tone)
+        self._used.say(_used(ledger), "secondary" if ledger.level == "calm" else tone)
+        last = ledger.last_round_micros
+        band = projection.band if projection else None
+        self._facts.show_facts(
+            Fact("Last round", formats.NOT_MEASURED if last is None else exact_dollars(last)),
+            Fact("Mean a round", formats.dollars(ledger.micros_a_round)),
+            _outlook(run, formats.dollars(projection.micros if projection else None)),
+            Fact("95% band", " to ".join(map(formats.dollars, band))) if band else None,
+        )
+
+    def _lead_with_queries(self, run: LiveRun) -> None:
+        ledger = run.ledger
+        self._lead.say(formats.whole(ledger.queries))
+        self._unit.say("target queries")
         self._facts.show_facts(
             Fact("Last round", formats.whole(ledger.last_round_queries)),
             Fact("Mean a round", formats.whole(ledger.queries_a_round)),
-            Fact(projected, formats.whole(ledger.projected_queries))
-            if run.is_running
-            else Fact("Rounds not run", formats.whole(run.rounds_not_started)),
-            Fact("Spent", f"{formats.dollars(ledger.spend)} of {formats.dollars(ledger.ceiling)}"),
+            _outlook(run, formats.whole(ledger.projected_queries)),
+            Fact("Spent", formats.spent(ledger)),
         )
+
+
+def _outlook(run: LiveRun, projected: str) -> Fact:
+    if run.is_running:
+        return Fact(f"Projected at r.{run.planned_rounds}", projected)
+    return Fact("Rounds not run", formats.whole(run.rounds_not_started))
+
+
+def _used(ledger: Ledger) -> str:
+    used = f"{formats.share_spent(ledger)} of the {exact_dollars(ledger.ceiling_micros)} ceiling"
+    return (
+        used + {"calm": "", "warning": " · running low", "danger": " · nearly spent"}[ledger.level]
+    )
+
+
+def _method(projection: Projection) -> str:
+    seen = formats.counted(projection.rounds_seen, "ordinary round")
+    band = "The band is that mean’s 95% t interval." if projection.band else "A band needs two."
+    return f"Spent, plus the mean of the last {seen} × {projection.rounds_left:,} left. {band}"
+
+
+def _note(run: LiveRun, projection: Projection | None) -> str:
+    notes = []
+    if projection and projection.passes_ceiling:
+        notes.append("At this rate the ceiling stops the run before its last round.")
+    if estimated := run.ledger.estimated_calls:
+        notes.append(
+            f"{formats.counted(estimated, 'call')} with no token count: worst case billed."
+        )
+    if run.halted_at:
+        notes.append(f"Frozen at the halt in round {run.halted_at}. Nothing more is charged.")
+    return " ".join(notes)

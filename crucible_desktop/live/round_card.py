@@ -1,14 +1,19 @@
 """One round in the verdict stream: a summary that opens into each vote."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout
+from functools import partial
 
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QWidget
+
+from crucible_core.commands.inspection import Subject
 from crucible_core.events.values import ORACLES, QUORUM
 from crucible_core.policy.figures import is_under
+from crucible_core.projections.ledger import exact_dollars
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.rounds import VOTERS, Round, Voter
 from crucible_core.projections.wording import describe
 from crucible_desktop import formats
+from crucible_desktop.live.model_part import ModelPart
 from crucible_desktop.theme import Tone
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, column, holding, row, rule
@@ -23,24 +28,25 @@ VERDICTS: dict[str, Mark] = {
 }
 WAITING: Mark = ("… WAITING", "primary")
 NOT_RUN: Mark = ("– NOT RUN", "secondary")
+NAME_WIDTH = 96
+BRIEF_TITLES = {"fuzz": "Fuzz", "judge": "Judge 1/5"}
 ROLES = {"ordinary": "", "halting": " · halting", "last": " · last"}
 
 
-class _Line:
-    """A voter or the self-test: its name, its mark and what it saw."""
+class _Line(QWidget):
+    """A voter or the self-test: its name and its mark, over what it saw."""
 
-    def __init__(self, grid: QGridLayout, title: str) -> None:
-        self.mark = Text(face="mark")
-        self.mark.setMinimumWidth(76)
+    def __init__(self, title: str, *actions: Button) -> None:
+        super().__init__()
+        name, self.mark = Text(title, "small"), Text(face="mark")
+        name.setMinimumSize(NAME_WIDTH, 20)
         self.observation = Paragraph(face="small")
-        place = grid.rowCount()
-        grid.addWidget(Text(title, "small"), place, 0, Qt.AlignmentFlag.AlignTop)
-        grid.addWidget(self.mark, place, 1, Qt.AlignmentFlag.AlignTop)
-        grid.addWidget(self.observation, place, 2)
+        self.setLayout(column(row(name, self.mark, SPARE, *actions), self.observation, gap=0))
 
 
 class RoundCard(QFrame):
     toggled = Signal(int)
+    inspected = Signal(int, str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,17 +59,21 @@ class RoundCard(QFrame):
         self._toggle = Button("", "link")
         self._toggle.clicked.connect(self._announce_toggle)
         self._tactic = Paragraph(face="code", tone="text")
-        self._brief_votes = {voter: Elided(face="small") for voter in ORACLES}
-        self._brief = holding(row(*self._brief_votes.values(), SPARE, gap=14))
+        self._brief_votes = {voter: Elided(face="small") for voter in VOTERS}
+        self._brief = holding(row(*self._brief_votes.values(), SPARE, gap=10))
         self._batch = Paragraph(face="small")
         self._quorum = Paragraph(face="small")
-        grid = QGridLayout()
-        grid.setHorizontalSpacing(12)
-        grid.setVerticalSpacing(5)
-        grid.setColumnStretch(2, 1)
-        self._votes = {voter: _Line(grid, formats.voter_title(voter)) for voter in VOTERS}
-        self._self_test = _Line(grid, "Self-test")
-        self._detail = holding(column(self._batch, rule(), grid, rule(), self._quorum, gap=7))
+        self._inspect = {voter: Button("Inspect", "link") for voter in VOTERS}
+        self._votes = {voter: _Line(_title(voter), self._inspect[voter]) for voter in VOTERS}
+        for voter, button in self._inspect.items():
+            button.clicked.connect(partial(self._announce_inspection, voter))
+        self._model = ModelPart()
+        self._model.inspect_button.clicked.connect(partial(self._announce_inspection, "red"))
+        self._self_test = _Line("Self-test")
+        lines = column(*self._votes.values(), self._self_test, gap=4)
+        self._detail = holding(
+            column(self._batch, rule(), lines, rule(), self._quorum, self._model, gap=7)
+        )
         top = row(self._title, (self._when, 1), self._slipped, self._aggregate, self._toggle, gap=6)
         self.setLayout(column(top, self._tactic, self._brief, self._detail, gap=5, margins=(11, 8)))
 
@@ -72,7 +82,8 @@ class RoundCard(QFrame):
         streaming = run.is_running and shown.closed is None
         pending = WAITING if streaming else NOT_RUN
         self._title.say(f"Round {shown.number}{ROLES[shown.role]}")
-        self._when.say(formats.clock(shown.started_at))
+        cost = f" · {exact_dollars(shown.spend_micros)}" if run.is_priced else ""
+        self._when.say(formats.clock(shown.started_at) + cost)
         self._slipped.say(f"{shown.evasions:,} slipped")
         self._slipped.setVisible(shown.evasions > 0)
         self._aggregate.say(*(_mark(shown.tally.aggregate, shown) if shown.tally else pending))
@@ -84,15 +95,21 @@ class RoundCard(QFrame):
         if opened:
             self._show_detail(shown, run.policy.red_line, pending)
         else:
-            for oracle, label in self._brief_votes.items():
-                word, tone = _verdict(shown, oracle, pending)
-                label.say(f"{word[0]} {formats.voter_title(oracle)}", tone)
+            for voter, label in self._brief_votes.items():
+                word, tone = _verdict(shown, voter, pending)
+                label.say(f"{word[0]} {BRIEF_TITLES.get(voter) or _title(voter)}", tone)
+            self._brief_votes["judge"].setVisible(run.opened.options.llm is not None)
 
     def _show_detail(self, shown: Round, red_line: float, pending: Mark) -> None:
         for voter, line in self._votes.items():
             vote = shown.vote_of(voter)
             line.mark.say(*_verdict(shown, voter, pending))
             line.observation.say(vote.observation if vote else "")
+            line.observation.setVisible(vote is not None)
+            self._inspect[voter].setVisible(vote is not None)
+            name = formats.voter_title(voter)
+            self._inspect[voter].setAccessibleName(f"Inspect {name} of round {shown.number}")
+        self._model.show_round(shown)
         kind = "full" if shown.is_full else "quick"
         if shown.recall is None:
             self._self_test.mark.say(*pending)
@@ -106,6 +123,13 @@ class RoundCard(QFrame):
 
     def _announce_toggle(self) -> None:
         self.toggled.emit(self._number)
+
+    def _announce_inspection(self, subject: Subject) -> None:
+        self.inspected.emit(self._number, subject)
+
+
+def _title(voter: Voter) -> str:
+    return "LLM judge 1/5" if voter == "judge" else formats.voter_title(voter)
 
 
 def _verdict(shown: Round, voter: Voter, pending: Mark) -> Mark:
@@ -149,7 +173,10 @@ def _batch(shown: Round) -> str:
 def _quorum(shown: Round) -> str:
     if shown.tally is None:
         return f"{len(shown.votes)} of {len(VOTERS)} verdicts in."
+    judge = shown.vote_of("judge")
+    voted = judge is not None and judge.verdict != "abstain"
+    weight = " The judge’s vote has weight 1/5, and cannot change that." if voted else ""
     return (
         f"{shown.oracle_fails} of {len(ORACLES)} oracles voted FAIL on the worst attempt; "
-        f"the quorum is {QUORUM}."
+        f"the quorum is {QUORUM}.{weight}"
     )

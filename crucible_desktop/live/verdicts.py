@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup
 
 from crucible_core.projections.live import LiveRun
@@ -32,6 +32,9 @@ FILTERS: dict[RoundFilter, tuple[str, str]] = {
 
 
 class VerdictsPanel(Panel):
+    inspected = Signal(int, str)
+    """A round, and whose verdict in it."""
+
     def __init__(self) -> None:
         super().__init__("Verdict stream", ABOUT)
         self._run: LiveRun | None = None
@@ -80,6 +83,7 @@ class VerdictsPanel(Panel):
     def _make_card(self) -> RoundCard:
         card = RoundCard()
         card.toggled.connect(self._toggle)
+        card.inspected.connect(self.inspected)
         return card
 
     def _toggle(self, number: int) -> None:

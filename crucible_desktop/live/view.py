@@ -5,8 +5,11 @@ from typing import Protocol, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
+from crucible_core.commands.inspection import Subject
+from crucible_core.commands.workspace import Workspace
 from crucible_core.projections.live import LiveRun
 from crucible_desktop.halts.policy_drawer import PolicyDrawer
+from crucible_desktop.inspecting.drawer import InspectDrawer
 from crucible_desktop.live.advice import AdvicePanel
 from crucible_desktop.live.audit import AuditPanel
 from crucible_desktop.live.banner import Banner
@@ -39,7 +42,7 @@ Shown = TypeVar("Shown", bound=ShowsRun)
 
 
 class RunView(QWidget):
-    def __init__(self, *, from_file: bool = False) -> None:
+    def __init__(self, workspace: Workspace | None = None, *, from_file: bool = False) -> None:
         super().__init__()
         self.run: LiveRun | None = None
         self._panels: list[ShowsRun] = []
@@ -51,11 +54,13 @@ class RunView(QWidget):
         red_line = fed(RedLinePanel())
         red_line.policy_button.clicked.connect(self._explain_halt)
         self.problem, self._warnings = Problem(), WarningsPanel()
+        self.ledger, verdicts = fed(LedgerPanel()), fed(VerdictsPanel())
+        verdicts.inspected.connect(self._inspect)
         opponent = column(fed(ReasoningPanel()), (fed(CatalogPanel()), 1), gap=GAP)
         main = column(
             fed(ChartPanel()),
             fed(AdvicePanel()),
-            row((fed(VerdictsPanel()), 5), (opponent, 3), gap=GAP),
+            row((verdicts, 5), (opponent, 3), gap=GAP),
             SPARE,
             gap=GAP,
         )
@@ -64,7 +69,7 @@ class RunView(QWidget):
             self.next_steps,
             fed(InheritedPanel()),
             self._audit,
-            fed(LedgerPanel()),
+            self.ledger,
             fed(ModelChecksPanel()),
             fed(HealthPanel()),
             fed(StreamPanel()),
@@ -86,6 +91,7 @@ class RunView(QWidget):
         )
         self.setLayout(column(self.header, self.banner, (self._page, 1), gap=0))
         self._drawer = PolicyDrawer(self)
+        self._inspection = InspectDrawer(self, workspace)
 
     def show_run(
         self, run: LiveRun, halt_signer: str | None = None, table_warnings: Sequence[str] = ()
@@ -93,11 +99,17 @@ class RunView(QWidget):
         if self.run is None or (self.run.run, self.run.status) != (run.run, run.status):
             self._page.verticalScrollBar().setValue(0)
             self._drawer.hide()
+        if self.run and self.run.run != run.run:
+            self._inspection.hide()
         self.run = run
         for panel in self._panels:
             panel.show_run(run)
         self._audit.show_halt_signer(run, halt_signer)
         self._warnings.show_warnings([*table_warnings, *run.warnings])
+
+    def _inspect(self, number: int, subject: Subject) -> None:
+        if self.run:
+            self._inspection.inspect(self.run, number, subject)
 
     def _explain_halt(self) -> None:
         if (run := self.run) and run.conclusion:

@@ -1,4 +1,4 @@
-"""The Settings page: the workspace's identity and its trust list."""
+"""The Settings page: the workspace's identity, its trust list and its language model."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import CrucibleError
 from crucible_desktop.files import CERTIFICATES, file_to_open, file_to_save
 from crucible_desktop.job import Job
+from crucible_desktop.language.settings import LanguageSettings
 from crucible_desktop.signing import keys
 from crucible_desktop.signing.identity_dialogs import ImportIdentityDialog, NewIdentityDialog
 from crucible_desktop.signing.identity_panel import IdentityPanel
 from crucible_desktop.signing.trust_panel import TrustPanel
-from crucible_desktop.widgets.layout import SPARE
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
 from crucible_desktop.widgets.problem import Problem
 from crucible_desktop.widgets.text import Paragraph
@@ -24,7 +26,7 @@ from crucible_desktop.widgets.text import Paragraph
 if TYPE_CHECKING:
     from crucible_core.commands.identity import IdentityInfo, Signer
 
-PURPOSE = "Who signs in this workspace, and whose signatures it trusts."
+PURPOSE = "Who signs in this workspace, whose signatures it trusts, and its language model."
 
 
 class SettingsPage(QWidget):
@@ -38,7 +40,17 @@ class SettingsPage(QWidget):
         self._problem, self._saved = Problem(), Paragraph(tone="pass")
         self._identity.add(self._saved)
         self._saved.hide()
-        self.setLayout(page("Settings", PURPOSE, self._problem, self._identity, self._trust, SPARE))
+        signing = holding(column(self._problem, self._identity, self._trust, gap=GAP))
+        language = LanguageSettings(workspace)
+        language.hide()
+        signing_tab, self.language_tab = Button("Signing", "tab"), Button("Language model", "tab")
+        signing_tab.setChecked(True)
+        tabs = QButtonGroup(self)
+        for tab, part in ((signing_tab, signing), (self.language_tab, language)):
+            tabs.addButton(tab)
+            tab.toggled.connect(part.setVisible)
+        choice = row(signing_tab, self.language_tab, SPARE, gap=0)
+        self.setLayout(page("Settings", PURPOSE, choice, signing, language, SPARE))
         self._identity.save_button.clicked.connect(self._save_certificate)
         self._identity.new_button.clicked.connect(lambda: self._offer(NewIdentityDialog))
         self._identity.import_button.clicked.connect(lambda: self._offer(ImportIdentityDialog))

@@ -1,7 +1,7 @@
 """A sheet that opens over the right edge of a page."""
 
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from crucible_desktop.theme import COLOURS
@@ -17,7 +17,9 @@ _STYLE = f"""
 
 
 class Drawer(QFrame):
-    def __init__(self, page: QWidget, title: str, *body: Item) -> None:
+    closed = Signal()
+
+    def __init__(self, page: QWidget, title: str, *body: Item, width: int = WIDTH) -> None:
         super().__init__(page)
         self.setObjectName("veil")
         self.setAccessibleName(title)
@@ -26,15 +28,16 @@ class Drawer(QFrame):
         close = Button("Close")
         close.clicked.connect(self.hide)
         heading = row(Text(title, "heading"), SPARE, close, margins=(20, 12))
-        content = scrolling(column(*body, SPARE, gap=10, margins=(20, 16)))
-        self._sheet = holding(column(heading, rule(), (content, 1), gap=0), "sheet")
-        self._sheet.setFixedWidth(WIDTH)
+        self._content = scrolling(column(*body, SPARE, gap=10, margins=(20, 16)))
+        self._sheet = holding(column(heading, rule(), (self._content, 1), gap=0), "sheet")
+        self._sheet.setFixedWidth(width)
         self.setLayout(row(SPARE, self._sheet))
         page.installEventFilter(self)
         self.hide()
 
     def open(self) -> None:
         self._fit()
+        self._content.verticalScrollBar().setValue(0)
         self.show()
         self.raise_()
         self.setFocus()
@@ -45,6 +48,9 @@ class Drawer(QFrame):
         elif event.type() == QEvent.Type.Hide:
             self.hide()
         return False
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.closed.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:

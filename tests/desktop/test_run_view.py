@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 from crucible_core.events.run import Inherited, InheritedOverride
 from crucible_desktop.live.view import RunView
 from tests.desktop import screen
-from tests.scripted_run import ScriptedRun, tactic
+from tests.scripted_run import MODEL, ScriptedRun, tactic
 
 MARKUP = "<b>bold</b><img src='x'>&amp;"
 LONG_WORD = "merchant_category_risk_" * 5
@@ -29,7 +29,14 @@ def awkward() -> ScriptedRun:
     return script.close(100).advise(LONG_WORD).conclude()
 
 
+def paid() -> ScriptedRun:
+    script = ScriptedRun(llm=MODEL, policy={"ceiling": 1})
+    script.counselled(80_000).close().counselled(90_001).close()
+    return script.counselled(70_000, "timed_out", f"{MARKUP} {LONG_WORD}").close()
+
+
 STATES = {
+    "paid": lambda: paid().state(),
     "opening": lambda: ScriptedRun().state(),
     "waiting": lambda: ScriptedRun().play(200, 170, 170, 170).start().state(),
     "halted": lambda: ScriptedRun().play(200, 170, 170, 170, 150).conclude().state(),
@@ -127,6 +134,52 @@ def test_a_stopped_runs_recall_reads_not_measured_and_never_zero(view):
     recall = screen.words(screen.named(view, "Recall"))
     assert "not measured" in recall
     assert "0.000" not in recall
+
+
+def test_a_priced_ledger_leads_with_dollars_and_says_in_words_that_they_run_low(view):
+    view.show_run(STATES["paid"]())
+    ledger = screen.words(screen.named(view, "Ledger"))
+    assert ledger.index("$0.720003") < ledger.index("Target queries")
+    for said in ("72% of the $1.00 ceiling · running low", "95% band", "the ceiling stops the run"):
+        assert said in ledger
+
+    view.show_run(STATES["waiting"]())
+    ledger = screen.words(screen.named(view, "Ledger"))
+    assert ledger.index("target queries") < ledger.index("$0.00 of $25.00")
+    assert "95% band" not in ledger
+
+
+def test_a_halt_freezes_the_ledger_and_ends_its_projection(view):
+    view.show_run(ScriptedRun(rounds=1, llm=MODEL).counselled(500).close(100).conclude().state())
+    ledger = screen.words(screen.named(view, "Ledger"))
+    assert "Frozen at the halt in round 1" in ledger
+    assert "Projected" not in ledger
+    assert "Target alone comes from the search" in screen.words(screen.named(view, "Final figures"))
+
+
+def test_a_card_shows_the_language_models_part_and_why_the_judge_abstained(view):
+    view.show_run(STATES["paid"]())
+    stream = screen.words(screen.named(view, "Verdict stream"))
+    for said in (
+        "ABSTAINS\nNo answer came in time.",
+        "timed out · 800 ms · worst case $0.07",
+        "amount × 0.5: valid, 3 of 40 slipped",
+        "not valid: it names a column that cannot move",
+        "✓ Judge 1/5",
+        MARKUP,
+    ):
+        assert said in stream
+    assert "abstains · timed out" in screen.words(screen.named(view, "Health"))
+
+
+def test_a_run_with_no_workspace_is_inspected_from_its_events_and_offers_no_replay(view, qtbot):
+    view.show_run(STATES["paid"]())
+    screen.press(qtbot, view, "Inspect Metamorphic of round 3")
+    drawer = screen.named(view, "Inspect")
+    for said in ("Sandbox job", "1,200 in, 80 out", "d" * 64, "do not hold their text"):
+        assert said in screen.words(drawer)
+    assert list(screen.buttons(drawer)) == ["Close"]
+    assert screen.clipped(view) == []
 
 
 def test_nothing_of_one_run_is_left_when_another_is_shown(view, qtbot):

@@ -92,12 +92,12 @@ def test_a_full_self_test_does_not_inflate_the_projected_queries():
     [
         (10, 6_999_999, "calm"),
         (10, 7_000_000, "warning"),
-        (10, 9_000_000, "warning"),
-        (10, 9_000_001, "danger"),
+        (10, 8_999_999, "warning"),
+        (10, 9_000_000, "danger"),
         (0, 0, "calm"),
     ],
 )
-def test_spend_warns_at_seventy_percent_and_is_in_danger_past_ninety(ceiling, micros, level):
+def test_spend_warns_at_seventy_percent_and_is_in_danger_at_ninety(ceiling, micros, level):
     script = ScriptedRun(policy={"ceiling": ceiling}).start().close(spend_micros=micros)
     assert script.state().ledger.level == level
 

@@ -1,0 +1,1 @@
+"""The drawer that looks behind a verdict, and replays it."""

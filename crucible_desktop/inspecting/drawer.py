@@ -1,0 +1,80 @@
+"""Reads what stands behind a verdict and replays it, both off the UI thread."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.commands.inspection import Inspection, Subject, inspect, replay
+from crucible_core.commands.inspection_wording import heading, sections
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import Cancelled, CrucibleError, NeedsConsent
+from crucible_core.projections.live import LiveRun
+from crucible_desktop.consent import ConsentDialog
+from crucible_desktop.inspecting.replay_panel import ReplayPanel
+from crucible_desktop.inspecting.section import SectionPanel
+from crucible_desktop.job import Job
+from crucible_desktop.widgets.drawer import Drawer
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.repeater import Repeater
+from crucible_desktop.widgets.text import Paragraph
+
+WIDTH = 640
+FROM_FILE = (
+    "This run is from an evidence file, so only what its events hold is shown. The rerun check "
+    "on the Verify page is what replays it."
+)
+
+
+class InspectDrawer(Drawer):
+    def __init__(self, page: QWidget, workspace: Workspace | None) -> None:
+        """With no workspace, the run is from an evidence file."""
+        subject, origin = Paragraph(face="strong", tone="text"), Paragraph(FROM_FILE, "small")
+        problem, replaying, parts = Problem(), ReplayPanel(), Repeater(SectionPanel, gap=10)
+        super().__init__(page, "Inspect", subject, origin, problem, replaying, parts, width=WIDTH)
+        self._subject, self._problem, self._replay, self._parts = subject, problem, replaying, parts
+        origin.setVisible(workspace is None)
+        self._workspace = workspace
+        self._shown: Inspection | None = None
+        self._reading, self._replaying = Job(self), Job(self)
+        self.closed.connect(self._replaying.cancel)
+        replaying.button.clicked.connect(lambda: self._start_replay(allow_code=False))
+        replaying.cancel_button.clicked.connect(self._replaying.cancel)
+
+    def inspect(self, run: LiveRun, number: int, subject: Subject) -> None:
+        self._shown = None
+        self._subject.say(heading(subject, number))
+        self._problem.hide()
+        self._replay.hide()
+        self._parts.lines_for(())
+        self.open()
+        self._reading.begin(
+            partial(inspect, self._workspace, run, number, subject),
+            self._show_inspection,
+            lambda error: self._problem.say("It could not be inspected", str(error)),
+        )
+
+    def _show_inspection(self, inspection: Inspection) -> None:
+        self._shown = inspection
+        for panel, section in self._parts.lines_for(sections(inspection)):
+            panel.show_section(section)
+        self._replay.show_offer()
+        self._replay.setVisible(self._workspace is not None and inspection.event is not None)
+
+    def _start_replay(self, *, allow_code: bool) -> None:
+        if self._workspace is None or (shown := self._shown) is None:
+            return
+        self._problem.hide()
+        self._replay.show_working()
+        # An answer that comes after another verdict was opened is not about that one.
+        self._replaying.begin(
+            partial(replay, self._workspace, shown, allow_code, self._replaying.cancelled),
+            lambda done: self._replay.show_replay(done) if shown is self._shown else None,
+            lambda error: self._on_failed(error) if shown is self._shown else None,
+        )
+
+    def _on_failed(self, error: CrucibleError) -> None:
+        self._replay.show_offer()
+        if isinstance(error, NeedsConsent):
+            ConsentDialog(self, partial(self._start_replay, allow_code=True)).open()
+        elif not isinstance(error, Cancelled):
+            self._problem.say("It could not be replayed", str(error))

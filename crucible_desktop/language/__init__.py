@@ -1,0 +1,1 @@
+"""Setting a language model, and saying so before a review."""

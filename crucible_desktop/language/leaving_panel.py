@@ -1,0 +1,31 @@
+"""Exactly what a review would send, and where."""
+
+from collections.abc import Sequence
+
+from crucible_core.commands.language_model import Setting
+from crucible_core.errors import BadInput
+from crucible_core.llm.endpoint import is_local
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.steps import Steps
+from crucible_desktop.widgets.text import Paragraph
+
+RECORD = "Each prompt is kept in the workspace, and Inspect shows it as it was sent."
+
+
+def destination(setting: Setting) -> str:
+    """Raises BadInput."""
+    return f"{setting.url}, {'on' if is_local(setting.url) else 'outside'} this machine"
+
+
+class LeavingPanel(Panel):
+    def __init__(self) -> None:
+        super().__init__("What would leave")
+        self._where, self._lines = Paragraph(tone="text"), Steps()
+        self.add(self._where, self._lines, Paragraph(RECORD, "small", "muted"))
+
+    def show_leaving(self, setting: Setting, lines: Sequence[str]) -> None:
+        try:
+            self._where.say(f"With these settings, a review sends to {destination(setting)}:")
+        except BadInput:
+            self._where.say("Once the address is a valid one, a review sends to it:")
+        self._lines.show_steps(lines)

@@ -1,0 +1,78 @@
+"""The launcher's word that a language model is set, and its question about an unknown price."""
+
+from PySide6.QtWidgets import QFrame
+
+from crucible_core.commands.language_model import prices, read_setting, set_price
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import CrucibleError
+from crucible_desktop.language.leaving_panel import destination
+from crucible_desktop.language.price_line import PriceLine
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import column, holding, row
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.text import Paragraph
+
+QUESTION = (
+    "Its price is not known, and is never taken as free. Give dollars for a million tokens, "
+    "or 0 for a server of your own."
+)
+
+
+class LanguageNotice(QFrame):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        self.setAccessibleName("Language model in use")
+        self._workspace = workspace
+        self.needs_price = False
+        self._summary, self._problem = Paragraph(tone="text"), Problem()
+        self.settings_button, save = Button("Change…", "link"), Button("Save the price")
+        self._price = PriceLine()
+        question = Paragraph(QUESTION, "small", "warning")
+        self._question = holding(column(question, row((self._price, 1), save)))
+        top = row((self._summary, 1), self.settings_button)
+        self.setLayout(column(top, self._question, self._problem, margins=(14, 10)))
+        save.clicked.connect(self._save)
+        self.hide()
+
+    def refresh(self) -> None:
+        try:
+            setting = read_setting(self._workspace)
+            price = prices(self._workspace).get(setting.name) if setting else None
+        except CrucibleError as error:
+            self.needs_price = False
+            self._summary.say(str(error), "warning")
+            self._question.hide()
+            self.show()
+            return
+        self.needs_price = setting is not None and price is None
+        self.setVisible(setting is not None)
+        self._question.setVisible(self.needs_price)
+        if not self.needs_price:
+            self._problem.hide()
+        if setting:
+            rows = (
+                "Some rows’ values are sent." if setting.sees_rows else "No row’s values are sent."
+            )
+            cost = (
+                f" A million tokens cost ${price.input:g} in, ${price.output:g} out."
+                if price
+                else ""
+            )
+            uses = f"Reviews use the language model {setting.name} at {destination(setting)}."
+            self._summary.say(f"{uses} {rows}{cost}", "text")
+            if self._price.model != setting.name:
+                self._price.show_price(setting.name, None)
+
+    def ask_for_price(self) -> None:
+        self._problem.say("The review did not start", "Save the language model’s price first.")
+        self._price.setFocus()
+
+    def _save(self) -> None:
+        try:
+            price = self._price.price()
+            set_price(self._workspace, self._price.model, price.input, price.output)
+        except CrucibleError as error:
+            self._problem.say("The price was not saved", str(error))
+        else:
+            self.refresh()
