@@ -29,6 +29,11 @@ def store_key(provider: ProviderName, address: str | None, key: str) -> None:
             "The keyring is locked or missing, and a key is never kept in a file. "
             f"Unlock it, or set {variables_for(provider, url)}."
         ) from None
+    if secret_at_hand(_account(provider, url)) is None:
+        raise BadInput(
+            "The key is stored, but this keyring cannot be read without a prompt, and a run "
+            f"never waits for one. Set {variables_for(provider, url)}."
+        )
 
 
 def find_key(provider: ProviderName, url: str) -> Key | None:

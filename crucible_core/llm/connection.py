@@ -9,7 +9,16 @@ from crucible_core.llm.endpoint import OWN_ADDRESSES, Endpoint, is_local
 
 MAX_BODY_BYTES = 4 * 2**20
 _CONNECT_SECONDS = 10
-_PLAIN_HEADERS = {"accept", "anthropic-version", "content-length", "content-type", "host"}
+_PLAIN_HEADERS = {
+    "accept",
+    "anthropic-version",
+    "content-length",
+    "content-type",
+    "host",
+    "user-agent",
+    # The clients read this one back, to know that they should not parse the reply.
+    "x-stainless-raw-response",
+}
 
 
 def time_limit(endpoint: Endpoint) -> httpx2.Timeout:
@@ -23,7 +32,7 @@ def connection(endpoint: Endpoint) -> httpx2.Client:
     def on_request(request: httpx2.Request) -> None:
         if endpoint.address not in OWN_ADDRESSES.values():
             # The clients add headers from the environment, which are meant for the provider.
-            for name in set(request.headers) - _PLAIN_HEADERS - {"user-agent"}:
+            for name in set(request.headers) - _PLAIN_HEADERS:
                 del request.headers[name]
             if endpoint.key:
                 request.headers["authorization"] = f"Bearer {endpoint.key}"

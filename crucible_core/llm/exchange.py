@@ -72,7 +72,7 @@ class Exchange:
             case httpx2.HTTPError():
                 # The server had the request, so it may have done the work.
                 return Ending("cut_off", f"The reply broke off: {error}")
-        return Ending("rejected", f"The client failed: {type(error).__name__}: {error}")
+        return Ending("malformed", f"The client failed: {type(error).__name__}: {error}")
 
     def _cleaned(self, ending: Ending) -> Reply:
         is_answer = ending.status in ("answered", "refused", "cut_off", "malformed")
