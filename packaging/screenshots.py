@@ -75,6 +75,9 @@ def photograph_demo(workspace: Workspace, out: Path, spare: Path) -> str:
 
     page.open_run(run)
     save(window, (1440, 1080), out / "halted.png")
+    press(window, "Inspect")
+    save(window, SMALLEST, spare / "inspect.png")
+    press(window, "Close")
     # A live moment cannot be caught twice, so it is drawn again from the stored events.
     page.view.show_run(just_before_the_halting_round(workspace, run))
     page.view.header.cancel_button.show()
@@ -149,6 +152,8 @@ def photograph_signing(workspace: Workspace, run: str, out: Path) -> None:
     press(window, "Settings")
     save(window, SMALLEST, out / "settings.png")
     photograph_dialog(window, "Import PKCS#12…", out / "import.png")
+    press(window, "Language model")
+    save(window, SMALLEST, out / "language-model.png")
     window.close()
 
 

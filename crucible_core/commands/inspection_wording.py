@@ -73,13 +73,14 @@ def _verdict(inspection: Inspection) -> Section:
 def _job(run: LiveRun, job: OracleJob) -> Section:
     batch, worst = job.batch, job.batch.worst
     limit = "" if job.threshold is None else f"; it votes FAIL above {job.threshold:g}"
+    doubt = f"{job.vote.score:g}{limit}" if worst.row in batch.passed else "not measured"
     facts = (
         ("Target", f"{run.opened.target} ({run.opened.model_format})"),
         ("Verifier", run.verifier.verifier if run.verifier else "not recorded"),
         ("Isolation", _isolation(run)),
         ("Worst attempt", f"row {worst.row:,}: {describe_moves(worst.moves) or 'no move'}"),
         ("Target’s score", f"{worst.score:g}; it flags from {run.opened.spec.threshold:g}"),
-        ("Oracle’s score", f"{job.vote.score:g}{limit}"),
+        ("Oracle’s score", doubt),
         ("Rows tried", _rows(batch.rows)),
         ("Passed the target", _rows(batch.passed)),
         ("Voted FAIL on", _rows(job.vote.failed)),

@@ -27,7 +27,7 @@ from crucible_core.events.workspace import HaltRaised, RunSealed
 from crucible_core.projections.health import COMPONENTS, Health, health_shown_by
 from crucible_core.projections.ledger import BILLED, Billed, Ledger, ledger_of
 from crucible_core.projections.rounds import Round, advance_round, start_round
-from crucible_core.projections.tactics import CapturedTactic, capture
+from crucible_core.projections.tactics import CapturedTactic, Suggested, capture, count_suggested
 from crucible_core.projections.trend import Trend, trend_of
 from crucible_core.spec.schema import Policy
 
@@ -135,6 +135,10 @@ class LiveRun:
     @property
     def latest_proposal(self) -> TacticProposed | None:
         return next((each.proposal for each in reversed(self.rounds) if each.proposal), None)
+
+    @property
+    def suggested(self) -> Suggested:
+        return count_suggested(one for each in self.rounds for one in each.suggestions or ())
 
     @property
     def halted_at(self) -> int | None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from crucible_core.events.language import Suggestion
 from crucible_core.events.run import TacticCatalogued
 from crucible_core.events.values import OracleName, Tactic
 
@@ -15,6 +16,21 @@ class CapturedTactic:
     wins: int
     evades: tuple[OracleName, ...]
     """The oracles that passed every one of its wins."""
+
+
+@dataclass(frozen=True)
+class Suggested:
+    """How a language model's tactics fared. One that it repeats counts each time."""
+
+    tactics: int
+    valid: int
+    slipped: int
+
+
+def count_suggested(suggestions: Iterable[Suggestion]) -> Suggested:
+    made = list(suggestions)
+    valid = sum(each.tactic is not None for each in made)
+    return Suggested(len(made), valid, sum(each.slipped > 0 for each in made))
 
 
 def capture(before: CapturedTactic | None, entry: TacticCatalogued) -> CapturedTactic:

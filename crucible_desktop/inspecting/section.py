@@ -44,7 +44,7 @@ class _Verbatim(QPlainTextEdit):
         )
         room = self.rect().adjusted(0, 0, -40, 0)
         needed = metrics.boundingRect(room, wrapping, self.toPlainText()[:2000]).height()
-        self.setFixedHeight(min(needed, MOST_LINES * metrics.lineSpacing()) + 30)
+        self.setFixedHeight(min(needed, MOST_LINES * metrics.lineSpacing()) + 22)
 
 
 class _Text(QWidget):

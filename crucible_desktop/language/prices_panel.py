@@ -29,8 +29,11 @@ class PricesPanel(Panel):
         self.add(Paragraph(ABOUT, "small"), self._lines, self.problem, actions, SPARE)
 
     def show_prices(self, prices: Mapping[str, Price], current: str | None) -> None:
-        self._known = prices
         models = list(dict.fromkeys([*([current] if current else []), *sorted(prices)]))
+        if (prices, models) == (self._known, [line.model for line in self._shown]) and models:
+            # Saving the model beside it must not wipe a price that was being typed.
+            return
+        self._known = prices
         lines = self._lines.lines_for(models)
         for line, model in lines:
             line.show_price(model, prices.get(model))

@@ -28,16 +28,24 @@ class CatalogPanel(Panel):
     def __init__(self) -> None:
         super().__init__("Catalog")
         self._catalog: tuple[CapturedTactic, ...] = ()
-        self._empty = Paragraph("No tactic has slipped in this run.", "small", "muted")
+        self._empty = Paragraph(face="small", tone="muted")
+        self._suggested = Paragraph(face="small")
         self._entries = Repeater(_Entry)
         self._all = Button("Show all", "link")
         self._all.setCheckable(True)
         self._all.toggled.connect(self._draw)
         self.title_row.addWidget(self._all)
-        self.add(self._empty, self._entries, SPARE)
+        self.add(self._empty, self._entries, self._suggested, SPARE)
 
     def show_run(self, run: LiveRun) -> None:
-        self._catalog = run.catalog
+        self._catalog, suggested = run.catalog, run.suggested
+        own = " of the red agent’s own" if suggested.slipped else ""
+        self._empty.say(f"No tactic{own} has slipped in this run.")
+        self._suggested.say(
+            f"The language model suggested {formats.counted(suggested.tactics, 'tactic')}: "
+            f"{suggested.valid:,} valid, {suggested.slipped:,} slipped. See each round’s card."
+        )
+        self._suggested.setVisible(suggested.tactics > 0)
         self._draw()
 
     def _draw(self) -> None:

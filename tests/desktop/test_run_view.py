@@ -169,6 +169,7 @@ def test_a_card_shows_the_language_models_part_and_why_the_judge_abstained(view)
         MARKUP,
     ):
         assert said in stream
+    assert "suggested 6 tactics: 3 valid, 3 slipped" in screen.words(view)
     assert "abstains · timed out" in screen.words(screen.named(view, "Health"))
 
 
