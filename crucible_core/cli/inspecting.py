@@ -79,6 +79,8 @@ def _print_replay(replayed: "Replay") -> None:
 
 
 def _as_json(found: "Inspection", replayed: "Replay | None") -> dict[str, object]:
+    from crucible_core.commands.inspection_wording import TEMPERATURES
+
     event, job, run = found.event, found.job, found.run
     model = run.opened.options.llm
     return {
@@ -99,7 +101,7 @@ def _as_json(found: "Inspection", replayed: "Replay | None") -> dict[str, object
             each.call.made.model_dump(mode="json", exclude={"round", "prompt", "reply"})
             | {
                 "model": model and model.name,
-                "temperature": 0,
+                "temperature": model and TEMPERATURES[model.provider],
                 "latency_ms": each.call.latency_ms,
                 "prompt_sha256": each.call.made.prompt,
                 "reply_sha256": each.call.made.reply,

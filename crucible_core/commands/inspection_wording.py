@@ -14,6 +14,11 @@ from crucible_core.projections.wording import STATUS_WORDS, describe_moves
 
 Named = tuple[str, str]
 
+TEMPERATURES = {
+    "anthropic": "the provider’s default: none is sent",
+    "openai": "0; but OpenAI’s own servers are sent none, and use their default",
+}
+"""A run does not record the server's address, so this is the rule and not an observation."""
 WITHHELD = "The events name the prompt and the reply by their hashes, and do not hold their text."
 
 
@@ -103,7 +108,7 @@ def _call(run: LiveRun, exchange: Exchange) -> Section:
     worst_case = " (the worst case: the server gave no usable count)" if made.estimated else ""
     facts = (
         ("Model", f"{model.name} ({model.provider})" if model else "not recorded"),
-        ("Temperature", "0"),
+        ("Temperature", TEMPERATURES[model.provider] if model else "not recorded"),
         ("Status", STATUS_WORDS[made.status]),
         ("Tokens", f"{made.input_tokens:,} in, {made.output_tokens:,} out{worst_case}"),
         ("Cost", exact_dollars(made.spend_micros)),

@@ -1,7 +1,6 @@
 """One part of an inspection: named facts, then long texts exactly as they were recorded."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QResizeEvent, QTextDocument
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from crucible_core.commands.inspection_wording import Section
@@ -12,7 +11,8 @@ from crucible_desktop.widgets.repeater import Repeater
 from crucible_desktop.widgets.text import Paragraph, Text
 
 NAME_WIDTH = 116
-MOST_LINES = 12
+MOST_LINES = 14
+FRAME = 10
 
 
 class _Fact(QWidget):
@@ -38,13 +38,14 @@ class _Verbatim(QPlainTextEdit):
         self._fit()
 
     def _fit(self) -> None:
-        metrics, wrapping = (
-            self.fontMetrics(),
-            Qt.TextFlag.TextWordWrap | Qt.TextFlag.TextWrapAnywhere,
-        )
-        room = self.rect().adjusted(0, 0, -40, 0)
-        needed = metrics.boundingRect(room, wrapping, self.toPlainText()[:2000]).height()
-        self.setFixedHeight(min(needed, MOST_LINES * metrics.lineSpacing()) + 22)
+        # A plain text edit lays out only the lines in view, so a rich document measures them.
+        draft = QTextDocument()
+        draft.setDefaultFont(self.font())
+        draft.setDefaultTextOption(self.document().defaultTextOption())
+        draft.setPlainText(self.toPlainText()[:2000])
+        draft.setTextWidth(self.width() - FRAME - self.verticalScrollBar().sizeHint().width())
+        tallest = MOST_LINES * self.fontMetrics().lineSpacing()
+        self.setFixedHeight(min(round(draft.size().height()), tallest) + FRAME)
 
 
 class _Text(QWidget):
