@@ -1,7 +1,7 @@
 """The language model's part in a round: it suggests tactics, reads the relations and judges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from crucible_core.data.case import Case
 from crucible_core.data.table import Indices
@@ -25,6 +25,7 @@ from crucible_core.red.catalog import try_catalog
 from crucible_core.red.search import Opponent
 
 _LONGEST_REASON = 400
+_OVERRAN = "the server counted more tokens than it was allowed, so it is asked no more"
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,7 @@ class Panel:
         self._counsel = counsel
         self._case = case
         self._prey = prey
-        # Once a call is paid for, the round goes on to record it.
-        self._opponent = replace(opponent, checkpoint=lambda: None)
+        self._opponent = opponent
         self._verifier = verifier
 
     def hear(
@@ -74,7 +74,9 @@ class Panel:
 
     def _vote(self, number: int, judgement: Judgement | None) -> JudgeVoted:
         if judgement is None:
-            why = STATUS_WORDS[self._counsel.status]
+            why = (
+                STATUS_WORDS[status] if (status := self._counsel.status) != "answered" else _OVERRAN
+            )
             return JudgeVoted(round=number, verdict="abstain", observation=why)
         reason = one_line(judgement.reason, _LONGEST_REASON)
         return JudgeVoted(round=number, verdict=judgement.verdict, observation=reason)

@@ -63,7 +63,9 @@ def play(
     course, target = Course(opening), sample.target
     counsel = None
     if (model := opening.options.llm) and provider:
-        counsel = Counsel(model, provider, Purse(target, opening.options, opening.spec.policy))
+        counsel = Counsel(
+            model, provider, Purse(target, opening.options, opening.spec.policy), checkpoint
+        )
     commits = _Arena(sample, opening, course, checkpoint, counsel).commits()
     with sharing_cores(target.in_parallel):
         while not course.is_over:
@@ -110,7 +112,7 @@ class _Arena:
         self._checkpoint = checkpoint
         self._catalog = list(opening.inherited.catalog)
         """The agent's own. A language model's tactics stay out, so it does no worse with one."""
-        self._all_tactics = dict.fromkeys(self._catalog)
+        self._all_tactics = dict.fromkeys(self._catalog + list(opening.inherited.suggested))
         self._lesson: Lesson | None = None
 
     def commits(self) -> Iterator[Commit]:
@@ -175,7 +177,6 @@ class _Arena:
         tallied = tally(batch, votes, judge, hearing.witnesses())
         opinions = None
         if self._counsel:
-            self._checkpoint()
             panel = Panel(self._counsel, self._case, self._prey, self._opponent, self._verifier)
             opinions = panel.hear(proposal.tactic, votes, tallied, list(self._all_tactics))
             judge, tallied = opinions.judge, tally(batch, votes, opinions.judge, tallied.witnesses)

@@ -1,15 +1,17 @@
 """Choosing among patches on the calibrate fold. No gate or reserve row plays any part."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from crucible_core.blue.candidates import capture, recipes
 from crucible_core.data.case import Case
+from crucible_core.errors import CeilingReached
 from crucible_core.events.blue import Candidate, Trial
 from crucible_core.events.values import Recipe, Tactic
-from crucible_core.llm.answers import Patches
+from crucible_core.llm.answers import Patches, ProposedPatch
 from crucible_core.llm.counsel import Counsel
 from crucible_core.llm.prompts import blue_prompt
 from crucible_core.oracles.building import Workshop
@@ -48,8 +50,11 @@ def compare_patches(
     ground = _ProvingGround(case, current, opponent)
     workshop = Workshop(case, current.target, case.spec.policy.false_alarm_budget)
     standing = ground.attack(current)
-    answer = counsel.ask(0, "blue", blue_prompt(case.spec, tactics), Patches) if counsel else None
-    proposed = answer.patches if answer else []
+    proposed: list[ProposedPatch] = []
+    # The built-in patches need no language model, so a ceiling that rules it out ends nothing.
+    with suppress(CeilingReached):
+        if counsel and (answer := counsel.ask(0, "blue", blue_prompt(case.spec, tactics), Patches)):
+            proposed = answer.patches
     tried: list[tuple[Recipe, Trial]] = []
     built: dict[str, Verifier] = {}
     for number, recipe in enumerate(listed := recipes(tactics, proposed), start=1):

@@ -52,8 +52,6 @@ class Try:
         self, halt: Halt, halted: HaltedRun, checkpoint: Callable[[], None], counsel: Counsel | None
     ) -> None:
         self._counsel = counsel
-        self.blobs: list[bytes] = []
-        """The prompts and replies that `compare` names."""
         self._halt = halt
         self._halted = halted
         proposals = Proposals(halted.case, halted.verifier.target)
@@ -73,16 +71,12 @@ class Try:
                 on_step,
             )
         self._patch = comparison.kept
-        calls = self._counsel.take_calls() if self._counsel else []
-        self.blobs = [blob for call in calls for blob in call.blobs]
         return PatchesCompared(
             run=self._halt.raised.run,
             halt=self._halt.raised.halt,
             tactics=comparison.tactics,
             current=comparison.current,
             candidates=comparison.candidates,
-            llm=self._counsel.model if self._counsel else None,
-            calls=tuple(call.record for call in calls),
         )
 
     def judge(self, unseen: Unseen, on_step: OnStep) -> PatchJudged:

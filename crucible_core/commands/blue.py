@@ -16,7 +16,7 @@ from crucible_core.commands.runs import opening_of, read_events, workspace_event
 from crucible_core.commands.sources import stored_inputs
 from crucible_core.commands.unseen import UsedRows
 from crucible_core.commands.workspace import Workspace
-from crucible_core.events.blue import HaltLifted, ReserveSpent
+from crucible_core.events.blue import HaltLifted, PatchesAsked, ReserveSpent
 from crucible_core.events.run import CatalogTested, TacticCatalogued
 from crucible_core.llm.counsel import Counsel
 from crucible_core.llm.purse import Purse
@@ -52,12 +52,16 @@ def run_blue(
         offer = used.fresh(fresh_file, target) if fresh_file else used.unspent_slice(run, target)
 
         purse = Purse(target, opening_of(store, run)[0].options, halt.raised.policy)
-        counsel = Counsel(*language_model, purse) if language_model else None
+        counsel = None
+        if language_model:
+            model, provider = language_model
+            counsel = Counsel(model, provider, purse, checkpoint_of(cancel))
         attempt = Try(halt, halted, checkpoint_of(cancel), counsel)
         failed = Halts(records).failed_patches(halt.raised.model)
-        compared = attempt.compare(failed, lambda step, share: on_step(step, share / 2))
-        for blob in attempt.blobs:
-            store.put_blob(blob)
+        try:
+            compared = attempt.compare(failed, lambda step, share: on_step(step, share / 2))
+        finally:
+            _note_calls(store, halt, counsel)
         if compared.kept is None:
             note(store, [compared])
         else:
@@ -86,6 +90,20 @@ def run_blue(
                 ]
                 note(store, [judged, *lifts])
         return Halts(workspace_events(store)).by_id[halt.raised.halt]
+
+
+def _note_calls(store: Store, halt: Halt, counsel: Counsel | None) -> None:
+    if counsel and (calls := counsel.take_calls()):
+        asked = PatchesAsked(
+            run=halt.raised.run,
+            halt=halt.raised.halt,
+            llm=counsel.model,
+            calls=tuple(call.record for call in calls),
+        )
+        with store.transaction():
+            for blob in (blob for call in calls for blob in call.blobs):
+                store.put_blob(blob)
+            note(store, [asked])
 
 
 def _halted_run(store: Store, run: str, inputs: Inputs) -> HaltedRun:

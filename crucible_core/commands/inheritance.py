@@ -53,11 +53,16 @@ def earlier_witnesses(store: Store, runs: Sequence[RunListing], case: Case) -> t
     return tuple(witnesses.values())
 
 
-def earlier_tactics(store: Store, runs: Sequence[RunListing], case: Case) -> tuple[Tactic, ...]:
+def earlier_tactics(
+    store: Store,
+    runs: Sequence[RunListing],
+    case: Case,
+    kind: type[TacticCatalogued | TacticsSuggested],
+) -> tuple[Tactic, ...]:
     """The latest of those that move only what this spec lets move."""
     tactics: dict[Tactic, None] = {}
     for listing in reversed(runs):
-        for event in read_events(store, listing.run, [TacticCatalogued, TacticsSuggested]):
+        for event in read_events(store, listing.run, [kind]):
             if isinstance(event.decision, TacticCatalogued):
                 tactics[event.decision.tactic] = None
             elif isinstance(event.decision, TacticsSuggested):

@@ -23,7 +23,8 @@ from crucible_core.commands.sources import function_inputs, keep_source
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, Cancelled
 from crucible_core.events.base import Event, InputFiles, Provenance
-from crucible_core.events.run import Inherited, RunOpened
+from crucible_core.events.language import TacticsSuggested
+from crucible_core.events.run import Inherited, RunOpened, TacticCatalogued
 from crucible_core.events.values import Options
 from crucible_core.evidence.identity import Identity
 from crucible_core.policy.halts import Halts
@@ -148,7 +149,8 @@ def _open(
         earlier = related_runs(store, records, case, marks)
         inherited = Inherited(
             witnesses=earlier_witnesses(store, earlier, case),
-            catalog=earlier_tactics(store, earlier, case),
+            catalog=earlier_tactics(store, earlier, case, TacticCatalogued),
+            suggested=earlier_tactics(store, earlier, case, TacticsSuggested),
             halts=admitted.halts,
             override=admitted.override,
             patch=admitted.patch,

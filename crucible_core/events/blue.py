@@ -46,6 +46,16 @@ class Candidate(Record):
     fate: Literal["kept", "beaten", "no_gain", "over_budget", "failed_before"]
 
 
+class PatchesAsked(AboutHalt):
+    """The calls to a language model, whose patches are tried after the built-in ones. It is stored
+    even if the try then ends early."""
+
+    kind = "blue.asked"
+
+    llm: LanguageModel
+    calls: Annotated[tuple[ModelCalled, ...], Field(max_length=16)]
+
+
 class PatchesCompared(AboutHalt):
     kind = "blue.compared"
 
@@ -53,9 +63,6 @@ class PatchesCompared(AboutHalt):
     """Captured on the attack fold, for the candidates to learn from."""
     current: Trial
     candidates: tuple[Candidate, ...]
-    llm: LanguageModel | None = None
-    calls: Annotated[tuple[ModelCalled, ...], Field(max_length=16)] = ()
-    """To the language model, whose patches are tried after the built-in ones."""
 
     @property
     def kept(self) -> Candidate | None:

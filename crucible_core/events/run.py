@@ -52,6 +52,8 @@ class Inherited(Record):
     witnesses: Witnesses = ()
     """Earlier evasions of gate rows, which the full self-test retries."""
     catalog: Annotated[tuple[Tactic, ...], Field(max_length=1000)] = ()
+    suggested: Annotated[tuple[Tactic, ...], Field(max_length=1000)] = ()
+    """A language model's tactics that slipped. Only the full self-test tries them."""
     halts: tuple[str, ...] = ()
     """Every halt that its target has had."""
     override: InheritedOverride | None = None

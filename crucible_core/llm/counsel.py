@@ -1,6 +1,6 @@
 """Asking a language model within a ceiling. Every request is paid for and recorded."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from hashlib import sha256
 from time import perf_counter
@@ -22,7 +22,7 @@ GIVE_UP_AFTER = 3
 _FRAMING_TOKENS = 1_000
 """What a provider may add to a prompt. For the rest, no token is shorter than a byte."""
 _WORTH_A_RETRY = {"rate_limited", "server_error", "timed_out", "unreachable"}
-_NO_WORK_DONE = {"unauthorised", "rate_limited", "server_error", "rejected"}
+_NO_WORK_DONE = {"unauthorised", "rate_limited", "server_error", "rejected", "unreachable"}
 
 
 @dataclass(frozen=True)
@@ -34,22 +34,27 @@ class Call:
 
 
 class Counsel:
-    def __init__(self, model: LanguageModel, provider: Provider, purse: Purse) -> None:
+    def __init__(
+        self, model: LanguageModel, provider: Provider, purse: Purse, checkpoint: Callable[[], None]
+    ) -> None:
+        self._checkpoint = checkpoint
         self.model = model
         self._provider = provider
         self._purse = purse
         self._calls: list[Call] = []
         self._silences = 0
+        self._overran = False
+        """The server counted more than it was allowed, so no ceiling can be kept with it."""
         self.status: Status = "answered"
         """Of the last request."""
 
     def ask(self, number: int, role: Role, prompt: Prompt, wanted: type[Wanted]) -> Wanted | None:
         """None if there is no usable answer, and `status` says why. Raises CeilingReached."""
-        if self._silences >= GIVE_UP_AFTER or self.status == "unauthorised":
+        if self._silences >= GIVE_UP_AFTER or self._overran or self.status == "unauthorised":
             return None
         for attempt in range(1, ATTEMPTS + 1):
             answer = self._request(number, role, prompt, attempt)
-            if self.status not in _WORTH_A_RETRY:
+            if self._overran or self.status not in _WORTH_A_RETRY:
                 break
         silent = self.status in _WORTH_A_RETRY or self.status == "rejected"
         self._silences = self._silences + 1 if silent else 0
@@ -61,6 +66,7 @@ class Counsel:
         return calls
 
     def _request(self, number: int, role: Role, prompt: Prompt, attempt: int) -> Answer | None:
+        self._checkpoint()
         content = prompt.content
         worst = (len(content) + _FRAMING_TOKENS, prompt.max_tokens)
         self._purse.require(token_cost(*worst, self.model))
@@ -71,6 +77,7 @@ class Counsel:
         self.status = "malformed" if reply.status == "answered" and not answer else reply.status
         counted = _counted(reply, worst)
         tokens = counted or worst
+        self._overran |= counted is None and reply.output_tokens is not None
         blobs = (content, reply_bytes(reply))
         record = ModelCalled(
             round=number,
@@ -90,7 +97,6 @@ class Counsel:
 
 
 def _counted(reply: Reply, worst: tuple[int, int]) -> tuple[int, int] | None:
-    """A count above the worst case cannot be true."""
     if reply.input_tokens is None or reply.output_tokens is None:
         return (0, 0) if reply.status in _NO_WORK_DONE else None
     is_possible = reply.input_tokens <= worst[0] and reply.output_tokens <= worst[1]

@@ -23,7 +23,7 @@ class Prompt:
 
 class Provider(Protocol):
     def ask(self, prompt: Prompt, attempt: int) -> Reply:
-        """One request at temperature 0, with no retry of its own, since each is paid for.
+        """One request, with no retry of its own, since each is paid for.
 
         `attempt` counts from 1, and a later one first waits as the server asked or by backing off.
         It never raises, and no key is left in the reply's text.

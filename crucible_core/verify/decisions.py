@@ -103,7 +103,7 @@ class _RunReader:
         self._ceiling = ceiling_micros(opening.options, opening.spec.policy)
         self._slipped: set[int] = set()
         """The gate's units that have an evasion so far."""
-        self._catalog = dict.fromkeys(opening.inherited.catalog)
+        self._catalog = dict.fromkeys(opening.inherited.catalog + opening.inherited.suggested)
 
     def read(self) -> None:
         cursor = self._cursor

@@ -10,6 +10,7 @@ from crucible_core.events.blue import (
     AboutHalt,
     HaltLifted,
     OverrideRecorded,
+    PatchesAsked,
     PatchesCompared,
     PatchJudged,
     ReserveSpent,
@@ -54,6 +55,10 @@ class _HistoryReader:
                 case OverrideRecorded():
                     self._open_halt(record)
                     cursor.require(not self._halts.override(record.override), "repeats an override")
+                case PatchesAsked():
+                    self._open_halt(record)
+                    for call in record.calls:
+                        check_call(cursor, call, record.llm)
                 case PatchesCompared():
                     self._comparison(record, self._open_halt(record))
                 case PatchJudged():
@@ -103,8 +108,6 @@ class _HistoryReader:
         tried = [(each.recipe, each.trial) for each in compared.candidates]
         for trial in (compared.current, *(trial for _, trial in tried)):
             check_figures(cursor, trial.recall, trial.false_alarms)
-        for call in compared.calls:
-            check_call(cursor, call, compared.llm)
         failed = self._halts.failed_patches(halt.raised.model)
         due = rank_candidates(compared.current, tried, halt.raised.policy, failed)
         cursor.compare(compared, compared.model_copy(update={"candidates": due}))

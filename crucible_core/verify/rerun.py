@@ -1,6 +1,6 @@
 """The `rerun` check: the inputs and the seed give the same decisions, byte for byte."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 from crucible_core.arena.inputs import Inputs
@@ -8,6 +8,7 @@ from crucible_core.arena.rounds import play
 from crucible_core.arena.sample import take_sample
 from crucible_core.errors import Cancelled
 from crucible_core.events.base import Decision
+from crucible_core.events.language import ModelCalled
 from crucible_core.events.run import RunConcluded, RunOpened, RunStopped
 from crucible_core.llm.counsel import Recorded
 from crucible_core.projections.typed import decision_bytes
@@ -26,7 +27,7 @@ def check_rerun(
     on_event: Callable[[int], None],
 ) -> Finding:
     """Raises Drift at the first difference, so a record gets no more work than it has shown."""
-    recorded = iter(events)
+    recorded = _without_abandoned_calls(events)
     last = next(recorded)
     recorded_replies = Recorded(replies)
     sample = take_sample(inputs, opening.options)
@@ -34,7 +35,7 @@ def check_rerun(
     with closing(play(sample, opening, checkpoint, recorded_replies)) as commits:
         due = (entry.decision for commit in commits for entry in commit)
         for last in recorded:
-            cause = parse_strict(last.decision)["cause"] if last.kind == RunStopped.kind else None
+            cause = _cause_of(last)
             if cause == "cancelled":
                 break
             decision = next(due, None)
@@ -52,6 +53,21 @@ def check_rerun(
     reused = recorded_replies.reused
     note = f" {reused:,} recorded replies of its language model were reused." if reused else ""
     return Finding("MATCH", f"The seed gives the same {extent}.{note}")
+
+
+def _cause_of(event: StoredEvent) -> str | None:
+    return parse_strict(event.decision)["cause"] if event.kind == RunStopped.kind else None
+
+
+def _without_abandoned_calls(events: Iterable[StoredEvent]) -> Iterator[StoredEvent]:
+    """Calls that were paid for just before a cancellation belong to no round that was played."""
+    calls: list[StoredEvent] = []
+    for event in events:
+        if event.kind == ModelCalled.kind:
+            calls.append(event)
+            continue
+        yield from [event] if _cause_of(event) == "cancelled" else [*calls, event]
+        calls = []
 
 
 def _compare(stored: StoredEvent, due: Decision | None) -> None:

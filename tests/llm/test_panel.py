@@ -1,14 +1,17 @@
 """A review with a scripted language model in the place of a provider."""
 
 import json
+import threading
 from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crucible_core.commands.review import prepare, run_review
+from crucible_core.commands.workspace import Workspace
 from crucible_core.events.language import Reply
-from crucible_core.events.values import LanguageModel
+from crucible_core.events.values import LanguageModel, Options
 from tests import cases
 from tests.command_line import crucible, decisions_of, review
 from tests.evidence_files import Forgery, export, unzip, verdicts, verify
@@ -158,3 +161,21 @@ def test_the_blue_loop_tries_a_proposed_patch_beside_its_own(tmp_path):
     assert tried["candidates"][-1]["name"].endswith("(Property fuzz leads)")
     assert len(tried["candidates"]) == 10
     assert crucible("verify", "--workspace", workspace).status == 0
+
+
+def test_a_cancel_ends_the_calls_at_once_and_what_was_paid_is_recorded(files, tmp_path):
+    cancel, provider = threading.Event(), Scripted()
+    answer = provider.ask
+    provider.ask = lambda *request: cancel.set() or answer(*request)
+    prepared = prepare(*vars(files).values(), Options())
+    with_model(provider, run_review, Workspace(tmp_path), prepared, None, cancel)
+    summary = crucible("show", "last", "--workspace", tmp_path, "--json").json
+    assert (summary["outcome"], len(provider.prompts), summary["spend"]) == ("stopped", 1, 0.0027)
+    assert crucible("verify", "--workspace", tmp_path).status == 0
+
+
+def test_a_server_that_counts_more_than_it_was_allowed_is_asked_no_more(files, tmp_path):
+    provider = Scripted([("answered", 10**6)])
+    with_model(provider, review, files, tmp_path, rounds=2)
+    assert len(provider.prompts) == 1
+    assert {vote["verdict"] for vote in decisions_of(tmp_path, "judge.voted")} == {"abstain"}
