@@ -18,7 +18,7 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_core.events.language import Status
 from crucible_core.events.values import LanguageModel
-from crucible_core.llm.endpoint import TIME_LIMIT_SECONDS, Endpoint
+from crucible_core.llm.endpoint import TIME_LIMIT_SECONDS, Endpoint, is_local
 
 if TYPE_CHECKING:
     from crucible_core.llm.provider import Provider
@@ -72,6 +72,10 @@ def save_setting(workspace: Workspace, setting: Setting, price: Price | None = N
     setting = checked(setting)
     priced = {setting.name: _price(price.input, price.output)} if price else {}
     with changing(workspace) as contents:
+        # What was free on a server of one's own is not known to be free elsewhere.
+        moved = contents.setting is None or contents.setting.url != setting.url
+        if moved and not is_local(setting.url) and contents.prices.get(setting.name) == Price(0, 0):
+            del contents.prices[setting.name]
         contents.setting = setting
         contents.prices |= priced
 

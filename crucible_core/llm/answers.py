@@ -73,8 +73,8 @@ def object_of(**fields: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def list_of(item: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "array", "items": item}
+def list_of(item: dict[str, Any], most: int) -> dict[str, Any]:
+    return {"type": "array", "items": item, "minItems": 1, "maxItems": most}
 
 
 def one_of(*words: str) -> dict[str, Any]:

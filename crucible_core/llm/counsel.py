@@ -56,7 +56,8 @@ class Counsel:
             answer = self._request(number, role, prompt, attempt)
             if self._overran or self.status not in _WORTH_A_RETRY:
                 break
-        silent = self.status in _WORTH_A_RETRY or self.status == "rejected"
+        broke_off = self.status != "answered" and self._calls[-1].record.estimated
+        silent = broke_off or self.status in (*_WORTH_A_RETRY, "rejected")
         self._silences = self._silences + 1 if silent else 0
         return answer if isinstance(answer, wanted) else None
 

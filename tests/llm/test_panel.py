@@ -137,7 +137,7 @@ ENDINGS = st.tuples(
 
 
 @settings(max_examples=12)
-@given(st.lists(ENDINGS, max_size=12), st.integers(0, 70_000), st.sampled_from([0, 0.002]))
+@given(st.lists(ENDINGS, max_size=12), st.integers(0, 100_000), st.sampled_from([0, 0.002]))
 def test_spend_never_passes_the_ceiling_and_is_the_sum_of_its_events(
     files, tmp_path_factory, endings, ceiling_micros, price
 ):

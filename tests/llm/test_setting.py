@@ -10,9 +10,11 @@ import keyring
 import pytest
 
 from crucible_core.commands.language_model import (
+    Price,
     Setting,
     configured,
     key_source,
+    prices,
     save_setting,
     set_price,
     store_key,
@@ -193,3 +195,10 @@ def test_a_keyring_that_could_only_be_read_with_a_prompt_is_not_relied_on(monkey
     monkeypatch.setattr(keyring, "get_keyring", lambda: wallet)
     with pytest.raises(BadInput, match="without a prompt"):
         store_key("openai", None, KEY)
+
+
+def test_a_price_of_nothing_does_not_follow_a_model_to_another_machine(tmp_path):
+    workspace = Workspace(tmp_path)
+    save_setting(workspace, Setting("openai", "m", "http://127.0.0.1:9/v1", False), Price(0, 0))
+    save_setting(workspace, Setting("openai", "m", "https://models.example/v1", False))
+    assert "m" not in prices(workspace)
