@@ -24,7 +24,7 @@ def attack(
 ) -> None:
     """Attack the model alone, with no verifier, on every flagged positive."""
     with Bar("Reading the model and the rows") as bar:
-        from crucible_core.commands.attacking import attack_files
+        from crucible_core.commands.attacking import PROOF_NODES, attack_files
 
         result = attack_files(
             spec, model, data, out, prove=prove, allow_code=allow_code, on_step=bar.show
@@ -39,4 +39,7 @@ def attack(
     if result.proven_safe is None:
         say(f"The search found no way for the other {result.undecided:,}; there may still be one.")
     else:
-        say(f"{result.proven_safe:,} are proven safe, and {result.undecided:,} are undecided.")
+        say(
+            f"{result.proven_safe:,} are proven safe, and {result.undecided:,} are undecided "
+            f"within {PROOF_NODES:,} nodes a row."
+        )

@@ -25,6 +25,8 @@ from crucible_core.targets.frames import as_frame
 from crucible_core.targets.target import Target
 
 DOUBLINGS = 2
+PROOF_NODES = 20_000
+"""A row's budget. A run allows far fewer, since it must not keep a reviewer waiting."""
 _BLOCK_ROWS = 4096
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -106,7 +108,7 @@ def attack(
 
             if prove:
                 on_step("Proving", start / len(first))
-                thorough.prove()
+                thorough.prove(PROOF_NODES)
             thorough.run(DOUBLINGS, on_step=report)
             thorough.search.shrink(sizes=True)
             slipped[block], values[block] = thorough.search.slipped, thorough.search.best

@@ -10,7 +10,7 @@ from crucible_core.events.run import SearchPass, SearchPoint
 from crucible_core.policy.conditions import has_levelled_off
 from crucible_core.randomness import stream
 from crucible_core.red.focus import EVEN_GENERATIONS
-from crucible_core.red.proof import prove
+from crucible_core.red.proof import NODES, prove
 from crucible_core.red.proposals import GENERATION
 from crucible_core.red.search import Opponent, Search
 
@@ -37,12 +37,11 @@ class ThoroughSearch:
             return None
         return self._safe
 
-    def prove(self, nodes: int | None = None) -> None:
+    def prove(self, nodes: int = NODES) -> None:
         """Its witnesses are where the search starts."""
         target, checkpoint = self._opponent.proposals.target, self._opponent.checkpoint
         before = target.queries
-        budget = {} if nodes is None else {"nodes": nodes}
-        proof = prove(self._case, target, self._rows, checkpoint, **budget)
+        proof = prove(self._case, target, self._rows, checkpoint, nodes)
         self._safe = proof.safe
         self.search.offer(np.flatnonzero(proof.evadable), proof.values[proof.evadable])
         self._queries += target.queries - before
