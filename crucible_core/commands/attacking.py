@@ -11,7 +11,7 @@ from crucible_core.commands.review import prepare
 from crucible_core.data.case import Case
 from crucible_core.data.reading import read_table
 from crucible_core.data.table import Floats, Indices
-from crucible_core.errors import BadInput
+from crucible_core.errors import BadInput, TargetFailed
 from crucible_core.events.values import Options, SearchBudget
 from crucible_core.oracles.verifier import TargetAlone
 from crucible_core.red.baseline import flagged_positives
@@ -82,7 +82,12 @@ def attack_files(
         cells = found.rows[:, [case.layout.position(name) for name in kinds]]
         texts = {code: _as_text(text) for code, text in case.layout.texts.items()}
         frame = as_frame(cells, kinds, texts).rename(columns=_as_text)
-        frame.insert(0, "row", found.indices + 1, allow_duplicates=True)
+        frame.insert(
+            0,
+            "row number" if "row" in case.layout.positions else "row",
+            found.indices + 1,
+            allow_duplicates=True,
+        )
         frame.to_csv(file, index=False, lineterminator="\n")
     return found.result
 
@@ -93,9 +98,9 @@ def attack(
     opponent, attempts = Opponent(Proposals(case, target), TargetAlone(target)), SearchBudget().full
     with sharing_cores(target.in_parallel):
         every = flagged_positives(case, target, np.arange(len(case.rows)))
-        _, first, copy_of = np.unique(
-            case.deal.row_keys[every], return_index=True, return_inverse=True
-        )
+        # The target may read the group, so rows are copies only within one.
+        keys = np.column_stack([case.deal.row_keys[every], case.deal.unit_keys[every]])
+        _, first, copy_of = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         slipped, safe = np.zeros((2, len(first)), dtype=bool)
         values = np.empty((len(first), len(case.moves.columns)))
         for start in range(0, len(first), _BLOCK_ROWS):
@@ -112,6 +117,11 @@ def attack(
             thorough.run(DOUBLINGS, on_step=report)
             thorough.search.shrink(sizes=True)
             slipped[block], values[block] = thorough.search.slipped, thorough.search.best
+            if thorough.proof_is_contradicted:
+                raise TargetFailed(
+                    "The search evaded a row that was proven safe, so Crucible misreads this "
+                    "model's trees. Leave out --prove."
+                )
             if (proven := thorough.proven_safe) is not None:
                 safe[block] = proven
     evaded = slipped[copy_of]

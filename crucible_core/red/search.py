@@ -13,6 +13,7 @@ from typing import Protocol
 import numpy as np
 
 from crucible_core.data.moves import Reach
+from crucible_core.data.rules import differs
 from crucible_core.data.table import Flags, Floats, Indices
 from crucible_core.events.values import ORACLES, Tactic
 from crucible_core.oracles.verifier import HELD, SLIPPED
@@ -97,8 +98,8 @@ class Search:
         movable = among & self.reach.free.any(axis=1)
         for _ in range(-(-attempts // GENERATION)):
             due = movable & ~self.slipped
+            self._take_next_way()
             if focused:
-                self._take_next_way()
                 due = due_rows(self.least, due, self._generation)
             self._generation += 1
             givers = np.flatnonzero(self.slipped if self.slipped.any() else self.passed_target)
@@ -136,6 +137,32 @@ class Search:
                 self._opponent.checkpoint()
                 self._take_back(indices, slot, _SHRINK_STEPS)
                 self._take_back(indices, slot, _SHRINK_STEPS, share=1 / _SHRINK_STEPS)
+                self._round_off(indices, slot)
+
+    def _round_off(self, indices: Indices, slot: int) -> None:
+        """An evasion on the very edge of a split would not survive being written down."""
+        if self._space.columns[slot].whole:
+            return
+        rows = self._movers(indices, slot)
+        reach, values = self.reach.take(np.repeat(rows, 2)), np.repeat(self.best[rows], 2, axis=0)
+        ends = zip(
+            self.reach.start[rows, slot].tolist(), self.best[rows, slot].tolist(), strict=True
+        )
+        values[:, slot] = [cell for start, end in ends for cell in _round_neighbours(start, end)]
+        self._adopt(rows, reach, values, np.ones(len(values), dtype=bool))
+
+    def _movers(self, indices: Indices, slot: int) -> Indices:
+        return indices[differs(self.reach.start[indices, slot], self.best[indices, slot])]
+
+    def _adopt(self, rows: Indices, reach: Reach, values: Floats, usable: Flags) -> Indices:
+        """Each row has as many `values` in turn, and takes the first that slips, if any does."""
+        usable = usable & self._space.allows(reach, values)
+        slips = self._measure(reach, np.where(usable[:, None], values, reach.start)) == SLIPPED
+        each = len(values) // max(1, len(rows))
+        found = np.flatnonzero(slips)
+        gained, first = np.unique(found // max(1, each), return_index=True)
+        self.best[rows[gained]] = values[found[first]]
+        return rows[gained]
 
     @property
     def _slots(self) -> range:
@@ -143,8 +170,7 @@ class Search:
 
     def _take_back(self, indices: Indices, slot: int, steps: int, share: float = 1) -> Indices:
         """Try `steps` even steps over that share of one move, and give the rows that gained."""
-        rows = indices[self.best[indices, slot] != self.reach.start[indices, slot]]
-        rows = rows[self.reach.free[rows, slot]]
+        rows = self._movers(indices, slot)
         reach, values = (
             self.reach.take(np.repeat(rows, steps)),
             np.repeat(self.best[rows], steps, 0),
@@ -159,12 +185,7 @@ class Search:
         wanted = np.where(back == 1, start, wanted)
         is_new = wanted != values[:, slot]
         values[:, slot] = wanted
-        usable = is_new & self._space.allows(reach, values)
-        slips = self._measure(reach, np.where(usable[:, None], values, reach.start)) == SLIPPED
-        slips = slips.reshape(len(rows), steps)
-        gained = np.flatnonzero(slips.any(axis=1))
-        self.best[rows[gained]] = values[gained * steps + slips[gained].argmax(axis=1)]
-        return rows[gained]
+        return self._adopt(rows, reach, values, is_new)
 
     def _take_next_way(self) -> None:
         way = _WAYS[self._generation // _GENERATIONS_A_WAY % len(_WAYS)]
@@ -227,3 +248,10 @@ class Search:
         better = resistance < self.least[rows]
         self.best[rows[better]] = values[better]
         self.least[rows[better]] = resistance[better]
+
+
+def _round_neighbours(start: float, end: float) -> tuple[float, float]:
+    """The numbers on both sides of `end` that give the move to four digits, the further first."""
+    places = 3 - int(f"{end - start:e}".partition("e")[2])
+    nudge = float(f"0.6e{-places}") * (1 if end > start else -1)
+    return round(end + nudge, places), round(end - nudge, places)

@@ -87,14 +87,14 @@ class FullSelfTest:
         thorough, search = self._thorough, self._search
         if self._is_provable and not thorough.passes:
             thorough.prove()
-        thorough.run(self._budget.doublings, self._has_halted)
+        thorough.run(self._budget.doublings, self._has_halted, self._may_certify)
         self._retry(earlier)
         for tactic in catalog:
             if tactic not in self._tactics_tried:
                 self._tactics_tried.add(tactic)
                 search.follow(np.flatnonzero(~search.slipped), tactic)
-        if not self._is_under_line() and thorough.reopen():
-            thorough.run(self._budget.doublings, self._has_halted)
+        if self._may_certify() and thorough.reopen():
+            thorough.run(self._budget.doublings, self._has_halted, self._may_certify)
         search.shrink(sizes=True)
         witnesses = self._witnesses(search.slipped)
         target_witnesses = self._witnesses(search.passed_target & ~search.slipped)
@@ -114,6 +114,9 @@ class FullSelfTest:
     def _has_halted(self) -> bool:
         """More search could only lower a recall that is under the line, so it ends sooner."""
         return len(self._thorough.passes) > _DOUBLINGS_UNDER_LINE and self._is_under_line()
+
+    def _may_certify(self) -> bool:
+        return not self._is_under_line()
 
     def _is_under_line(self) -> bool:
         lost = self._case.count_units(self._flagged[self._search.slipped])

@@ -33,9 +33,11 @@ class ThoroughSearch:
     def proven_safe(self) -> Flags | None:
         """The rows that no move takes past the target. None if there is no proof, or if any attempt
         has contradicted it."""
-        if self._safe is None or (self._safe & self.search.passed_target).any():
-            return None
-        return self._safe
+        return None if self.proof_is_contradicted else self._safe
+
+    @property
+    def proof_is_contradicted(self) -> bool:
+        return self._safe is not None and bool((self._safe & self.search.passed_target).any())
 
     def prove(self, nodes: int = NODES) -> None:
         """Its witnesses are where the search starts."""
@@ -50,15 +52,21 @@ class ThoroughSearch:
         self,
         doublings: int,
         is_enough: Callable[[], bool] = lambda: False,
+        may_certify: Callable[[], bool] = lambda: False,
         on_step: Callable[[int], None] = lambda attempts: None,
     ) -> None:
-        """One pass, then doublings until one finds nothing or it `is_enough`."""
+        """One pass, then doublings until one finds nothing or it `is_enough`.
+
+        A doubling that `may_certify` treats every survivor alike: a flat score gives no hint of
+        how near a row is, and "found nothing" must not mean "did not look".
+        """
         while len(self.passes) <= doublings and not has_levelled_off(self.passes):
             if self.passes and is_enough():
                 return
             end = 2 * self._attempts if self.passes else self._first_pass
+            focused = not (self.passes and may_certify())
             while self._attempts < end:
-                self._step(min(end - self._attempts, max(self._attempts, GENERATION)))
+                self._step(min(end - self._attempts, max(self._attempts, GENERATION)), focused)
                 on_step(self._attempts)
             self.passes.append(SearchPass(attempts=end, evasions=self._new_evasions()))
 
@@ -69,12 +77,12 @@ class ThoroughSearch:
             self.passes.append(SearchPass(attempts=last.attempts, evasions=last.evasions + missed))
         return missed > 0
 
-    def _step(self, attempts: int) -> None:
+    def _step(self, attempts: int, focused: bool) -> None:
         target, safe = self._opponent.proposals.target, self.proven_safe
         before = target.queries
         # A proof is trusted only after the search has had its go at the same rows.
         cross_checking = self._attempts < EVEN_GENERATIONS * GENERATION
-        self.search.run(attempts, True if safe is None or cross_checking else ~safe, focused=True)
+        self.search.run(attempts, True if safe is None or cross_checking else ~safe, focused)
         self._attempts += attempts
         self._queries += target.queries - before
         self.curve.append(

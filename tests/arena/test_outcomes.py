@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+import crucible_core
 from crucible_core.commands.review import prepare, run_review
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.run import RoundClosed
@@ -128,6 +129,24 @@ def test_an_evasion_with_no_slope_towards_it_is_found_on_every_row(tmp_path):
     summary = review(flags_case(tmp_path, 20, 3), tmp_path / "workspace", rounds=1).json
     assert summary["target_alone"]["n"] > 100
     assert summary["target_alone"]["value"] == 0
+
+
+def test_a_flat_score_is_searched_in_full_though_other_rows_look_nearer(tmp_path):
+    """No proof helps with a function, and its only evasions are on the rows that score highest."""
+    names = [f"flag{number}" for number in range(30)]
+    table = cases.payments(3000)[["history", "fraud"]].assign(**dict.fromkeys(names, 0))
+
+    def score(rows):
+        hidden = rows[["flag3", "flag11", "flag23"]].min(axis=1) * (rows.history > 5.8)
+        return (rows.history > 2.5) * (0.6 + rows.history / 50) * (1 - hidden)
+
+    spec = cases.SPEC | {
+        "moves": {name: {"one_of": [0, 1]} for name in names},
+        "max_moves": 3,
+        "constraints": [],
+    }
+    result = crucible_core.review(spec, model=score, data=table, rounds=1, workspace=tmp_path)
+    assert result.target_alone.value < 0.85
 
 
 def test_the_full_search_depends_on_neither_the_seed_nor_the_rounds(halted_run, tmp_path):

@@ -91,3 +91,18 @@ def test_the_phishing_model_has_1197_evadable_rows(tmp_path):
     assert (result["flagged"], result["evaded"], result["undecided"]) == (3444, 1197, 0)
     model = lightgbm.Booster(model_file=cases.phishing().model)
     assert (model.predict(evasions[model.feature_name()]) < 0.5).all()
+
+
+def test_evasions_survive_a_spreadsheet_and_groups_that_the_model_reads(tmp_path):
+    table = pd.concat([cases.payments(300, fixed_signal=0).assign(shop=shop) for shop in (0, 1)])
+    model = cases.train(
+        table.assign(fraud=table.amount > 300 - 200 * table.shop), ["amount", "shop"]
+    )
+    moves = {"amount": {"scale": [0.5, 1]}}
+    files = cases.write_case(tmp_path, table, model, moves=moves, group="shop")
+    result, evasions = attack(files, tmp_path / "out.csv", "--prove")
+    bad = table[(table.fraud == 1) & (model.predict(table[["amount", "shop"]]) >= 0.5)]
+    halved = model.predict(bad.assign(amount=bad.amount / 2)[["amount", "shop"]]) < 0.5
+    assert (result["evaded"], result["proven_safe"]) == (halved.sum(), (~halved).sum())
+    saved = evasions.assign(amount=[float(f"{each:.12g}") for each in evasions.amount])
+    assert (model.predict(saved[["amount", "shop"]]) < 0.5).all()
