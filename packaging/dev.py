@@ -43,6 +43,8 @@ def demo(arguments: list[str]) -> int:
 def test(arguments: list[str]) -> int:
     environment = _development_environment()
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    # The tests already fill the cores. Those of equal decisions set their own thread counts.
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     failed = []
     for command in (
         ("ruff", "check", "."),

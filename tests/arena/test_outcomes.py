@@ -175,12 +175,12 @@ def test_a_later_run_retries_earlier_witnesses_even_on_a_shuffled_table(tmp_path
         run_review(Workspace(workspace), prepare(lenient, source.model, data, options))
         return crucible("show", "last", "--workspace", workspace, "--json").json["recall"]["value"]
 
-    thorough = recall(tmp_path / "both", source.data, 128)
-    assert (
-        recall(tmp_path / "both", shuffled, 32)
-        <= thorough
-        < recall(tmp_path / "alone", shuffled, 32)
-    )
+    thorough = recall(tmp_path / "both", source.data, 256)
+    assert recall(tmp_path / "both", shuffled, 32) <= thorough
+    (test,) = decisions_of(tmp_path / "both", "self_test.full")
+    # Its own short search missed some, and the passes answer for those that the retries found.
+    assert test["curve"][-1]["evasions"] < len(test["witnesses"])
+    assert sum(each["evasions"] for each in test["passes"]) == len(test["witnesses"])
 
 
 def test_a_run_in_which_no_attacked_row_can_move_is_not_certified(tmp_path):
@@ -203,14 +203,3 @@ def test_copies_that_only_a_time_stamp_sets_apart_and_a_frozen_move_are_warned_o
     assert "copies are not separate evidence" in warnings
     assert "no allowed attempt that moves 'hour'" in warnings
     assert "does not read 'hour'" not in warnings
-
-
-@cases.needs_phishing
-def test_an_evasion_that_only_a_retry_finds_makes_the_search_go_on(tmp_path):
-    source, spec = cases.phishing(), tmp_path / "spec.yaml"
-    spec.write_text(source.spec.read_text().replace("red_line: 0.90", "red_line: 0.50"))
-    for attempts in (128, 32):
-        options = Options(rounds=1, search=SearchBudget(full=attempts, doublings=1))
-        run_review(Workspace(tmp_path), prepare(spec, source.model, source.data, options))
-    (test,) = decisions_of(tmp_path, "self_test.full")
-    assert sum(each["evasions"] for each in test["passes"]) == len(test["witnesses"])

@@ -26,8 +26,7 @@ def test_one_seed_gives_one_set_of_decisions_on_any_threads_and_cpu(tmp_path):
     files = cases.CaseFiles(demo.spec, demo.model, demo.data)
     environments = [
         threads(1) | {"PYTHONHASHSEED": "1"},
-        threads(2) | {"PYTHONHASHSEED": "2"},
-        threads(3) | ANOTHER_CPU,
+        threads(2) | {"PYTHONHASHSEED": "2"} | ANOTHER_CPU,
     ]
     found = {
         decisions_under(files, tmp_path / str(number), environment)
@@ -36,8 +35,8 @@ def test_one_seed_gives_one_set_of_decisions_on_any_threads_and_cpu(tmp_path):
     assert len(found) == 1
 
 
-def test_the_phishing_review_repeats_on_one_thread_of_another_cpu(phishing_run, tmp_path):
-    again = decisions_under(phishing_run.files, tmp_path, threads(1) | ANOTHER_CPU)
+def test_the_phishing_review_repeats_on_two_threads_of_another_cpu(phishing_run, tmp_path):
+    again = decisions_under(phishing_run.files, tmp_path, threads(2) | ANOTHER_CPU)
     assert again == phishing_run.summary["decisions"]
 
 

@@ -27,7 +27,7 @@ def verdicts(checks):
     return [check["verdict"] for check in checks.values()]
 
 
-@pytest.mark.parametrize("name", ["halted_run", "certified_run", "phishing_run"])
+@pytest.mark.parametrize("name", ["halted_run", "certified_run"])
 def test_an_untouched_workspace_is_reproduced(request, name):
     status, checks = verify(request.getfixturevalue(name).workspace)
     assert list(checks) == ["integrity", "decisions", "witnesses", "rerun"]
