@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+import crucible_core
 from crucible_core.commands.review import prepare, run_review
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.run import RoundClosed
@@ -130,6 +131,24 @@ def test_an_evasion_with_no_slope_towards_it_is_found_on_every_row(tmp_path):
     assert summary["target_alone"]["value"] == 0
 
 
+def test_a_flat_score_is_searched_in_full_though_other_rows_look_nearer(tmp_path):
+    """No proof helps with a function, and its only evasions are on the rows that score highest."""
+    names = [f"flag{number}" for number in range(30)]
+    table = cases.payments(3000)[["history", "fraud"]].assign(**dict.fromkeys(names, 0))
+
+    def score(rows):
+        hidden = rows[["flag3", "flag11", "flag23"]].min(axis=1) * (rows.history > 5.8)
+        return (rows.history > 2.5) * (0.6 + rows.history / 50) * (1 - hidden)
+
+    spec = cases.SPEC | {
+        "moves": {name: {"one_of": [0, 1]} for name in names},
+        "max_moves": 3,
+        "constraints": [],
+    }
+    result = crucible_core.review(spec, model=score, data=table, rounds=1, workspace=tmp_path)
+    assert result.target_alone.value < 0.85
+
+
 def test_the_full_search_depends_on_neither_the_seed_nor_the_rounds(halted_run, tmp_path):
     review(halted_run.files, tmp_path, "--seed", 77, rounds=1)
     (first,), (second,) = (
@@ -156,12 +175,12 @@ def test_a_later_run_retries_earlier_witnesses_even_on_a_shuffled_table(tmp_path
         run_review(Workspace(workspace), prepare(lenient, source.model, data, options))
         return crucible("show", "last", "--workspace", workspace, "--json").json["recall"]["value"]
 
-    thorough = recall(tmp_path / "both", source.data, 128)
-    assert (
-        recall(tmp_path / "both", shuffled, 32)
-        <= thorough
-        < recall(tmp_path / "alone", shuffled, 32)
-    )
+    thorough = recall(tmp_path / "both", source.data, 256)
+    assert recall(tmp_path / "both", shuffled, 32) <= thorough
+    (test,) = decisions_of(tmp_path / "both", "self_test.full")
+    # Its own short search missed some, and the passes answer for those that the retries found.
+    assert test["curve"][-1]["evasions"] < len(test["witnesses"])
+    assert sum(each["evasions"] for each in test["passes"]) == len(test["witnesses"])
 
 
 def test_a_run_in_which_no_attacked_row_can_move_is_not_certified(tmp_path):
@@ -184,14 +203,3 @@ def test_copies_that_only_a_time_stamp_sets_apart_and_a_frozen_move_are_warned_o
     assert "copies are not separate evidence" in warnings
     assert "no allowed attempt that moves 'hour'" in warnings
     assert "does not read 'hour'" not in warnings
-
-
-@cases.needs_phishing
-def test_an_evasion_that_only_a_retry_finds_makes_the_search_go_on(tmp_path):
-    source, spec = cases.phishing(), tmp_path / "spec.yaml"
-    spec.write_text(source.spec.read_text().replace("red_line: 0.90", "red_line: 0.50"))
-    for attempts in (128, 32):
-        options = Options(rounds=1, search=SearchBudget(full=attempts, doublings=1))
-        run_review(Workspace(tmp_path), prepare(spec, source.model, source.data, options))
-    (test,) = decisions_of(tmp_path, "self_test.full")
-    assert sum(each["evasions"] for each in test["passes"]) == len(test["witnesses"])
