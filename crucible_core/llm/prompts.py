@@ -52,7 +52,7 @@ def red_prompt(
     moves = [
         object_of(column=one_of(name), amount=_amounts(move)) for name, move in spec.moves.items()
     ]
-    tactic = object_of(moves=list_of({"anyOf": moves}, most=data["max_moves"]))
+    tactic = object_of(moves=list_of({"anyOf": moves}, most=spec.max_moves or len(moves)))
     return _prompt(task, data, object_of(tactics=list_of(tactic, most=MOST_PROPOSALS)))
 
 
