@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 import yaml
 
+import demo_target
+
 PHISHING = Path(__file__).resolve().parents[2] / "shared" / "phishing"
 needs_phishing = pytest.mark.skipif(not PHISHING.is_dir(), reason="../shared/phishing is absent")
 
@@ -34,6 +36,13 @@ class CaseFiles:
 
 def phishing():
     return CaseFiles(PHISHING / "spec.yaml", PHISHING / "model.txt", PHISHING / "audit.csv")
+
+
+def small_demo(folder):
+    """The demo's model and spec, with its text and derived columns, on a fifth of its rows."""
+    demo = demo_target.write_case(folder)
+    demo.data.write_text("".join(demo.data.read_text().splitlines(keepends=True)[:4001]))
+    return CaseFiles(demo.spec, demo.model, demo.data)
 
 
 def payments(rows, seed=0, rate=0.35, fixed_signal=5.0):

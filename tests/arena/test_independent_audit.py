@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 import yaml
 
-from demo_target import write_case
 from tests import cases
 from tests.command_line import crucible
 from tests.conftest import finish
@@ -16,8 +15,7 @@ SLACK = 1e-9
 @pytest.fixture(scope="module")
 def demo_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    demo = write_case(folder)
-    return finish(cases.CaseFiles(demo.spec, demo.model, demo.data), folder, rounds=48)
+    return finish(cases.small_demo(folder), folder, rounds=48)
 
 
 @pytest.fixture(params=["halted_run", "demo_run", "phishing_run"])

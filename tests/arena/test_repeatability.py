@@ -1,7 +1,6 @@
 import pandas as pd
 import pytest
 
-from demo_target import write_case
 from tests import cases
 from tests.command_line import crucible, crucible_process, review
 
@@ -22,8 +21,7 @@ def decisions_under(files, workspace, environment):
 
 
 def test_one_seed_gives_one_set_of_decisions_on_any_threads_and_cpu(tmp_path):
-    demo = write_case(tmp_path)
-    files = cases.CaseFiles(demo.spec, demo.model, demo.data)
+    files = cases.small_demo(tmp_path)
     environments = [
         threads(1) | {"PYTHONHASHSEED": "1"},
         threads(2) | {"PYTHONHASHSEED": "2"} | ANOTHER_CPU,

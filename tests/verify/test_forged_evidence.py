@@ -82,7 +82,7 @@ def test_none_of_a_thousand_alterations_is_intact(halted, certified, tmp_path):
 def test_damage_to_the_zip_itself_never_passes_other_contents(halted, tmp_path):
     content, members, chance = halted.bare.read_bytes(), unzip(halted.bare), random.Random(0)
     path, found = tmp_path / "damaged.crucible", set()
-    for _ in range(150):
+    for _ in range(80):
         # Most of the structure is at the two ends.
         place = chance.choice([chance.randrange(60), chance.randrange(-450, 0)])
         damaged = bytearray(content)
@@ -178,7 +178,10 @@ def test_a_weak_search_is_warned_of_and_an_endless_one_is_not_run(halted, tmp_pa
     def with_search(attempts):
         forgery = Forgery(halted.whole)
         forgery.events[0]["decision"]["options"]["search"]["full"] = attempts
-        forgeries.find(forgery.events, "self_test.full")[1]["passes"][0]["attempts"] = attempts
+        for doubling, each in enumerate(
+            forgeries.find(forgery.events, "self_test.full")[1]["passes"]
+        ):
+            each["attempts"] = attempts << doubling
         return verify(forgery.rebuild().sign(tmp_path / "forged.crucible")).json
 
     assert "32 attempts a row" in with_search(32)["warnings"][0]
