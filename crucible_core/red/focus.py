@@ -8,6 +8,8 @@ from crucible_core.oracles.verifier import HELD
 EVEN_GENERATIONS = 6
 """Every row gets these first."""
 _ALWAYS_ROWS = 16
+_NARROWING_FROM = 32
+"""At this generation, and each time that it doubles, held rows get half of what they did."""
 _HELD_TIERS = ((1 / 10, 1), (1 / 4, 3), (1.0, 12))
 _CAUGHT_TIERS = ((1 / 2, 1), (1.0, 3))
 """The nearest share of the rows, and every how many generations they get one."""
@@ -20,8 +22,12 @@ def due_rows(least: Floats, alive: Flags, generation: int) -> Flags:
     due = np.zeros(len(least), dtype=bool)
     # Each row has its own beat, so that the batches stay even.
     beat = generation + np.arange(len(least))
+    # The longer a search goes on, the nearer its finds are to the top of the ranking.
+    narrowing = 1 << (generation // _NARROWING_FROM).bit_length()
+    held_tiers = tuple((share / narrowing, every) for share, every in _HELD_TIERS[:-1])
+    held_tiers += ((1.0, _HELD_TIERS[-1][1] * narrowing),)
     for rows, tiers in (
-        (alive & (least >= HELD), _HELD_TIERS),
+        (alive & (least >= HELD), held_tiers),
         (alive & (least < HELD), _CAUGHT_TIERS),
     ):
         ordered = np.sort(least[rows])
