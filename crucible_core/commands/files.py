@@ -9,8 +9,6 @@ from typing import IO
 
 from crucible_core.arena.source import Source
 from crucible_core.errors import BadInput
-from crucible_core.targets.loading import MAX_BYTES
-from crucible_core.targets.sandbox import mlflow_folder
 
 MAX_FILE_BYTES = 4 * 2**30
 
@@ -19,6 +17,10 @@ def read_source(path: Path) -> Source:
     """A folder is read as an MLflow model."""
     try:
         if path.is_dir():
+            # Verifying a file must not wait for the model loaders.
+            from crucible_core.targets.loading import MAX_BYTES
+            from crucible_core.targets.sandbox import mlflow_folder
+
             return Source(_storable(path.resolve().name), mlflow_folder.pack(path, MAX_BYTES))
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadInput(f"{path} is over {MAX_FILE_BYTES >> 30} GB. Bring a sample of it.")

@@ -70,6 +70,8 @@ def describe_proof(test: FullyTested) -> str:
     alone, safe = test.target_alone, test.proven_safe
     if safe is None or not alone.n:
         return "Target alone comes from the search, with no proof, so it is an upper bound."
+    if not alone.count:
+        return "Target alone is exact on these rows: every one can evade it."
     if safe == alone.count:
         return f"Target alone is exact on these rows: all {safe:,} that held are proven safe."
     return (

@@ -16,7 +16,14 @@ from crucible_core.commands.journal import Journal
 from crucible_core.commands.runs import Feed
 from crucible_core.commands.verification import verify_file
 from crucible_core.commands.workspace import Workspace
-from crucible_core.events.run import FullyTested, RoundClosed, RoundStarted, SelfTested
+from crucible_core.events.run import (
+    Advised,
+    CatalogTested,
+    FullyTested,
+    RoundClosed,
+    RoundStarted,
+    SelfTested,
+)
 from crucible_core.evidence.identity import new_identity
 from crucible_core.policy.course import Course
 from crucible_core.policy.figures import figure
@@ -62,6 +69,8 @@ def stretch(source, run, workspace, rounds):
         if not isinstance(each, SelfTested | RoundClosed)
     ]
     full = next(each for each in decisions if isinstance(each, FullyTested))
+    tested, advised = (each for each in decisions if isinstance(each, CatalogTested | Advised))
+    lessons = [CatalogTested(tests=tested.tests[:1]), advised]
     course, waiting = Course(opening), decisions[: starts[0]]
     for each in waiting:
         course.see(each)
@@ -69,9 +78,13 @@ def stretch(source, run, workspace, rounds):
         journal = Journal(store, run, opening, None)
         journal.open(events[0].observed.provenance)
         while started := course.next_round():
-            test = clean if started.role == "ordinary" else full
-            for each in (started, *turn, test, RoundClosed(round=0, queries=1, spend_micros=0)):
-                waiting.append(each.model_copy(update={"round": started.round}))
+            tests = [clean] if started.role == "ordinary" else [full, *lessons]
+            for each in (started, *turn, *tests, RoundClosed(round=0, queries=1, spend_micros=0)):
+                waiting.append(
+                    each.model_copy(
+                        update={"round": started.round} if hasattr(each, "round") else {}
+                    )
+                )
                 course.see(waiting[-1])
             if started.round % ROUNDS_A_COMMIT == 0:
                 journal.commit((each, 1.0) for each in waiting)

@@ -107,3 +107,11 @@ def test_a_reader_that_leaves_early_changes_neither_the_run_nor_its_status(halte
     process.stdout.close()
     assert process.wait() == 3
     assert crucible("show", "last", "--workspace", tmp_path, "--json").json["outcome"] == "halted"
+
+
+def test_checking_an_evidence_file_loads_no_model_runtime():
+    script = (
+        "import sys, crucible_core.commands.verification;"
+        "print(*{'pandas', 'sklearn', 'lightgbm'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
