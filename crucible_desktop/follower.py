@@ -51,8 +51,6 @@ class Follower(QObject):
         if state and state != self._shown:
             self._shown = state
             self.changed.emit(state, self._halt_signer)
-        if state and not state.is_running:
-            self.stop()
 
     def _read(self) -> LiveRun | None:
         # Asked first: a writer that ends after this has committed all that it ever will.

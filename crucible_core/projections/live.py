@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
-from typing import Literal
+from typing import Literal, TypeVar
 
-from crucible_core.events.base import Event, Provenance
+from crucible_core.events.base import Decision, Event, Provenance
 from crucible_core.events.blue import HaltLifted
 from crucible_core.events.run import (
     Advised,
@@ -23,7 +23,7 @@ from crucible_core.events.run import (
     VerifierBuilt,
 )
 from crucible_core.events.values import FigureName, Outcome, Tactic
-from crucible_core.events.workspace import HaltRaised, RunSealed
+from crucible_core.events.workspace import AboutRun, HaltRaised, RunSealed
 from crucible_core.projections.health import COMPONENTS, Health, health_shown_by
 from crucible_core.projections.ledger import BILLED, Billed, Ledger, ledger_of
 from crucible_core.projections.rounds import Round, advance_round, start_round
@@ -35,6 +35,7 @@ Status = Literal["running", "interrupted"] | Outcome
 """A run is interrupted when its writer is gone and it has not concluded."""
 
 Standing = Literal["met", "missed", "unsure"]
+Recorded = TypeVar("Recorded", bound=Decision)
 
 RATE_WINDOW = 100
 """Events."""
@@ -74,9 +75,25 @@ class LiveRun:
     stop: RunStopped | None
     conclusion: RunConcluded | None
     advice: Advised | None
-    halt: HaltRaised | None
-    lift: HaltLifted | None
-    seal: RunSealed | None
+    records: tuple[Event, ...]
+    """The workspace's events about the run, oldest first. Empty until the run has concluded."""
+
+    def latest(self, kind: type[Recorded]) -> Recorded | None:
+        """The newest of its records of that kind."""
+        newest_first = (each.decision for each in reversed(self.records))
+        return next((each for each in newest_first if isinstance(each, kind)), None)
+
+    @property
+    def halt(self) -> HaltRaised | None:
+        return self.latest(HaltRaised)
+
+    @property
+    def lift(self) -> HaltLifted | None:
+        return self.latest(HaltLifted)
+
+    @property
+    def seal(self) -> RunSealed | None:
+        return self.latest(RunSealed)
 
     @property
     def is_running(self) -> bool:
@@ -187,20 +204,14 @@ class LiveFold:
         self._stop: RunStopped | None = None
         self._conclusion: RunConcluded | None = None
         self._advice: Advised | None = None
-        self._halt: HaltRaised | None = None
-        self._lift: HaltLifted | None = None
-        self._seal: RunSealed | None = None
+        self._records: list[Event] = []
 
     def take(self, events: Iterable[Event]) -> None:
         for event in events:
             if event.stream == self._run:
                 self._take_own(event)
-            elif isinstance(event.decision, HaltRaised) and event.decision.run == self._run:
-                self._halt = event.decision
-            elif isinstance(event.decision, HaltLifted) and event.decision.run == self._run:
-                self._lift = event.decision
-            elif isinstance(event.decision, RunSealed) and event.decision.run == self._run:
-                self._seal = event.decision
+            elif isinstance(event.decision, AboutRun) and event.decision.run == self._run:
+                self._records.append(event)
 
     def _take_own(self, event: Event) -> None:
         self._events += 1
@@ -264,9 +275,7 @@ class LiveFold:
             stop=self._stop,
             conclusion=self._conclusion,
             advice=self._advice,
-            halt=self._halt,
-            lift=self._lift,
-            seal=self._seal,
+            records=tuple(self._records) if self._conclusion else (),
         )
 
     def _flow(self) -> Flow:
