@@ -20,7 +20,9 @@ def bind_alike(case: Case, table: Table) -> Case:
     )
     own = Table(table.name, tuple(table.column(name, "the review") for name in names if name))
     moves = MoveSpace(spec, layout, np.concatenate([case.rows, rows]))
-    return replace(case, rows=rows, positive=positive, deal=deal(spec, own), moves=moves)
+    return replace(
+        case, rows=rows, positive=positive, deal=deal(spec, own), moves=moves, described={}
+    )
 
 
 def rows_among(case: Case, table: Table, indices: Indices | None = None) -> Flags:

@@ -1,5 +1,6 @@
 """A spec bound to a table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -11,8 +12,9 @@ from crucible_core.data.labels import read_labels
 from crucible_core.data.layout import Layout
 from crucible_core.data.moves import MoveSpace
 from crucible_core.data.rules import check_columns
-from crucible_core.data.table import Flags, Floats, Indices, Table
+from crucible_core.data.table import Column, Flags, Floats, Indices, Table
 from crucible_core.events.values import FoldName
+from crucible_core.spec.names import column_key
 from crucible_core.spec.schema import Spec
 
 
@@ -27,6 +29,8 @@ class Case:
     deal: Deal
     moves: MoveSpace
     """What the opponent can do, within the whole table's column ranges."""
+    described: Mapping[str, Column]
+    """By key, the columns that the spec names as segments or as the time."""
 
     def fold(self, name: FoldName) -> Indices:
         """Its distinct rows, in hash order."""
@@ -88,4 +92,6 @@ def bind(spec: Spec, table: Table, as_model_reads_it: Table | None = None) -> Ca
     layout = Layout.of(spec, source)
     rows = layout.rows_of(source)
     moves = MoveSpace(spec, layout, rows, source)
-    return Case(spec, layout, rows, positive, deal(spec, table), moves)
+    names = filter(None, (*spec.segments, spec.time))
+    described = {column_key(name): source.column(name, "the spec") for name in names}
+    return Case(spec, layout, rows, positive, deal(spec, table), moves, described)

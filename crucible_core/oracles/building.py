@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 import numpy as np
+from pydantic_core import to_json
 
 from crucible_core.data.case import Case
 from crucible_core.data.folds import canonical
@@ -115,7 +116,7 @@ class Workshop:
 
     def _version(self, recipe: Recipe, thresholds: Floats) -> str:
         case = self._case
-        moves = case.spec.model_dump_json(include={"moves", "max_moves", "derived"})
+        moves = to_json(case.spec.reach).decode()
         digest = sha256(f"{self._target.threshold}{moves}{recipe.model_dump_json()}".encode())
         keys = case.deal.row_keys[self._fit].astype("<u8")
         for part in (keys, case.positive[self._fit], canonical(thresholds)):

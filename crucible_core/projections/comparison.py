@@ -60,9 +60,7 @@ def _differences(first: Summary, second: Summary) -> tuple[str, ...]:
         return {
             "model": opening.model,
             "table": opening.table,
-            "moves": opening.spec.model_dump(
-                include={"moves", "max_moves", "derived", "constraints"}
-            ),
+            "moves": (opening.spec.reach, opening.spec.constraints),
             "threshold": opening.spec.threshold,
             "policy": opening.spec.policy,
             "patch": opening.inherited.patch,

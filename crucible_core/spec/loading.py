@@ -14,7 +14,7 @@ from crucible_core.spec.schema import Spec, Value
 # A leading zero or a sixteenth digit marks a code, which a float would spoil.
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _NUMBER = re.compile(rf"({_WHOLE.pattern}(\.[0-9]*)?|-?\.[0-9]+)([eE][-+]?[0-9]+)?")
-_LISTS = ("ignore", "constraints", "obligations")
+_LISTS = ("ignore", "constraints", "obligations", "segments")
 _MAY_BE_LEFT_BLANK = (*_LISTS, "purpose", "derived", "policy", "reference")
 
 

@@ -32,6 +32,8 @@ class Move(Section):
     one_of: Annotated[tuple[Value, ...], Field(min_length=1)] | None = None
     min: float | None = None
     max: float | None = None
+    reason: str | None = None
+    """Why the opponent can do this, and no more."""
 
     @model_validator(mode="after")
     def _is_one_ordered_move(self) -> Self:
@@ -70,7 +72,19 @@ class Spec(Section):
     derived: dict[str, str] = Field(default_factory=dict, max_length=2_000)
     constraints: Annotated[tuple[str, ...], Field(max_length=2_000)] = ()
     obligations: Annotated[tuple[str, ...], Field(max_length=2_000)] = ()
+    segments: Annotated[tuple[str, ...], Field(max_length=20)] = ()
+    """Columns to give every figure by. Like `time`, they may be ignored ones."""
+    time: str | None = None
+    base_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The share of live rows that are positive."""
     policy: Policy = Policy()
+
+    @property
+    def reach(self) -> dict[str, object]:
+        """What the opponent may do, whatever the reasons given."""
+        return self.model_dump(
+            include={"moves", "max_moves", "derived"}, exclude={"moves": {"__all__": {"reason"}}}
+        )
 
     @field_validator("name")
     @classmethod
@@ -115,4 +129,6 @@ class Spec(Section):
                 if taken := roles.get(column_key(name)):
                     raise ValueError(f"column '{name}' is under both {taken} and {role}; keep one")
                 roles[column_key(name)] = role
+        if column_key(self.label.column) in map(column_key, (*self.segments, self.time or "")):
+            raise ValueError("the label cannot be a segment or the time; name another column")
         return self

@@ -85,6 +85,8 @@ class ColumnDetail(QWidget):
         self._low, self._high = Field("From"), Field("To")
         self._min, self._max = Field("Never under"), Field("Never over")
         self._values = Field("Values, one a line", lines=3)
+        self._reason = Field("Reason, for the report", face="body")
+        self._reason.edited.connect(lambda text: self._type(replace(self._move, reason=text)))
         self._low.edited.connect(lambda text: self._type(replace(self._move, low=text)))
         self._high.edited.connect(lambda text: self._type(replace(self._move, high=text)))
         self._min.edited.connect(lambda text: self._type(replace(self._move, min=text)))
@@ -96,7 +98,8 @@ class ColumnDetail(QWidget):
         blank = Paragraph("Left blank, the table’s least and greatest value.", "small")
         self._limits = holding(column(row(self._min, self._max), self._on_limits, blank, gap=3))
         reach = column(self._range, self._values, self._on_reach, self._meaning, gap=3)
-        return holding(column(row(*self._kinds.values(), SPARE, gap=4), reach, self._limits))
+        kinds = row(*self._kinds.values(), SPARE, gap=4)
+        return holding(column(kinds, reach, self._limits, self._reason))
 
     def _fill(self, move: MoveDraft) -> None:
         self._move = move
@@ -109,6 +112,7 @@ class ColumnDetail(QWidget):
         self._high.show_text(move.high)
         self._min.show_text(move.min)
         self._max.show_text(move.max)
+        self._reason.show_text(move.reason)
 
     def _switch(self, kind: MoveKind, _checked: bool = True) -> None:
         if kind != self._move.kind:

@@ -16,7 +16,11 @@ from crucible_desktop.widgets.panel import Panel
 
 class RulesStep(QWidget):
     edited = Signal(object)
-    places = ("max_moves", "constraints", "derived", "threshold", "red_line", "obligations")
+    places = (
+        *("max_moves", "constraints", "derived"),
+        *("threshold", "red_line", "obligations"),
+        *("segments", "time", "base_rate"),
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,15 +41,22 @@ class RulesStep(QWidget):
             Field(
                 "Obligations", "What the model must do, one sentence a line.", lines=6, face="body"
             ),
+            Field("Segments", "Columns to give every figure by, one a line.", lines=2),
+            Field("Time column", "Gives the data’s period, and figures for its newest part."),
+            Field("Base rate", "The share of live rows that are bad, such as 0.01."),
         )
         self._fields = dict(zip(self.places, fields, strict=True))
         for place, field in self._fields.items():
             field.edited.connect(partial(self._send, place))
         opponent, defence = Panel("The opponent’s limits"), Panel("What the model is held to")
         opponent.add(column(*fields[:3], gap=GAP), SPARE)
-        defence.add(column(*fields[3:], gap=GAP), SPARE)
+        defence.add(column(*fields[3:6], gap=GAP), SPARE)
+        breakdown = Panel("How the figures are broken down")
+        breakdown.add(row(*((column(each, SPARE), 1) for each in fields[6:]), gap=GAP))
         both = row((opponent, 1), (defence, 1), gap=GAP)
-        self.setLayout(column(scrolling(column(both, SPARE, margins=(24, GAP)))))
+        self.setLayout(
+            column(scrolling(column(both, breakdown, SPARE, gap=GAP, margins=(24, GAP))))
+        )
 
     def show_draft(self, draft: Draft) -> None:
         for place, field in self._fields.items():

@@ -22,12 +22,14 @@ class MoveDraft:
     values: tuple[Value, ...] = ()
     min: str = ""
     max: str = ""
+    reason: str = ""
 
     @classmethod
     def of(cls, move: Move) -> "MoveDraft":
         low, high = map(typed, move.add or move.scale or (None, None))
         kind: MoveKind = "add" if move.add else "scale" if move.scale else "one_of"
-        return cls(kind, low, high, move.one_of or (), typed(move.min), typed(move.max))
+        limits = typed(move.min), typed(move.max)
+        return cls(kind, low, high, move.one_of or (), *limits, typed(move.reason))
 
     def __str__(self) -> str:
         if self.kind == "one_of":
@@ -47,9 +49,12 @@ class Draft:
     moves: Mapping[str, MoveDraft] = field(default_factory=dict)
     max_moves: str = ""
     derived: str = ""
-    """One `column = expression` a line. Constraints and obligations are one a line, too."""
+    """One `column = expression` a line. Constraints, obligations and segments are, too."""
     constraints: str = ""
     obligations: str = ""
+    segments: str = ""
+    time: str = ""
+    base_rate: str = ""
     red_line: str = "0.9"
     policy: Policy = field(default_factory=Policy)
     """All but its red line is carried through unchanged."""
@@ -73,6 +78,9 @@ class Draft:
             derived="\n".join(derived),
             constraints="\n".join(spec.constraints),
             obligations="\n".join(spec.obligations),
+            segments="\n".join(spec.segments),
+            time=typed(spec.time),
+            base_rate=typed(spec.base_rate),
             red_line=typed(spec.policy.red_line),
             policy=spec.policy,
         )

@@ -48,7 +48,7 @@ class ColumnProfile:
         return next(fitting, MoveDraft(kind or "add"))
 
     def switched(self, move: MoveDraft, kind: MoveKind) -> MoveDraft:
-        return replace(self.suggested(kind), min=move.min, max=move.max)
+        return replace(self.suggested(kind), min=move.min, max=move.max, reason=move.reason)
 
     def values_in(self, text: str) -> tuple[Value, ...]:
         """One a line. A category stays as it is spelled, even if it looks like a number."""

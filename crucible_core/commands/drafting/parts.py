@@ -41,6 +41,7 @@ class Parts:
         self._read_settings()
         self._read_columns()
         self._read_expressions()
+        self._read_breakdown()
 
     def spec(self) -> Spec | None:
         if not self.mistakes:
@@ -80,6 +81,7 @@ class Parts:
             ("purpose", "purpose", draft.purpose),
             ("threshold", "threshold", draft.threshold.strip() or None),
             ("max_moves", "max_moves", draft.max_moves.strip() or None),
+            ("base_rate", "base_rate", draft.base_rate.strip() or None),
             ("red_line", "policy", policy),
             ("obligations", "obligations", obligations),
         ):
@@ -116,7 +118,7 @@ class Parts:
                     raise BadInput("Give both ends of the range.")
             reach = {move.kind: move.values if move.kind == "one_of" else ends}
             _alone(moves={name: reach})
-            self._fields["moves"][name] = reach | limits
+            self._fields["moves"][name] = reach | limits | {"reason": tidy(move.reason) or None}
 
     def _read_expressions(self) -> None:
         derived: dict[str, str] = {}
@@ -134,6 +136,14 @@ class Parts:
             with self._blaming("constraints", line=at):
                 self._check_against_table(_alone(constraints=[tidy(line)]))
         self._fields |= {"derived": derived, "constraints": [tidy(line) for _, line in constraints]}
+
+    def _read_breakdown(self) -> None:
+        segments = [tidy(line) for _, line in numbered_lines(self._draft.segments)]
+        label = {"label": self._fields["label"]} if "label" in self._fields else {}
+        for key, value in (("segments", segments), ("time", tidy(self._draft.time) or None)):
+            with self._blaming(key):
+                self._check_against_table(_alone(**label, **{key: value}))
+                self._fields[key] = value
 
     def _check_against_table(self, part: Spec) -> None:
         if label := self._fields.get("label"):

@@ -27,6 +27,9 @@ EXPLANATIONS: Comments = {
     ("derived",): ["Columns that follow from others, and are recomputed after a move."],
     ("constraints",): ["What every attempt must satisfy."],
     ("obligations",): ["What the model must do, in sentences that the report quotes."],
+    ("segments",): ["Columns to give every figure by. They may be ignored ones."],
+    ("time",): ["The column that says when each row happened."],
+    ("base_rate",): ["The share of live rows that are bad, to give the precision at."],
     ("policy",): ["The red line is the least share of flagged positives that must stay stopped."],
 }
 

@@ -200,6 +200,13 @@ def moves(review: Review) -> Section:
         ),
         Table(columns, rows),
     ]
+    reasons = tuple(
+        (code(column), f": {prose(move.reason)}")
+        for column, move in spec.moves.items()
+        if move.reason
+    )
+    if reasons:
+        blocks += [Heading("The spec’s reasons"), Bullets(reasons)]
     if spec.derived:
         formulas = tuple((code(name), " = ", code(text)) for name, text in spec.derived.items())
         blocks += [Heading("Recomputed after the moves"), Bullets(formulas)]
