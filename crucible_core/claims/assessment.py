@@ -1,0 +1,91 @@
+"""The rule that judges a claim by its measurement."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from crucible_core.claims.documents import finite
+from crucible_core.claims.measurements import Measurement
+from crucible_core.claims.thesis import Claim, Disposition, Thesis
+
+Status = Literal["MATCH", "DRIFT", "UNVERIFIABLE"]
+
+EXIT_STATUS: dict[Status, int] = {"MATCH": 0, "DRIFT": 1, "UNVERIFIABLE": 4}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A number that is missing or not finite is None."""
+
+    claim_id: str
+    claim_sha256: str
+    status: Status
+    disposition: Disposition
+    deviation: float | None
+    tolerance: float | None
+    margin: float | None
+    """The share of the tolerance that is left; negative once the claim drifts."""
+    method: str
+    grounds: str
+
+
+def assess(thesis: Thesis, measurements: Iterable[Measurement] = ()) -> tuple[Verdict, ...]:
+    """One verdict a claim, in the thesis's order."""
+    measured: defaultdict[Claim, list[Measurement]] = defaultdict(list)
+    for measurement in measurements:
+        measured[measurement.claim].append(measurement)
+    return tuple(_verdict(claim, thesis.disposition, measured[claim]) for claim in thesis.claims)
+
+
+def overall(verdicts: Iterable[Verdict]) -> Status:
+    """Nothing judged is not a match."""
+    statuses = {verdict.status for verdict in verdicts}
+    if "DRIFT" in statuses:
+        return "DRIFT"
+    return "MATCH" if statuses == {"MATCH"} else "UNVERIFIABLE"
+
+
+def as_document(verdicts: Iterable[Verdict]) -> dict[str, object]:
+    return {"verdicts": [asdict(verdict) for verdict in verdicts]}
+
+
+def _verdict(claim: Claim, disposition: Disposition, measured: Sequence[Measurement]) -> Verdict:
+    last = measured[-1] if measured else None
+    status, margin, grounds = _judge(claim, last)
+    if len(measured) > 1:
+        grounds += f" This is the last of {len(measured)} measurements; the others do not count."
+    return Verdict(
+        claim_id=claim.id,
+        claim_sha256=claim.sha256,
+        status=status,
+        disposition=disposition,
+        deviation=finite(last.deviation) if last else None,
+        tolerance=finite(last.tolerance) if last else None,
+        margin=finite(margin),
+        method=last.method if last else "none",
+        grounds=grounds,
+    )
+
+
+def _judge(claim: Claim, measurement: Measurement | None) -> tuple[Status, float | None, str]:
+    if not claim.falsification:
+        return _unverifiable("The claim has no falsification: say what would prove it wrong.")
+    if measurement is None:
+        return _unverifiable("The claim has no measurement.")
+    deviation, tolerance = measurement.deviation, measurement.tolerance
+    if deviation is None:
+        return _unverifiable("The deviation is missing, or is not a number such as 0.05.")
+    if not 0 <= deviation < math.inf:
+        return _unverifiable(f"The deviation is {deviation}; it must be finite, and 0 or more.")
+    if not 0 < tolerance < math.inf:
+        return _unverifiable("The tolerance is missing, or is not a finite number above 0.")
+    margin = (tolerance - deviation) / tolerance
+    if margin >= 0:
+        return "MATCH", margin, f"The deviation {deviation} is within the tolerance {tolerance}."
+    return "DRIFT", margin, f"The deviation {deviation} is over the tolerance {tolerance}."
+
+
+def _unverifiable(grounds: str) -> tuple[Status, None, str]:
+    return "UNVERIFIABLE", None, grounds

@@ -1,0 +1,141 @@
+"""JSON objects as people save them, and the values inside."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crucible_core.errors import BadInput
+
+MAX_BYTES = 8 * 2**20
+MAX_DEPTH = 64
+
+# A longer whole number could overflow when it meets a float.
+_MOST_DIGITS = 300
+
+
+def read_file(path: Path) -> bytes:
+    """No more of it than `parse_document` needs to accept or refuse it."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def parse_document(content: bytes, name: str) -> dict[str, object]:
+    """NaN and Infinity are read, because Python writes them; the rules never let one match."""
+    if len(content) > MAX_BYTES:
+        raise BadInput(f"{name} is larger than {MAX_BYTES >> 20} MB. Split it, or shorten it.")
+    value = parse_json(content, name)
+    if not isinstance(value, dict):
+        raise BadInput(f"{name} must hold one JSON object, in braces.")
+    return value
+
+
+def parse_json(content: bytes, name: str) -> object:
+    too_deep = BadInput(f"{name} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+    try:
+        text = content.decode("utf-8-sig")
+        value = json.loads(text, object_pairs_hook=_object, parse_int=_integer)
+        if any(depth == MAX_DEPTH for depth, _ in enumerate(levels(value))):
+            raise too_deep
+        # JSON can spell half of a surrogate pair, which can be neither hashed nor printed.
+        json.dumps(value, ensure_ascii=False).encode()
+    except RecursionError:
+        raise too_deep from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"{name}, line {line}: this is not UTF-8 text. Save it as UTF-8.") from None
+    except UnicodeEncodeError:
+        raise BadInput(f"{name} has a \\u escape that is half a character. Remove it.") from None
+    except json.JSONDecodeError as error:
+        raise BadInput(
+            f"{name}, line {error.lineno}, column {error.colno}: this is not JSON "
+            f"({error.msg.removesuffix(' at').lower()}). Correct it, and save it as UTF-8."
+        ) from None
+    except _RepeatedKey as repeated:
+        raise BadInput(f"{name} has the key {repeated} twice in one object. Keep one.") from None
+    return value
+
+
+def levels(value: object) -> Iterator[list[Any]]:
+    """The objects and lists in a value, one level of nesting at a time."""
+    level = [value]
+    while containers := [each for each in level if isinstance(each, (dict, list))]:
+        yield containers
+        level = [
+            child
+            for parent in containers
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+        ]
+
+
+def number(value: object) -> float | None:
+    """A number, or one written as a string. Whole numbers stay exact. A boolean is not one."""
+    if isinstance(value, str):
+        try:
+            return _integer(value) if value.isdecimal() else float(value)
+        except ValueError:
+            return None
+    return value if isinstance(value, (int, float)) and not isinstance(value, bool) else None
+
+
+def finite(value: object) -> float | None:
+    found = number(value)
+    return found if found is not None and math.isfinite(found) else None
+
+
+def quoted(text: str) -> str:
+    return repr(text if len(text) <= 60 else f"{text[:59]}…")
+
+
+@dataclass(frozen=True)
+class Fields:
+    """One object of a file, which knows its place there. A null is the same as no key."""
+
+    values: dict[str, object]
+    place: str
+
+    def refusal(self, complaint: str) -> BadInput:
+        return BadInput(f"{self.place}: {complaint}")
+
+    def text(self, key: str) -> str:
+        """Stripped, and empty if absent."""
+        value = self.values.get(key)
+        if value is not None and not isinstance(value, str):
+            raise self.refusal(f'"{key}" must be text. Put it in double quotes.')
+        return (value or "").strip()
+
+    def required_text(self, key: str) -> str:
+        if not (text := self.text(key)):
+            raise self.refusal(f'"{key}" is missing or blank. Fill it in.')
+        return text
+
+    def objects(self, key: str, each: str) -> Iterator["Fields"]:
+        items = self.values.get(key)
+        if not isinstance(items, list):
+            raise self.refusal(f'it needs "{key}": a list, in brackets. Is this the right file?')
+        for position, item in enumerate(items, 1):
+            place = f"{self.place}, {each} {position}"
+            if not isinstance(item, dict):
+                raise BadInput(f"{place}: this must be an object, in braces.")
+            yield Fields(item, place)
+
+
+class _RepeatedKey(Exception):
+    """Readers disagree on which value counts, so none may."""
+
+
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise _RepeatedKey(quoted(Counter(key for key, _ in pairs).most_common(1)[0][0]))
+    return members
+
+
+def _integer(digits: str) -> float:
+    return int(digits) if len(digits) <= _MOST_DIGITS else float(digits)
