@@ -1,0 +1,92 @@
+"""Screens of a finished run, of signing it, and of verifying its evidence."""
+
+from PySide6.QtWidgets import QWidget
+from stage import Stage, finish, first_run, press, with_key
+
+from crucible_core.commands.identity import trust
+from crucible_core.commands.workspace import Workspace
+from crucible_core.evidence.certificates import pem_of
+from crucible_core.evidence.identity import new_identity
+
+
+def _run(stage: Stage, workspace: Workspace, *buttons: str) -> QWidget:
+    window = stage.window(workspace)
+    window.runs.open_run(first_run(workspace))
+    finish(window)
+    for text in buttons:
+        press(window, text)
+    return window
+
+
+def _verified(stage: Stage, name: str, *, wait: bool = True) -> QWidget:
+    file = stage.evidence(name)
+    window = stage.window(stage.empty())
+    window.verify(file)
+    if wait:
+        finish(window)
+    return window
+
+
+def halted(stage: Stage) -> QWidget:
+    return _run(stage, stage.halted())
+
+
+def export(stage: Stage) -> QWidget:
+    return _run(stage, stage.halted(), "Export evidence…")
+
+
+def report(stage: Stage) -> QWidget:
+    return _run(stage, with_key(stage.halted()), "Report…")
+
+
+def settings(stage: Stage) -> QWidget:
+    workspace = with_key(stage.empty())
+    colleague = workspace.path / "colleague.pem"
+    colleague.write_bytes(pem_of(new_identity("Model Risk").certificate))
+    trust(workspace, colleague)
+    return stage.window(workspace, "Settings")
+
+
+def import_identity(stage: Stage) -> QWidget:
+    return stage.window(stage.empty(), "Settings", "Import PKCS#12…")
+
+
+def verify_empty(stage: Stage) -> QWidget:
+    return stage.window(stage.empty(), "Verify")
+
+
+def verify_under_way(stage: Stage) -> QWidget:
+    return _verified(stage, "card-fraud", wait=False)
+
+
+def verify(stage: Stage) -> QWidget:
+    return _verified(stage, "card-fraud")
+
+
+def verify_no_rows(stage: Stage) -> QWidget:
+    return _verified(stage, "no-rows")
+
+
+def verify_altered(stage: Stage) -> QWidget:
+    return _verified(stage, "altered")
+
+
+def run_from_file(stage: Stage) -> QWidget:
+    window = _verified(stage, "no-rows")
+    press(window, "Open the run")
+    return window
+
+
+SCREENS = (
+    halted,
+    export,
+    report,
+    settings,
+    import_identity,
+    verify_empty,
+    verify_under_way,
+    verify,
+    verify_no_rows,
+    verify_altered,
+    run_from_file,
+)

@@ -1,0 +1,157 @@
+"""What a screen is set up with: real workspaces of the demo, windows on them, and clicks."""
+
+import shutil
+import tempfile
+import time
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QAbstractButton, QDialog, QLineEdit, QWidget
+
+from crucible_core.commands.again import prepare_again
+from crucible_core.commands.blue import run_blue
+from crucible_core.commands.demo import write_demo
+from crucible_core.commands.exporting import export_evidence
+from crucible_core.commands.halts import record_override
+from crucible_core.commands.identity import create_identity, signing_identity
+from crucible_core.commands.review import prepare, run_review
+from crucible_core.commands.runs import list_runs
+from crucible_core.commands.workspace import Workspace
+from crucible_core.events.values import Options
+from crucible_core.evidence import members
+from crucible_desktop.job import Job
+from crucible_desktop.window import MainWindow
+
+PASSPHRASE = "for a key that is thrown away"
+PATIENCE_SECONDS = 600
+
+
+class Stage:
+    """Each workspace is made once, in `kept`. A screen gets a copy of its own to change."""
+
+    def __init__(self, kept: Path, scratch: Path, size: tuple[int, int]) -> None:
+        self._kept, self._scratch, self._size = kept, scratch, size
+        self._windows: list[MainWindow] = []
+
+    def empty(self) -> Workspace:
+        return Workspace(Path(tempfile.mkdtemp(dir=self._scratch)) / "demo")
+
+    def halted(self) -> Workspace:
+        """After the demo's review. Its three files are in the folder `demo`."""
+        return self._copy("halted", self.empty, _review_demo)
+
+    def lifted(self) -> Workspace:
+        """Then an override, and a try of the blue loop that lifts the halt."""
+        return self._copy("lifted", self.halted, _lift)
+
+    def certified(self) -> Workspace:
+        """Then a second run, with the patch."""
+        return self._copy("certified", self.lifted, _review_again)
+
+    def evidence(self, name: str) -> Path:
+        """Of the halted run: `card-fraud` with its inputs, `no-rows` without, or `altered`."""
+        return self._copy("exported", self.halted, _hand_over).path / f"{name}.crucible"
+
+    def window(self, workspace: Workspace, *buttons: str) -> MainWindow:
+        """A window on the workspace, after these buttons were pressed in turn."""
+        window = MainWindow(workspace)
+        self._windows.append(window)
+        window.move(0, 0)
+        window.setFixedSize(*self._size)
+        window.show()
+        window.activateWindow()
+        finish(window)
+        for text in buttons:
+            press(window, text)
+        return window
+
+    def clear(self) -> None:
+        while self._windows:
+            window = self._windows.pop()
+            window.shut_down()
+            for part in (*window.findChildren(QDialog), window):
+                part.hide()
+            window.deleteLater()
+
+    def _copy(
+        self, name: str, before: Callable[[], Workspace], change: Callable[[Workspace], None]
+    ) -> Workspace:
+        if not (self._kept / name).exists():
+            original = before()
+            change(original)
+            shutil.copytree(original.path, self._kept / name)
+        return Workspace(shutil.copytree(self._kept / name, self.empty().path))
+
+
+def first_run(workspace: Workspace) -> str:
+    return list_runs(workspace)[0].run
+
+
+def with_key(workspace: Workspace) -> Workspace:
+    create_identity(workspace, "Reviewer", workspace.path / "key.pem", lambda _: PASSPHRASE)
+    return workspace
+
+
+def press(root: QWidget, text: str, *, wait: bool = True) -> None:
+    buttons = (each for each in root.findChildren(QAbstractButton) if each.isVisible())
+    next(each for each in buttons if text in (each.text(), each.accessibleName())).click()
+    if wait:
+        finish(root.window())
+
+
+def fill(root: QWidget, name: str, text: object) -> None:
+    fields = (each for each in root.findChildren(QLineEdit) if each.isVisible())
+    next(each for each in fields if each.accessibleName() == name).setText(str(text))
+
+
+def finish(window: QWidget) -> None:
+    wait_until(lambda: not any(job.is_busy for job in window.findChildren(Job)))
+
+
+def wait_until(is_so: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    pause(50)
+    while not is_so():
+        if time.monotonic() > deadline:
+            raise SystemExit("A screen did not reach its state.")
+        pause(50)
+
+
+def pause(milliseconds: int) -> None:
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+def _review_demo(workspace: Workspace) -> None:
+    files = write_demo(workspace)
+    run_review(workspace, prepare(files.spec, files.model, files.data, Options()))
+    if list_runs(workspace)[0].outcome != "halted":
+        raise SystemExit("The demo did not halt. `crucible demo` says why.")
+
+
+def _lift(workspace: Workspace) -> None:
+    run = first_run(workspace)
+    record_override(workspace, run, "Head of model risk", "To measure a narrower set of moves.")
+    run_blue(workspace, run)
+
+
+def _review_again(workspace: Workspace) -> None:
+    run_review(workspace, prepare_again(workspace, first_run(workspace), rounds=3, seed=0))
+
+
+def _hand_over(workspace: Workspace) -> None:
+    identity = signing_identity(with_key(workspace), None, lambda _: PASSPHRASE)
+    whole, bare, altered = (
+        workspace.path / f"{name}.crucible" for name in ("card-fraud", "no-rows", "altered")
+    )
+    export_evidence(workspace, first_run(workspace), whole, identity, with_inputs=True)
+    export_evidence(workspace, first_run(workspace), bare, identity, with_inputs=False)
+    with zipfile.ZipFile(bare) as source, zipfile.ZipFile(altered, "w") as copy:
+        for member in source.infolist():
+            content = source.read(member)
+            if member.filename == members.EVENTS:
+                content = content.replace(b'"halted"', b'"certified"')
+            copy.writestr(member, content)
