@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from crucible_core.children import module_command
 from crucible_core.errors import CrucibleError
 from crucible_desktop.display import display_problem
 
@@ -32,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _demo_in_terminal(workspace: Path | None) -> int:
     print("Running the demo in the terminal instead.", file=sys.stderr, flush=True)
-    command = [sys.executable, "-m", "crucible_core.cli", "demo"]
+    command = [*module_command("crucible_core.cli", "demo")]
     if workspace:
         command += ["--workspace", str(workspace)]
     with subprocess.Popen(command) as demo:

@@ -5,7 +5,8 @@ import re
 import subprocess
 import sys
 
-PROBE = "from PySide6.QtWidgets import QApplication; QApplication([])"
+from crucible_core.children import NO_CONSOLE, module_command
+
 PATIENCE_SECONDS = 60
 
 # Qt's own advice names one library whichever is missing; the loader's message has the true one.
@@ -20,12 +21,13 @@ def display_problem() -> str | None:
         return "there is no display (neither DISPLAY nor WAYLAND_DISPLAY is set)"
     try:
         probe = subprocess.run(
-            [sys.executable, "-c", PROBE],
+            module_command("crucible_desktop.display_probe"),
             env=os.environ | {"QT_DEBUG_PLUGINS": "1", "QT_FORCE_STDERR_LOGGING": "1"},
             capture_output=True,
             text=True,
             errors="replace",
             timeout=PATIENCE_SECONDS,
+            creationflags=NO_CONSOLE,
             check=False,
         )
     except subprocess.TimeoutExpired:

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -12,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from crucible_core.arena.source import Source
+from crucible_core.children import module_command
 from crucible_core.commands.blue import run_blue
 from crucible_core.commands.files import read_source
 from crucible_core.commands.review import prepare_sources, read_options, run_review
@@ -85,9 +85,10 @@ class Result:
 
     def open_window(self) -> None:
         """Show the run in the desktop app, in a process of its own."""
-        start = "from crucible_desktop.app import main; raise SystemExit(main())"
         arguments = ["--workspace", str(self.workspace), "--run", self.run]
-        subprocess.Popen([sys.executable, "-c", start, *arguments], stdin=subprocess.DEVNULL)
+        subprocess.Popen(
+            module_command("crucible_desktop.app", *arguments), stdin=subprocess.DEVNULL
+        )
 
 
 def review(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from crucible_core.children import bundle_folder
 from crucible_core.errors import BadInput, CrucibleError, TargetFailed
 
 
@@ -17,6 +18,11 @@ def runtime(module: str, extra: str, name: str) -> Any:
         return importlib.import_module(module)
     except ImportError:
         library = module.partition(".")[0]
+        if bundle_folder():
+            raise MissingRuntime(
+                f"{name} needs {library}, which this app does not hold. Install Crucible with "
+                f"Python instead: `pip install '.[{extra}]'` in its checkout."
+            ) from None
         raise MissingRuntime(
             f"{name} needs {library}, which is not installed. Run `pip install '.[{extra}]'` in "
             f"Crucible's checkout, or `pip install {library}`."

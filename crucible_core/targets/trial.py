@@ -14,6 +14,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from crucible_core.children import NO_CONSOLE, module_command
 from crucible_core.data.table import Floats
 from crucible_core.errors import BadInput, TargetFailed
 from crucible_core.targets.model import Model
@@ -23,7 +24,6 @@ from crucible_core.targets.setting import Setting
 SECONDS = 60.0
 MAX_MEMORY = 8 * 1024**3
 
-_CHILD = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as trial; trial.serve()"
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 _REFUSED = 2
 _survivors: set[bytes] = set()
@@ -56,11 +56,12 @@ def after_trial(
 def _run_child(order: bytes, format: str, name: str) -> None:
     try:
         child = subprocess.run(
-            [sys.executable, "-c", _CHILD, *sys.path],
+            module_command(__name__),
             input=order,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            creationflags=NO_CONSOLE,
             timeout=SECONDS,
             check=False,
         )
@@ -100,3 +101,7 @@ def _exercise(model: Probed) -> None:
         # A sound model may refuse rows that are made up.
         with contextlib.suppress(TargetFailed):
             model.probe(numbers)
+
+
+if __name__ == "__main__":
+    serve()

@@ -6,26 +6,15 @@ import subprocess
 import sys
 import tempfile
 from functools import cache
+from pathlib import Path
 
-from crucible_core.targets.sandbox import reach
+from crucible_core.children import script_command
+from crucible_core.targets.sandbox import escape_trial, reach
 from crucible_core.targets.sandbox.launch import Program, launch
 from crucible_core.targets.sandbox.limits import Limits
 from crucible_core.targets.sandbox.warden import Method
 
 _TRIAL_LIMITS = Limits(batch_seconds=30, memory_gib=1)
-_TRIAL = """
-import socket, sys
-path, port = sys.argv[1:]
-for attempt in (
-    lambda: open(path).close(),
-    lambda: open(path, "w").close(),
-    lambda: socket.socket().connect(("127.0.0.1", int(port))),
-):
-    try:
-        attempt()
-    except OSError:
-        print("refused")
-"""
 _FILES = (
     "no writes outside a private scratch folder, and no reading beyond the system's programs, "
     "the model's environment and the model's own files"
@@ -54,14 +43,14 @@ def confines(method: Method) -> bool:
     """Whether a program runs under it, yet cannot reach a file and a port opened for the trial."""
     try:
         with tempfile.NamedTemporaryFile() as file, socket.create_server(("127.0.0.1", 0)) as port:
-            arguments = (file.name, str(port.getsockname()[1]))
-            command = (sys.executable, "-I", "-S", "-c", _TRIAL, *arguments)
-            trial = launch(Program(command, tuple(reach.own_python())), method, _TRIAL_LIMITS)
+            command = script_command(escape_trial, file.name, str(port.getsockname()[1]))
+            readable = (*reach.own_python(), Path(escape_trial.__file__))
+            trial = launch(Program(command, readable), method, _TRIAL_LIMITS)
             try:
                 printed, _ = trial.process.communicate(timeout=_TRIAL_LIMITS.batch_seconds)
             finally:
                 trial.end()
-            return printed.split() == [b"refused"] * 3
+            return printed.split() == [escape_trial.REFUSED.encode()] * 3
     except (OSError, subprocess.TimeoutExpired):
         return False
 

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from crucible_core.children import NO_CONSOLE, script_command
 from crucible_core.targets.sandbox import reach, warden, windows_job
 from crucible_core.targets.sandbox.limits import SCRATCH_BYTES, Limits
 from crucible_core.targets.sandbox.warden import Method, Orders
@@ -73,7 +74,7 @@ def _start(program: Program, method: Method, limits: Limits, home: Path) -> Laun
         env={**_clean_environment(scratch), **program.environment},
     )
     if sys.platform == "win32":
-        process = spawn(program.command, creationflags=subprocess.CREATE_NO_WINDOW)
+        process = spawn(program.command, creationflags=NO_CONSOLE)
         try:
             return Launched(process, windows_job.enrol(process.pid, limits.memory_bytes), home)
         except OSError:
@@ -95,7 +96,7 @@ def _start(program: Program, method: Method, limits: Limits, home: Path) -> Laun
     try:
         # In its own session, so that Ctrl-C cancels the run and does not read as a crash.
         process = spawn(
-            [sys.executable, "-I", "-S", warden.__file__, json.dumps(orders)],
+            script_command(warden, json.dumps(orders)),
             pass_fds=[watched],
             start_new_session=True,
         )

@@ -2,7 +2,6 @@
 
 import base64
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 import crucible_core
+from crucible_core.children import module_command
 from crucible_core.data.table import Floats
 from crucible_core.errors import BadInput
 from crucible_core.targets.sandbox import reach
@@ -60,9 +60,13 @@ class PythonModel:
 def _worker(files: Mapping[str, bytes], task: Task) -> Program:
     core, packages = Path(crucible_core.__file__).parent, reach.own_packages()
     return Program(
-        command=(sys.executable, "-P", "-m", "crucible_core.targets.sandbox.worker"),
+        command=module_command("crucible_core.targets.sandbox.worker"),
         readable=(*reach.own_python(), *packages, core),
-        environment={"PYTHONPATH": os.pathsep.join(map(str, (*packages, core.parent)))},
+        environment={
+            "PYTHONPATH": os.pathsep.join(map(str, (*packages, core.parent))),
+            # A model's `n_jobs` would start more Pythons, and the bundle has none.
+            "JOBLIB_MULTIPROCESSING": "0",
+        },
         files={
             TASK_FILE: task.model_dump_json().encode(),
             **{f"{MODEL_FOLDER}/{name}": content for name, content in files.items()},

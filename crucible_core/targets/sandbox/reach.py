@@ -7,6 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
+from crucible_core.children import bundle_folder, runner
+
 SYSTEM = tuple(
     Path(each)
     for each in (
@@ -52,11 +54,15 @@ def installation(program: Path) -> list[Path]:
 
 
 def own_python() -> list[Path]:
+    if bundle := bundle_folder():
+        return [runner(), bundle]
     return [*installation(Path(sys.executable)), *_under_prefix(Path(sys.base_prefix))]
 
 
 def own_packages() -> list[Path]:
     """Where Crucible finds its libraries, but not the folder that it happens to be run from."""
+    if bundle_folder():
+        return []
     asked = [Path(each) for each in os.environ.get("PYTHONPATH", "").split(os.pathsep)]
     installed = [Path(each) for each in sys.path if each.endswith("-packages")]
     return [path for path in (*asked, *installed) if path.is_absolute() and not is_private(path)]

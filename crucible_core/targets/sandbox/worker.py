@@ -11,6 +11,7 @@ from typing import IO
 
 import numpy as np
 
+from crucible_core.children import bundle_folder
 from crucible_core.errors import BadInput, CrucibleError
 from crucible_core.targets.sandbox.messages import MODEL_FOLDER, TASK_FILE, Loaded, Refused, Task
 from crucible_core.targets.sandbox.mlflow_flavors import load_flavor
@@ -62,9 +63,14 @@ def _why_not_loaded(error: Exception, name: str) -> str:
     if isinstance(error, BadInput):
         return str(error)
     if isinstance(error, ModuleNotFoundError) and error.name:
+        remedy = (
+            "This app cannot be given more modules. Install Crucible with Python,"
+            if bundle_folder()
+            else "Install it beside Crucible, put its folder on PYTHONPATH,"
+        )
         return (
-            f"{name} needs the Python module {error.name[:60]!r}. Install it beside Crucible, put "
-            "its folder on PYTHONPATH, or review the model through a scoring command."
+            f"{name} needs the Python module {error.name[:60]!r}. {remedy} or review the model "
+            "through a scoring command."
         )
     if isinstance(error, MemoryError):
         return f"{name} ran out of memory while loading. Raise CRUCIBLE_MODEL_MEMORY_GIB."
