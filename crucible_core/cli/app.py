@@ -18,6 +18,7 @@ from crucible_core.cli import (
     reviewing,
     rows,
     runs,
+    signing_off,
     starting,
     verifying,
 )
@@ -42,6 +43,8 @@ _COMMANDS = (
     learning.corpus,
     learning.advice,
     learning.compare,
+    signing_off.finding,
+    signing_off.sign_off,
     exporting.export,
     exporting.report,
     verifying.verify,

@@ -1,10 +1,13 @@
 """A run's summary, for people and as JSON."""
 
+from crucible_core.cli.sign_offs import detail_lines, opinion_lines, sign_off_json
 from crucible_core.cli.terminal import say, say_columns, say_json
-from crucible_core.commands.runs import summary_of
+from crucible_core.commands.days import today
+from crucible_core.commands.runs import sign_off_of, summary_of
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Figure, Figures, Outcome
 from crucible_core.projections.patches import name_of_patch
+from crucible_core.projections.sign_off import SignOff
 from crucible_core.projections.summary import Summary
 from crucible_core.projections.wording import (
     FIGURE_MEANINGS,
@@ -37,10 +40,11 @@ def figures_json(figures: Figures) -> dict[str, object]:
 def print_summary(workspace: Workspace, run: str, as_json: bool) -> Summary:
     summary = summary_of(workspace, run)
     state = state_of(workspace, run, summary.outcome)
+    sign_off = sign_off_of(workspace, run)
     if as_json:
-        say_json(summary_json(summary, state))
+        say_json(summary_json(summary, state) | {"sign_off": sign_off_json(sign_off, today())})
     else:
-        _print_for_people(summary, state)
+        _print_for_people(summary, state, sign_off)
     return summary
 
 
@@ -64,13 +68,14 @@ def summary_json(summary: Summary, state: str) -> dict[str, object]:
     }
 
 
-def _print_for_people(summary: Summary, state: str) -> None:
+def _print_for_people(summary: Summary, state: str, sign_off: SignOff) -> None:
     opening = summary.opening
     say(
         f"{state.upper()}  {opening.target}  run {summary.run}",
         f"{summary.rounds} of {opening.options.rounds} rounds, seed {opening.options.seed}, "
         f"red line {opening.spec.policy.red_line:g}",
         *summary.reasons,
+        *opinion_lines(sign_off, today()),
         "",
     )
     say_columns(
@@ -93,6 +98,7 @@ def _print_for_people(summary: Summary, state: str) -> None:
     if state == "halted":
         run = summary.run
         say(f"`crucible blue {run}` looks for a patch, and `crucible advice {run}` for the cause.")
+    say(*detail_lines(sign_off))
     say(*(f"Note: {warning}" for warning in summary.warnings), "")
     say_columns(
         [

@@ -1,10 +1,10 @@
 """Listing halts, and overriding one."""
 
 import secrets
-import unicodedata
 
 from crucible_core.commands.journal import note
 from crucible_core.commands.runs import workspace_events
+from crucible_core.commands.typed_text import written
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_core.events.blue import OverrideRecorded
@@ -34,7 +34,8 @@ def open_halt_of(halts: Halts, run: str) -> Halt:
 
 
 def record_override(workspace: Workspace, run: str, by: str, reason: str) -> OverrideRecorded:
-    by, reason = _written(by, "name (--by)", MAX_NAME), _written(reason, "reason", MAX_REASON)
+    by = written(by, "An override", "name (--by)", MAX_NAME)
+    reason = written(reason, "An override", "reason", MAX_REASON)
     with workspace.store() as store, store.transaction():
         halt = open_halt_of(Halts(workspace_events(store)), run)
         if waiting := halt.unused_override:
@@ -51,12 +52,3 @@ def record_override(workspace: Workspace, run: str, by: str, reason: str) -> Ove
         )
         note(store, [override])
     return override
-
-
-def _written(text: str, what: str, most: int) -> str:
-    text = " ".join(text.split())
-    if not any(character.isalnum() for character in text):
-        raise BadInput(f"An override needs a {what}: it appears in every later report.")
-    if len(text) > most or any(unicodedata.category(each) in ("Cc", "Cs") for each in text):
-        raise BadInput(f"An override's {what} must be plain text of up to {most:,} characters.")
-    return text

@@ -8,6 +8,7 @@ from crucible_core.events.base import Decision, Event
 from crucible_core.events.run import RunOpened
 from crucible_core.events.workspace import WORKSPACE_STREAM
 from crucible_core.projections.runs import RunListing, run_listings
+from crucible_core.projections.sign_off import SignOff, sign_off_in
 from crucible_core.projections.summary import Summary, summarise
 from crucible_core.projections.typed import as_own_event
 from crucible_core.store.chain import StoredEvent, first_break
@@ -85,6 +86,11 @@ def summary_of(workspace: Workspace, run: str) -> Summary:
         opening_of(store, run)
         require_unbroken(store, run, store.read(run))
         return summarise(store.read(run))
+
+
+def sign_off_of(workspace: Workspace, run: str) -> SignOff:
+    with workspace.store() as store:
+        return sign_off_in(workspace_events(store), run)
 
 
 def event_lines(workspace: Workspace, run: str) -> Iterator[bytes]:

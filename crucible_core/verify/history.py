@@ -15,11 +15,13 @@ from crucible_core.events.blue import (
     PatchJudged,
     ReserveSpent,
 )
+from crucible_core.events.sign_off import ByReviewer
 from crucible_core.events.values import SearchBudget
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered, RunSealed
 from crucible_core.policy.conditions import unmet_by_search, unmet_conditions
 from crucible_core.policy.halts import Halt, Halts
 from crucible_core.policy.patches import rank_candidates
+from crucible_core.policy.sign_off import fault_in
 from crucible_core.verify.figures import check_assault, check_figures
 from crucible_core.verify.language import check_call
 from crucible_core.verify.reading import Cursor
@@ -35,7 +37,7 @@ class _HistoryReader:
         """As they stood before the event in hand."""
         self._cursor = Cursor(records, self._halts.see)
         self._registered: dict[str, RunRegistered] = {}
-        self._sealed: set[str] = set()
+        self._sealed: dict[str, RunSealed] = {}
         self._spent: set[tuple[str, object]] = set()
 
     def read(self) -> None:
@@ -52,6 +54,8 @@ class _HistoryReader:
             match record:
                 case RunSealed():
                     self._seal(record)
+                case ByReviewer():
+                    self._sign_off(record)
                 case OverrideRecorded():
                     self._open_halt(record)
                     cursor.require(not self._halts.override(record.override), "repeats an override")
@@ -86,7 +90,7 @@ class _HistoryReader:
     def _seal(self, seal: RunSealed) -> None:
         cursor, run = self._cursor, self._registered[seal.run]
         cursor.require(seal.run not in self._sealed, "seals a run again")
-        self._sealed.add(seal.run)
+        self._sealed[seal.run] = seal
         check_figures(cursor, seal.recall)
         cursor.require(seal.outcome != "certified" or seal.recall.count > 0, "certifies no recall")
         cursor.require(not run.override or seal.outcome != "certified", "certifies an override")
@@ -102,6 +106,12 @@ class _HistoryReader:
 
             holds = halt_signature_holds(halt, signature)
             cursor.require(holds, "has a signature that does not hold")
+
+    def _sign_off(self, entry: ByReviewer) -> None:
+        assert self._cursor.last is not None
+        recorded = self._cursor.last.observed.at.date()
+        if fault := fault_in(entry, self._sealed.get(entry.run), recorded):
+            raise self._cursor.drift(fault)
 
     def _comparison(self, compared: PatchesCompared, halt: Halt) -> None:
         cursor = self._cursor

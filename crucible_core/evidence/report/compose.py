@@ -17,12 +17,14 @@ from crucible_core.evidence.report.sections.lessons import advice, catalog
 from crucible_core.evidence.report.sections.method import method
 from crucible_core.evidence.report.sections.results import results
 from crucible_core.evidence.report.sections.scope import data, model, moves, purpose
+from crucible_core.evidence.report.sections.sign_off import sign_off
 from crucible_core.evidence.report.sections.tries import patches_tried
 
 __all__ = ["SECTIONS", "Signing", "compose"]
 
 SECTIONS: tuple[Callable[[Review], Section], ...] = (
     conclusion,
+    sign_off,
     purpose,
     model,
     data,

@@ -38,6 +38,7 @@ from crucible_core.evidence.report.phrases import (
     value_of,
 )
 from crucible_core.evidence.report.review import Review
+from crucible_core.evidence.report.sections.sign_off import opinion_beside_outcome
 from crucible_core.evidence.report.sections.standing import admission, record
 from crucible_core.projections.wording import (
     FIGURE_TITLES,
@@ -59,6 +60,7 @@ def conclusion(review: Review) -> Section:
                 concluded.decision.outcome,
                 (_verdict(review), f" The red line is a recall of {line}. ", cite(concluded.event)),
             ),
+            *opinion_beside_outcome(review),
             _figures(review),
             Note("Bounds (low to high) are one-sided at 95%. “Results” defines the figures."),
             Heading("Findings"),

@@ -1,0 +1,84 @@
+"""Commands that record a reviewer's own view of a finished run."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from crucible_core.cli.options import AsJson, RunName, WorkspaceDir
+from crucible_core.cli.terminal import say, say_json
+
+_By = Annotated[
+    str,
+    Option(
+        metavar="NAME",
+        help="The reviewer; by default, the name on your key, or your login.",
+        show_default=False,
+    ),
+]
+
+
+def finding(
+    run: RunName,
+    text: Annotated[str, Argument(metavar="TEXT", help="What must be put right.")],
+    *,
+    severity: Annotated[str, Option(metavar="LEVEL", help="low, medium, high or critical.")],
+    owner: Annotated[str, Option(metavar="NAME", help="Who must put it right.")],
+    due: Annotated[str, Option(metavar="DATE", help="By when, as YYYY-MM-DD.")],
+    by: _By = "",
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a finding on a finished run. It cannot be taken back."""
+    from crucible_core.cli.sign_offs import finding_line, sign_off_json
+    from crucible_core.commands.days import today
+    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.signing_off import raise_finding
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    found = find_run(place, run)
+    recorded = raise_finding(place, found, text, severity=severity, owner=owner, due=due, by=by)
+    if as_json:
+        say_json({"run": found, "sign_off": sign_off_json(recorded, today())})
+    else:
+        say(finding_line(recorded.findings[-1]), _where_it_shows(found))
+
+
+def sign_off(
+    run: RunName,
+    *,
+    opinion: Annotated[
+        str, Option(metavar="WORD", help="approve, approve-with-conditions or reject.")
+    ],
+    lapses: Annotated[
+        str, Option(metavar="DATE", help="When it lapses, as YYYY-MM-DD. An approval needs one.")
+    ] = "",
+    conditions: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="What an approval depends on.")
+    ] = None,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why.")] = "",
+    by: _By = "",
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record your opinion of a finished run. The computed outcome stays as it is."""
+    from crucible_core.cli.sign_offs import detail_lines, opinion_lines, sign_off_json
+    from crucible_core.commands.days import today
+    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.signing_off import give_opinion
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    found = find_run(place, run)
+    stated = "; ".join(conditions or ())
+    recorded = give_opinion(
+        place, found, opinion, lapses=lapses, conditions=stated, reason=reason, by=by
+    )
+    if as_json:
+        say_json({"run": found, "sign_off": sign_off_json(recorded, today())})
+    else:
+        say(*opinion_lines(recorded, today()), *detail_lines(recorded), _where_it_shows(found))
+
+
+def _where_it_shows(run: str) -> str:
+    return f"Every report and evidence file of {run} that is written from now on will show it."

@@ -1,0 +1,112 @@
+"""Recording a reviewer's findings and opinion, from what they typed."""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar, get_args
+
+from crucible_core.commands.days import read_day
+from crucible_core.commands.identity import operator_name
+from crucible_core.commands.journal import note
+from crucible_core.commands.runs import require_unbroken, workspace_events
+from crucible_core.commands.typed_text import written
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.events.sign_off import (
+    MAX_NAME,
+    MAX_TEXT,
+    ByReviewer,
+    FindingRaised,
+    Opinion,
+    OpinionGiven,
+    Severity,
+)
+from crucible_core.events.workspace import RunSealed
+from crucible_core.policy.sign_off import fault_in
+from crucible_core.projections.sign_off import SignOff, sign_off_in
+from crucible_core.projections.typed import decision_bytes
+
+# Nothing can be taken back, so a run's sign-off must never outgrow its PDF. Findings stop first,
+# which leaves room for an opinion.
+ROOM_FOR_FINDINGS = 24_000
+ROOM_IN_ALL = 32_000
+
+Word = TypeVar("Word", bound=str)
+
+
+def raise_finding(
+    workspace: Workspace, run: str, text: str, *, severity: str, owner: str, due: str, by: str = ""
+) -> SignOff:
+    def finding(seal: RunSealed) -> FindingRaised:
+        return FindingRaised(
+            run=run,
+            head=seal.head,
+            by=written(by or operator_name(workspace), "A finding", "reviewer's name", MAX_NAME),
+            text=written(text, "A finding", "description", MAX_TEXT),
+            severity=_one_of(severity, get_args(Severity), "severity"),
+            owner=written(owner, "A finding", "named owner", MAX_NAME),
+            due=read_day(due, "due date"),
+        )
+
+    return _record(workspace, run, finding, "finding", ROOM_FOR_FINDINGS)
+
+
+def give_opinion(
+    workspace: Workspace,
+    run: str,
+    opinion: str,
+    *,
+    lapses: str = "",
+    conditions: str = "",
+    reason: str = "",
+    by: str = "",
+) -> SignOff:
+    def optional(text: str, what: str) -> str | None:
+        return written(text, "An opinion", what, MAX_TEXT) if text.strip() else None
+
+    def given(seal: RunSealed) -> OpinionGiven:
+        return OpinionGiven(
+            run=run,
+            head=seal.head,
+            by=written(by or operator_name(workspace), "An opinion", "reviewer's name", MAX_NAME),
+            outcome=seal.outcome,
+            opinion=_one_of(opinion, get_args(Opinion), "opinion"),
+            conditions=optional(conditions, "statement of conditions"),
+            reason=optional(reason, "reason"),
+            lapses=read_day(lapses, "lapse date") if lapses.strip() else None,
+        )
+
+    return _record(workspace, run, given, "opinion", ROOM_IN_ALL)
+
+
+def _record(
+    workspace: Workspace, run: str, make: Callable[[RunSealed], ByReviewer], what: str, room: int
+) -> SignOff:
+    with workspace.store() as store, store.transaction():
+        records = workspace_events(store)
+        decisions = [event.decision for event in records]
+        seal = next((d for d in decisions if isinstance(d, RunSealed) and d.run == run), None)
+        if seal is None:
+            raise BadInput(f"{run} has no outcome yet. Wait for it, or choose another run.")
+        require_unbroken(store, run, store.read(run))
+        entry = make(seal)
+        entries = [entry, *(d for d in decisions if isinstance(d, ByReviewer) and d.run == run)]
+        if sum(len(decision_bytes(each)) for each in entries) > room:
+            raise BadInput(
+                f"The {what} would take the sign-off of {run} past {room:,} bytes, and its report "
+                "has no more room. Shorten it, or refer to a document."
+            )
+        # Judged by its stored time, as verify will. A refusal undoes the write.
+        (event,) = note(store, [entry])
+        if fault := fault_in(entry, seal, event.observed.at.date()):
+            raise BadInput(f"The {what} {fault}. Correct that, and record it again.")
+    return sign_off_in([*records, event], run)
+
+
+def _one_of(typed: str, words: tuple[Word, ...], what: str) -> Word:
+    spelled = re.sub(r"[\s_-]+", "_", typed.strip().lower())
+    spelled = spelled.replace("approved", "approve").replace("rejected", "reject")
+    for word in words:
+        if word == spelled:
+            return word
+    known = ", ".join(word.replace("_", "-") for word in words)
+    raise BadInput(f"The {what} “{typed[:40]}” is not known. Give one of: {known}.")

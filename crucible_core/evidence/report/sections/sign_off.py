@@ -1,0 +1,168 @@
+"""The reviewer's own view. A report is drawn again years later, so it never says "lapsed"."""
+
+from collections.abc import Iterator
+
+from crucible_core.events.sign_off import Opinion, OpinionGiven, Severity
+from crucible_core.evidence.report.document import (
+    Block,
+    Column,
+    Fields,
+    Heading,
+    Note,
+    Paragraph,
+    Section,
+    Span,
+    Style,
+    Table,
+    Text,
+)
+from crucible_core.evidence.report.phrases import cite, code, counted, strong, when
+from crucible_core.evidence.report.review import Review
+from crucible_core.projections.sign_off import (
+    RecordedFinding,
+    RecordedOpinion,
+    SignOff,
+    sign_off_in,
+)
+
+# Green is kept for what was computed.
+_OPINION_STYLES: dict[Opinion, Style] = {
+    "approve": "strong",
+    "approve_with_conditions": "doubt",
+    "reject": "bad",
+}
+_SEVERITY_STYLES: dict[Severity, Style] = {
+    "low": "plain",
+    "medium": "doubt",
+    "high": "bad",
+    "critical": "bad",
+}
+
+
+def opinion_beside_outcome(review: Review) -> Iterator[Block]:
+    own = sign_off_in(review.history, review.run)
+    listed = f"{counted(len(own.findings), 'finding')} of the reviewer" if own.findings else ""
+    if (opinion := own.opinion) is None:
+        if listed:
+            yield Paragraph((strong("No opinion is on record."), f" “Sign-off” lists {listed}."))
+        return
+    given = opinion.given
+    term = f"It lapses on {given.lapses}. " if given.lapses else ""
+    difference = (Span(opinion.difference, "doubt"), " ") if opinion.difference else ()
+    details = " and ".join(filter(None, ("the conditions" if given.conditions else "", listed)))
+    yield Paragraph(
+        (
+            strong("Reviewer’s opinion:"),
+            " ",
+            _opinion(opinion),
+            f", by {given.by}. {term}",
+            *difference,
+            f"See “Sign-off” for {details}. " if details else "",
+            cite(opinion.event),
+        )
+    )
+
+
+def sign_off(review: Review) -> Section:
+    own = sign_off_in(review.history, review.run)
+    blocks: list[Block] = []
+    if own.opinion:
+        blocks += [Fields(tuple(_standing(own, own.opinion))), Note(_whose_word(review))]
+    else:
+        blocks.append(Paragraph("No reviewer’s opinion of this run is on record."))
+    if own.findings:
+        blocks += [Heading("The reviewer’s findings"), _findings(own.findings)]
+    if own.superseded:
+        blocks += [Heading("Superseded opinions"), _superseded(own.superseded)]
+    blocks += _other_runs(review)
+    return Section("Sign-off", tuple(blocks))
+
+
+def _opinion(opinion: RecordedOpinion) -> Span:
+    return Span(opinion.words, _OPINION_STYLES[opinion.given.opinion])
+
+
+def _standing(own: SignOff, opinion: RecordedOpinion) -> Iterator[tuple[str, Text]]:
+    given = opinion.given
+    remarks = " ".join(filter(None, (opinion.difference, own.raised_since)))
+    yield "Opinion", (_opinion(opinion), f". {remarks}" if remarks else "")
+    if given.conditions:
+        yield "Conditions", given.conditions
+    if given.reason:
+        yield "Reason", given.reason
+    yield "Lapses", f"On {given.lapses}" if given.lapses else "Never"
+    yield (
+        "Given by",
+        (strong(given.by), f", {when(opinion.event.observed.at)} ", cite(opinion.event)),
+    )
+
+
+def _whose_word(review: Review) -> str:
+    vouched = (
+        "That they gave it is the word of this report’s signer, named under “How to verify”."
+        if review.signing
+        else "This report is unsigned, so nobody vouches that they gave it."
+    )
+    return (
+        "An opinion never changes the computed outcome. The reviewer’s name is as it was typed. "
+        + vouched
+    )
+
+
+def _findings(findings: tuple[RecordedFinding, ...]) -> Table:
+    columns = (
+        Column("No.", 6),
+        Column("Finding", 52),
+        Column("Severity", 11),
+        Column("Owner", 17),
+        Column("Due", 14),
+    )
+    return Table(columns, tuple(map(_finding, findings)))
+
+
+def _finding(finding: RecordedFinding) -> tuple[Text, ...]:
+    raised = finding.raised
+    return (
+        str(finding.number),
+        (f"“{raised.text}” Raised by {raised.by}. ", cite(finding.event)),
+        Span(raised.severity, _SEVERITY_STYLES[raised.severity]),
+        raised.owner,
+        str(raised.due),
+    )
+
+
+def _superseded(opinions: tuple[RecordedOpinion, ...]) -> Table:
+    columns = (Column("Given", 24), Column("Opinion", 45), Column("By", 17), Column("Lapses", 14))
+    rows = (
+        (when(each.event.observed.at), _in_full(each), each.given.by, str(each.given.lapses or "–"))
+        for each in opinions
+    )
+    return Table(columns, tuple(rows))
+
+
+def _in_full(opinion: RecordedOpinion) -> Text:
+    parts = (("Conditions", opinion.given.conditions), ("Reason", opinion.given.reason))
+    stated = "".join(f"{name}: “{text}” " for name, text in parts if text)
+    return strong(opinion.words), f". {stated}", cite(opinion.event)
+
+
+def _other_runs(review: Review) -> Iterator[Block]:
+    """So that an approval is never shown without a rejection of the same target."""
+    latest = {
+        each.decision.run: RecordedOpinion(each.decision, each.event)
+        for each in review.recorded(OpinionGiven)
+        if each.decision.run != review.run
+    }
+    if latest:
+        columns = (Column("Run", 24), Column("Opinion", 45), Column("By", 17), Column("Lapses", 14))
+        rows = (
+            (
+                code(run),
+                (_opinion(each), " ", cite(each.event)),
+                each.given.by,
+                str(each.given.lapses or "–"),
+            )
+            for run, each in latest.items()
+        )
+        yield Heading("Opinions of this target’s other runs")
+        yield Table(columns, tuple(rows))

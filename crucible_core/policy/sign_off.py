@@ -1,0 +1,32 @@
+"""When a finding or an opinion makes sense. Recording one asks this, and verify asks again."""
+
+from datetime import date
+
+from crucible_core.events.sign_off import ByReviewer, FindingRaised, OpinionGiven
+from crucible_core.events.workspace import RunSealed
+
+
+def fault_in(entry: ByReviewer, seal: RunSealed | None, recorded: date) -> str | None:
+    """Words that follow "it", or None if there is no fault."""
+    if seal is None:
+        return "speaks of a run that has no outcome yet"
+    if entry.head != seal.head:
+        return "names another head than its run has"
+    if isinstance(entry, FindingRaised) and entry.due < recorded:
+        return f"is due on {entry.due}, before the day that it is recorded ({recorded} in UTC)"
+    return _fault_in_opinion(entry, seal, recorded) if isinstance(entry, OpinionGiven) else None
+
+
+def _fault_in_opinion(given: OpinionGiven, seal: RunSealed, recorded: date) -> str | None:
+    conditional = given.opinion == "approve_with_conditions"
+    if given.outcome != seal.outcome:
+        return "names another outcome than its run has"
+    if conditional and not given.conditions:
+        return "approves with conditions, but states none"
+    if given.conditions and not conditional:
+        return "states conditions, but is not “approve with conditions”"
+    if given.lapses is None and given.opinion != "reject":
+        return "approves, but gives no date on which it lapses"
+    if given.lapses and given.lapses <= recorded:
+        return f"lapses on {given.lapses}, not after the day that it is given ({recorded} in UTC)"
+    return None
