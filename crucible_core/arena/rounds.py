@@ -55,18 +55,21 @@ def play(
     opening: RunOpened,
     checkpoint: Callable[[], None] = lambda: None,
     provider: Provider | None = None,
+    clock: Callable[[], float] = perf_counter,
+    sunk_micros: int = 0,
 ) -> Generator[Commit, None, None]:
     """Everything after the opening event. `checkpoint` raises Cancelled to stop the run.
 
     The `provider` carries the requests of the language model that the opening names.
+    `sunk_micros` were spent outside the ledger, and come off the ceiling.
     """
     course, target = Course(opening), sample.target
+    purse = Purse(target, opening.options, opening.spec.policy)
+    purse.pay(sunk_micros)
     counsel = None
     if (model := opening.options.llm) and provider:
-        counsel = Counsel(
-            model, provider, Purse(target, opening.options, opening.spec.policy), checkpoint
-        )
-    commits = _Arena(sample, opening, course, checkpoint, counsel).commits()
+        counsel = Counsel(model, provider, purse, checkpoint)
+    commits = _Arena(sample, opening, course, checkpoint, counsel, clock).commits()
     with sharing_cores(target.in_parallel):
         while not course.is_over:
             try:
@@ -101,7 +104,9 @@ class _Arena:
         course: Course,
         checkpoint: Callable[[], None],
         counsel: Counsel | None,
+        clock: Callable[[], float],
     ) -> None:
+        self._clock = clock
         self._counsel = counsel
         self._sample = sample
         self._inputs = sample.inputs
@@ -119,10 +124,10 @@ class _Arena:
         yield from self._set_up()
         while started := self._course.next_round():
             self._checkpoint()
-            whole_round = _Stopwatch()
+            whole_round = _Stopwatch(self._clock)
             turn = self._red_turn(started.round)
             yield [Entry(started), *_calls_of(self._counsel), *turn]
-            watch = _Stopwatch()
+            watch = _Stopwatch(self._clock)
             test = self._self_test(started)
             tested = Entry(test, watch.lap())
             lessons = self._lessons() if self._course.ends_with(test) else []
@@ -144,7 +149,7 @@ class _Arena:
         yield [Entry(survey(case, target, proposals, flagged)), Entry(checked)]
 
         self._checkpoint()
-        watch = _Stopwatch()
+        watch = _Stopwatch(self._clock)
         self._verifier = self._inputs.verifier(target)
         yield [Entry(self._verifier.record(), watch.lap())]
 
@@ -163,7 +168,7 @@ class _Arena:
 
     def _red_turn(self, number: int) -> Commit:
         """The agent proposes a tactic and tries it on a batch, and the oracles vote."""
-        watch = _Stopwatch()
+        watch = _Stopwatch(self._clock)
         proposal = self._agent.propose(number, self._lesson, self._catalog)
         if proposal is None:
             return []
@@ -216,10 +221,11 @@ class _Arena:
 
 
 class _Stopwatch:
-    def __init__(self) -> None:
-        self._last = perf_counter()
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._last = clock()
 
     def lap(self) -> float:
         """Milliseconds since the last lap."""
-        before, self._last = self._last, perf_counter()
+        before, self._last = self._last, self._clock()
         return round((self._last - before) * 1000, 3)

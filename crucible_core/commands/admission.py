@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from crucible_core.arena.inputs import read_case
 from crucible_core.arena.sample import Sample, first_scores, scores_alike
 from crucible_core.arena.source import Source
-from crucible_core.commands.runs import opening_of
+from crucible_core.commands.runs import opening_of, workspace_events
 from crucible_core.commands.sources import files_of, stored_scores, stored_source
-from crucible_core.errors import BadInput, Blocked, TargetFailed
+from crucible_core.errors import BadInput, Blocked, CeilingReached, TargetFailed
 from crucible_core.events.run import InheritedOverride, InheritedPatch
 from crucible_core.events.values import Options
+from crucible_core.events.workspace import RunRegistered
 from crucible_core.policy.halts import Halt, Halts
 from crucible_core.policy.ledger import most_queries
 from crucible_core.projections.wording import describe
@@ -52,6 +53,26 @@ def admit(store: Store, halts: Halts, sample: Sample, options: Options) -> Admis
     )
     table = stored_source(store, files_of(store, lift.taught_by).table)
     return Admission(names, recognition.queries, override, patch, table)
+
+
+def halts_since(store: Store, run: str, sample: Sample) -> list[Halt]:
+    """The target's halts that were raised after the run opened.
+
+    One that is lifted counts too, since the run has neither its witnesses nor its patch.
+    """
+    records = workspace_events(store)
+    since = next(
+        event.seq
+        for event in records
+        if isinstance(event.decision, RunRegistered) and event.decision.run == run
+    )
+    recognition = _Recognition(store, sample, opening_of(store, run)[0].options)
+    later = [halt for halt in Halts(records).by_id.values() if halt.event.seq > since]
+    try:
+        return [halt for halt in later if recognition.owns(halt)]
+    except CeilingReached:
+        # It cannot be told apart from the halted targets.
+        return later
 
 
 class _Recognition:

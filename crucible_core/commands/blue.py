@@ -7,11 +7,11 @@ from pathlib import Path
 from crucible_core.arena.inputs import Inputs
 from crucible_core.arena.source import Source
 from crucible_core.blue.trying import HaltedRun, Try
+from crucible_core.commands.conducting import checkpoint_of
 from crucible_core.commands.files import read_source
 from crucible_core.commands.halts import open_halt_of
 from crucible_core.commands.journal import note
 from crucible_core.commands.language_model import configured
-from crucible_core.commands.review import checkpoint_of
 from crucible_core.commands.runs import opening_of, read_events, workspace_events
 from crucible_core.commands.sources import stored_inputs
 from crucible_core.commands.unseen import UsedRows

@@ -4,15 +4,18 @@ import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from crucible_core.commands.runs import opening_of, require_unbroken
 from crucible_core.events.base import Decision, Event, Observed, Provenance
-from crucible_core.events.run import RunConcluded, RunOpened
+from crucible_core.events.run import Mark, RunConcluded, RunOpened, RunStopped, StopCause
 from crucible_core.events.workspace import WORKSPACE_STREAM, HaltRaised
 from crucible_core.evidence.halt_signature import sign_halt
 from crucible_core.evidence.identity import Identity
+from crucible_core.policy.course import Course
 from crucible_core.policy.records import closing_records, registration
-from crucible_core.projections.typed import as_draft, as_event
-from crucible_core.store.chain import DecisionsDigest
+from crucible_core.projections.typed import as_draft, as_event, as_own_event
+from crucible_core.store.chain import DecisionsDigest, StoredEvent
 from crucible_core.store.database import Store
+from crucible_core.store.failures import refusal
 
 
 def new_run_id() -> str:
@@ -39,34 +42,63 @@ def note(
 class Journal:
     def __init__(self, store: Store, run: str, opening: RunOpened, signer: Identity | None) -> None:
         self._signer = signer
-        self._store = store
-        self._run = run
+        self.store = store
+        self.run = run
         self.opening = opening
+        self.course = Course(opening)
+        self.length = 0
         self._digest = DecisionsDigest()
 
+    @classmethod
+    def reopen(cls, store: Store, run: str, signer: Identity | None) -> "Journal":
+        """At the end of what is stored. The caller holds the run's lock."""
+        journal = cls(store, run, opening_of(store, run)[0], signer)
+        require_unbroken(store, run, store.read(run))
+        for stored in store.read(run):
+            journal._see(stored)
+        return journal
+
     def open(self, provenance: Provenance) -> list[Event]:
-        with self._store.transaction():
+        with self.store.transaction():
             events = self._append([(self.opening, Observed(at=now(), provenance=provenance))])
-            note(self._store, [registration(self._run, self.opening, events[0].hash)])
+            note(self.store, [registration(self.run, self.opening, events[0].hash)])
         return events
 
     def commit(
         self, entries: Iterable[tuple[Decision, float | None]], blobs: Iterable[bytes] = ()
     ) -> list[Event]:
         """Each entry is a decision and the milliseconds that it took."""
-        with self._store.transaction():
+        with self.store.transaction():
             for blob in blobs:
-                self._store.put_blob(blob)
+                self.store.put_blob(blob)
             events = self._append(
                 [(each, Observed(at=now(), latency_ms=latency)) for each, latency in entries]
             )
             if isinstance(events[-1].decision, RunConcluded):
                 records = closing_records(self.opening, events[-1], self._digest.hex)
-                note(self._store, records, self._signer)
+                note(self.store, records, self._signer)
         return events
 
+    def mark(self, mark: Mark) -> list[Event]:
+        return self.commit([(mark, None)])
+
+    def stop(self, cause: StopCause, queries: int = 0) -> list[Event]:
+        """End the run where its record ends. `queries` are those not yet in the ledger."""
+        stop = RunStopped(cause=cause, detail="", **self.course.bill(queries))
+        with self.store.transaction():
+            stopped = self.commit([(stop, None)])
+            return stopped + self.commit([(self.course.conclusion(), None)])
+
     def _append(self, parts: list[tuple[Decision, Observed]]) -> list[Event]:
-        stored = self._store.append(self._run, [as_draft(*each) for each in parts])
-        for event in stored:
-            self._digest.add(event)
-        return [as_event(event) for event in stored]
+        stored = self.store.append(self.run, [as_draft(*each) for each in parts])
+        # Someone may have deleted the lock that keeps a second writer out.
+        if stored[0].seq != self.length + 1:
+            raise refusal(self.store.path, f"has another writer of {self.run}. Let that one go on")
+        return [self._see(event) for event in stored]
+
+    def _see(self, stored: StoredEvent) -> Event:
+        event = as_own_event(stored)
+        self._digest.add(stored)
+        self.course.see(event.decision)
+        self.length = event.seq
+        return event

@@ -7,12 +7,13 @@ from itertools import islice
 
 from crucible_core.arena.rounds import play
 from crucible_core.arena.sample import take_sample
-from crucible_core.commands.review import checkpoint_of
+from crucible_core.commands.conducting import checkpoint_of
 from crucible_core.commands.runs import opening_of
 from crucible_core.commands.sources import stored_inputs
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_core.events.base import Decision
+from crucible_core.events.run import MARK_KINDS
 from crucible_core.llm.counsel import Recorded
 from crucible_core.projections.typed import as_own_event
 from crucible_core.verify.workspace import stored_replies
@@ -37,12 +38,13 @@ def replay_event(
     checkpoint = checkpoint_of(cancel)
     with workspace.store() as store:
         opening, stored = opening_of(store, run)[0], next(store.read(run, max(seq, 2) - 1), None)
-        if stored is None or stored.seq != seq:
+        if stored is None or stored.seq != seq or stored.kind in MARK_KINDS:
             raise BadInput(f"{run} has no event {seq} to replay. `crucible events` lists them.")
+        marks = sum(each.seq < seq for each in store.read(run, kinds=MARK_KINDS))
         sample = take_sample(stored_inputs(store, run, allow_code), opening.options)
         replies = Recorded(stored_replies(store, run))
         with closing(play(sample, opening, checkpoint, replies)) as commits:
             decisions = (entry.decision for commit in commits for entry in commit)
-            replayed = next(islice(decisions, seq - 2, None), None)
+            replayed = next(islice(decisions, seq - marks - 2, None), None)
     checkpoint()
     return Replayed(as_own_event(stored).decision, replayed, replies.reused)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from crucible_core.arena.sample import Sample, take_sample
 from crucible_core.arena.source import Source
 from crucible_core.arena.versions import current_versions
 from crucible_core.commands.admission import admit
+from crucible_core.commands.conducting import Conductor
 from crucible_core.commands.files import read_source
 from crucible_core.commands.identity import identity_at_hand, operator_name
 from crucible_core.commands.inheritance import earlier_tactics, earlier_witnesses, related_runs
@@ -21,7 +23,7 @@ from crucible_core.commands.language_model import configured
 from crucible_core.commands.runs import workspace_events
 from crucible_core.commands.sources import function_inputs, keep_source
 from crucible_core.commands.workspace import Workspace
-from crucible_core.errors import BadInput, Cancelled
+from crucible_core.errors import BadInput
 from crucible_core.events.base import Event, InputFiles, Provenance
 from crucible_core.events.language import TacticsSuggested
 from crucible_core.events.run import Inherited, RunOpened, TacticCatalogued
@@ -99,12 +101,6 @@ def run_review(
 
     Raises Blocked if the target is halted.
     """
-
-    def announce(events: list[Event]) -> None:
-        if on_event:
-            for event in events:
-                on_event(event)
-
     run, operator, signer = new_run_id(), operator_name(workspace), identity_at_hand(workspace)
     model, provider = configured(workspace) or (None, None)
     review = replace(review, options=review.options.model_copy(update={"llm": model}))
@@ -113,10 +109,11 @@ def run_review(
         review, sample = _named_for_its_scores(review, sample)
     with workspace.store(create=True) as store, workspace.writing(run):
         sample, journal, opened = _open(store, run, review, sample, operator, signer)
-        announce(opened)
-        for commit in play(sample, journal.opening, checkpoint_of(cancel), provider):
-            entries = ((entry.decision, entry.latency_ms) for entry in commit)
-            announce(journal.commit(entries, (blob for entry in commit for blob in entry.blobs)))
+        conductor = Conductor(workspace, journal, on_event, cancel)
+        conductor.announce(opened)
+        commits = play(sample, journal.opening, conductor.checkpoint, provider, conductor.clock)
+        with closing(commits):
+            conductor.record(commits, sample)
     return run
 
 
@@ -125,14 +122,6 @@ def _named_for_its_scores(review: Review, sample: Sample) -> tuple[Review, Sampl
     file = Source("function", b"Python function\n" + sample.content)
     inputs = replace(review.inputs, model_sha256=file.sha256)
     return replace(review, inputs=inputs, model_file=file), replace(sample, inputs=inputs)
-
-
-def checkpoint_of(cancel: threading.Event | None) -> Callable[[], None]:
-    def checkpoint() -> None:
-        if cancel and cancel.is_set():
-            raise Cancelled("The reviewer cancelled it.")
-
-    return checkpoint
 
 
 def _open(

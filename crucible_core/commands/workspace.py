@@ -3,15 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args
 
 from platformdirs import user_data_path
 
 from crucible_core.errors import WorkspaceError
 from crucible_core.store.database import Store
+from crucible_core.store.failures import explained
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 STORE_NAME = "crucible.db"
-_PROBE_SECONDS = 2
-"""Longer than `is_running` ever holds a lock."""
+Request = Literal["pause", "cancel"]
+"""An empty file beside a lock, which the lock's holder looks for."""
+
+_TURN_SECONDS = 10
 
 
 class Workspace:
@@ -30,38 +37,68 @@ class Workspace:
     @contextmanager
     def writing(self, run: str) -> Iterator[None]:
         """Tell other processes that the run's writer is alive. The system lets go if it dies."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self._lock_path(run))
-        try:
-            lock.acquire(timeout=_PROBE_SECONDS)
-        except Timeout:
-            raise WorkspaceError(
-                f"Another process is at work on '{run}' in {self.path}. Wait until it ends."
-            ) from None
-        except OSError as error:
-            raise WorkspaceError(
-                f"{self.path} cannot be written ({error.strerror}). Choose another workspace."
-            ) from None
+        with explained(self.path), self._turn():
+            if (lock := self._take_lock(run)) is None:
+                raise WorkspaceError(
+                    f"Another process is at work on '{run}' in {self.path}. Wait until it ends."
+                )
+            self._remove(run, *get_args(Request))
         try:
             yield
         finally:
+            with suppress(OSError), self._turn():
+                lock.release()
+                self._remove(run, "lock", *get_args(Request))
             lock.release()
-            with suppress(OSError):
-                self._lock_path(run).unlink()
 
     def is_running(self, run: str) -> bool:
-        from filelock import FileLock, Timeout
-
-        if not self._lock_path(run).exists():
+        if not self._file(run, "lock").exists():
             return False
         try:
-            with FileLock(self._lock_path(run), blocking=False):
-                return False
-        except Timeout:
-            return True
+            with self._turn():
+                return self._has_writer(run)
         except OSError:
             return False
 
-    def _lock_path(self, run: str) -> Path:
-        return self.path / "locks" / f"{Path(run).name}.lock"
+    def request(self, run: str, what: Request) -> bool:
+        """False if the run has no writer to ask."""
+        with explained(self.path), self._turn():
+            if alive := self._has_writer(run):
+                self._file(run, what).touch()
+        return alive
+
+    def withdraw(self, run: str, what: Request) -> None:
+        with explained(self.path):
+            self._remove(run, what)
+
+    def is_requested(self, run: str, what: Request) -> bool:
+        return self._file(run, what).exists()
+
+    def _turn(self) -> "BaseFileLock":
+        """Locks are taken, probed and removed in turn, or a probe could pass for a writer."""
+        from filelock import FileLock
+
+        return FileLock(self.path / "locks" / "turn", timeout=_TURN_SECONDS)
+
+    def _take_lock(self, run: str) -> "BaseFileLock | None":
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._file(run, "lock"), blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            return None
+        return lock
+
+    def _has_writer(self, run: str) -> bool:
+        if lock := self._take_lock(run):
+            lock.release()
+            self._remove(run, "lock")
+        return lock is None
+
+    def _remove(self, run: str, *suffixes: str) -> None:
+        for suffix in suffixes:
+            self._file(run, suffix).unlink(missing_ok=True)
+
+    def _file(self, run: str, suffix: str) -> Path:
+        return self.path / "locks" / f"{Path(run).name}.{suffix}"

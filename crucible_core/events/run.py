@@ -2,6 +2,7 @@
 
 A run opens, deals its folds, checks the model, builds its verifier and measures the untouched gate.
 Each round then goes from `RoundStarted` to `RoundClosed`. `RunConcluded` is always last.
+A `Mark` may stand between any two steps that are stored apart.
 """
 
 from typing import Annotated, Literal
@@ -347,12 +348,35 @@ class RoundClosed(Decision):
     """Millionths of a dollar, so that sums are exact."""
 
 
+class Mark(Decision):
+    """What happened to the run's writer. It has no fields, so it is no part of `decisions`."""
+
+
+class RunPaused(Mark):
+    kind = "run.paused"
+
+
+class RunUnpaused(Mark):
+    kind = "run.unpaused"
+
+
+class RunResumed(Mark):
+    """After an interruption. A replay has given every decision before it again."""
+
+    kind = "run.resumed"
+
+
+MARK_KINDS = frozenset(each.kind for each in (RunPaused, RunUnpaused, RunResumed))
+StopCause = Literal["cancelled", "ceiling", "failed", "blocked"]
+
+
 class RunStopped(Decision):
     """The run ends early, in or between rounds."""
 
     kind = "run.stopped"
 
-    cause: Literal["cancelled", "ceiling", "failed"]
+    cause: StopCause
+    """`blocked`: it was about to certify a target that another run had halted meanwhile."""
     detail: Annotated[str, Field(max_length=1000)]
     """What went wrong with a target that failed."""
     queries: Count

@@ -109,15 +109,19 @@ def reply_bytes(reply: Reply) -> bytes:
 
 
 class Recorded:
-    """Gives a run's replies again, in order, and asks nobody."""
+    """Gives a run's replies again, in order. Once they are used up, it asks `then` or nobody."""
 
-    def __init__(self, replies: Iterable[bytes]) -> None:
+    def __init__(self, replies: Iterable[bytes], then: Provider | None = None) -> None:
         self._replies = iter(replies)
+        self._then = then
         self.reused = 0
 
     def ask(self, prompt: Prompt, attempt: int) -> Reply:
+        recorded = next(self._replies, None)
+        if recorded is None and self._then:
+            return self._then.ask(prompt, attempt)
         try:
-            reply = Reply.model_validate_json(next(self._replies, b""))
+            reply = Reply.model_validate_json(recorded or b"")
         except ValueError:
             # Its hash is then not the recorded one, which a rerun reports.
             return Reply(status="unreachable", text="No reply is on record.")

@@ -98,6 +98,8 @@ def why_stopped(stop: RunStopped) -> str:
         return f"The target failed: “{' '.join(stop.detail.split())}”"
     if stop.cause == "ceiling":
         return "The next paid request could have passed the ceiling."
+    if stop.cause == "blocked":
+        return "Another run halted this target while this one was under way."
     return "The reviewer cancelled it."
 
 

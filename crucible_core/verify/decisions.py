@@ -17,13 +17,17 @@ from crucible_core.events.run import (
     FullyTested,
     GateMeasured,
     JudgeVoted,
+    Mark,
     ModelChecked,
     OracleVoted,
     RoundClosed,
     RoundStarted,
     RoundTallied,
     RunOpened,
+    RunPaused,
+    RunResumed,
     RunStopped,
+    RunUnpaused,
     SelfTested,
     TacticProposed,
     VerifierBuilt,
@@ -101,6 +105,7 @@ class _RunReader:
         self._opening = opening
         self._course = course
         self._ceiling = ceiling_micros(opening.options, opening.spec.policy)
+        self._is_paused = False
         self._slipped: set[int] = set()
         """The gate's units that have an evasion so far."""
         self._catalog = dict.fromkeys(opening.inherited.catalog + opening.inherited.suggested)
@@ -145,6 +150,7 @@ class _RunReader:
             stop.cause != "ceiling" or bool(options.price or options.llm),
             "reaches the ceiling, though nothing has a price",
         )
+        cursor.require(stop.cause == "cancelled" or not self._is_paused, "stands in a pause")
         self._billed(stop)
 
     def _model_checks(self, checked: ModelChecked) -> None:
@@ -294,7 +300,15 @@ class _RunReader:
         )
 
     def _between_commits(self) -> None:
-        if self._cursor.at(RunStopped) or self._cursor.at(ModelCalled):
+        cursor = self._cursor
+        while cursor.at(Mark):
+            mark = cursor.take(Mark)
+            due = RunUnpaused if self._is_paused else RunPaused
+            cursor.require(isinstance(mark, due | RunResumed), f"stands where {due.kind} could")
+            self._is_paused = isinstance(mark, RunPaused)
+        if cursor.at(RunStopped) or cursor.at(ModelCalled):
             raise _Stopped
-        if not self._cursor.at_any():
+        if not cursor.at_any():
             raise _Unfinished
+        if self._is_paused:
+            cursor.take(RunUnpaused)

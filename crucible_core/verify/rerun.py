@@ -9,7 +9,7 @@ from crucible_core.arena.sample import take_sample
 from crucible_core.errors import Cancelled
 from crucible_core.events.base import Decision
 from crucible_core.events.language import ModelCalled
-from crucible_core.events.run import RunConcluded, RunOpened, RunStopped
+from crucible_core.events.run import MARK_KINDS, RunConcluded, RunOpened, RunResumed, RunStopped
 from crucible_core.llm.counsel import Recorded
 from crucible_core.projections.typed import decision_bytes
 from crucible_core.store.canonical import parse_strict
@@ -27,27 +27,25 @@ def check_rerun(
     on_event: Callable[[int], None],
 ) -> Finding:
     """Raises Drift at the first difference, so a record gets no more work than it has shown."""
-    recorded = _without_abandoned_calls(events)
-    last = next(recorded)
+    recorded = _reproducible(events, opening)
+    last, count = next(recorded), 1
     recorded_replies = Recorded(replies)
     sample = take_sample(inputs, opening.options)
-    _compare(last, opening.model_copy(update=sample.description))
+    require_same(last, opening.model_copy(update=sample.description))
     with closing(play(sample, opening, checkpoint, recorded_replies)) as commits:
         due = (entry.decision for commit in commits for entry in commit)
         for last in recorded:
-            cause = _cause_of(last)
-            if cause == "cancelled":
-                break
             decision = next(due, None)
             if isinstance(decision, RunStopped) and decision.cause == "cancelled":
                 raise Cancelled("The verification was cancelled.")
             failed_now = isinstance(decision, RunStopped) and decision.cause == "failed"
-            if (cause == "failed") != failed_now:
+            if (_cause_of(last) == "failed") != failed_now:
                 when = "here, and not in the run" if failed_now else "in the run, and not here"
                 return Finding("UNVERIFIABLE", f"At event {last.seq} the target failed {when}.")
-            _compare(last, decision)
+            require_same(last, decision)
             on_event(last.seq)
-    extent = f"{last.seq:,} decisions, byte for byte"
+            count += 1
+    extent = f"{count:,} decisions, byte for byte"
     if last.kind != RunConcluded.kind:
         extent = "decisions, byte for byte, as far as the run went"
     reused = recorded_replies.reused
@@ -59,18 +57,27 @@ def _cause_of(event: StoredEvent) -> str | None:
     return parse_strict(event.decision)["cause"] if event.kind == RunStopped.kind else None
 
 
-def _without_abandoned_calls(events: Iterable[StoredEvent]) -> Iterator[StoredEvent]:
-    """Calls that were paid for just before a cancellation belong to no round that was played."""
+def _reproducible(events: Iterable[StoredEvent], opening: RunOpened) -> Iterator[StoredEvent]:
+    """All but the marks, up to a stop that came from outside the inputs and the seed.
+
+    Calls that were paid for just before such a stop belong to no round that was played.
+    """
+    outside = {"cancelled", "blocked"}
     calls: list[StoredEvent] = []
     for event in events:
+        if event.kind == RunResumed.kind and opening.options.price:
+            # The replay was paid for too, so the ceiling came sooner.
+            outside.add("ceiling")
+        if _cause_of(event) in outside:
+            return
         if event.kind == ModelCalled.kind:
             calls.append(event)
-            continue
-        yield from [event] if _cause_of(event) == "cancelled" else [*calls, event]
-        calls = []
+        elif event.kind not in MARK_KINDS:
+            yield from [*calls, event]
+            calls = []
 
 
-def _compare(stored: StoredEvent, due: Decision | None) -> None:
+def require_same(stored: StoredEvent, due: Decision | None) -> None:
     if due is None or stored.kind != due.kind:
         instead = f"gives {due.kind}" if due else "has ended"
         raise Drift.at(stored.stream, stored.seq, f"is {stored.kind}, where the rerun {instead}")

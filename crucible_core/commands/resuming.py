@@ -1,0 +1,167 @@
+"""Carrying on a run that was interrupted.
+
+The run is played again from its stored inputs. What is on record must come out the same, and only
+then is anything appended, so a resumed run decides what an uninterrupted one would have.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import chain
+
+from crucible_core.arena.rounds import Commit, play
+from crucible_core.arena.sample import COMPARED_ROWS, Sample, take_sample
+from crucible_core.arena.versions import current_versions
+from crucible_core.commands.admission import halts_since
+from crucible_core.commands.conducting import Conductor
+from crucible_core.commands.identity import identity_at_hand
+from crucible_core.commands.journal import Journal
+from crucible_core.commands.language_model import configured
+from crucible_core.commands.runs import opening_of, read_events
+from crucible_core.commands.sources import stored_inputs
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput, Blocked, Cancelled
+from crucible_core.events.base import Event
+from crucible_core.events.run import MARK_KINDS, RunResumed, RunStopped
+from crucible_core.llm.counsel import Recorded
+from crucible_core.llm.provider import Provider
+from crucible_core.policy.course import Course
+from crucible_core.policy.ledger import MICROS, ceiling_micros, cost
+from crucible_core.projections.wording import why_stopped
+from crucible_core.targets import function
+from crucible_core.verify.findings import Drift, differences
+from crucible_core.verify.rerun import require_same
+from crucible_core.verify.workspace import stored_replies
+
+
+def resume_run(
+    workspace: Workspace,
+    run: str,
+    on_event: Callable[[Event], None] | None = None,
+    cancel: threading.Event | None = None,
+    allow_code: bool = False,
+    on_replay: Callable[[float], None] = lambda share: None,
+) -> str:
+    """Run to an outcome, and give the run's id. `on_event` gets each new event once it is stored.
+
+    Raises BadInput, or Blocked if the target has been halted since. Nothing has then changed.
+    """
+    signer = identity_at_hand(workspace)
+    with workspace.store() as store, workspace.writing(run):
+        journal = Journal.reopen(store, run, signer)
+        opening = journal.opening
+        _require_resumable(journal)
+        replays, live = _cost_of_replays(journal), _live_provider(workspace, journal)
+        sample = take_sample(stored_inputs(store, run, allow_code), opening.options)
+        _require_no_new_halt(journal, sample)
+        conductor = Conductor(workspace, journal, on_event, cancel)
+        provider = Recorded(list(stored_replies(store, run)), then=live)
+        commits = play(sample, opening, conductor.checkpoint, provider, conductor.clock, replays)
+        with closing(commits):
+            try:
+                _catch_up(journal, sample, commits, on_replay)
+            except Cancelled:
+                conductor.announce(journal.stop("cancelled"))
+                return run
+            conductor.announce(journal.mark(RunResumed()))
+            conductor.record(commits, sample)
+    return run
+
+
+def _require_resumable(journal: Journal) -> None:
+    if journal.course.is_over:
+        raise BadInput(
+            f"{journal.run} has ended as {journal.course.conclusion().outcome}, and only an "
+            "interrupted run can be resumed. Start a new one with `crucible run`."
+        )
+    if journal.opening.model_format == function.FORMAT:
+        raise BadInput(
+            f"{journal.run} reviewed a Python function, which is not stored, so it cannot be "
+            "resumed. Call `crucible_core.review` again."
+        )
+
+
+def _require_no_new_halt(journal: Journal, sample: Sample) -> None:
+    if halts := halts_since(journal.store, journal.run, sample):
+        raised = halts[-1].raised
+        raise Blocked(
+            f"{journal.run} cannot go on: since it opened, run {raised.run} has halted its target "
+            f"({raised.halt}). Lift the halt with `crucible blue {raised.run}` if it is still "
+            "open, then start a new run.",
+            raised.halt,
+        )
+
+
+def _cost_of_replays(journal: Journal) -> int:
+    """What this replay and each earlier one pay a priced target. The ceiling covers them too."""
+    opening = journal.opening
+    if not opening.options.price:
+        return 0
+    course, queries = Course(opening), 0
+    recognising = min(opening.rows, COMPARED_ROWS) if opening.is_code else 0
+    stored = (event.decision for event in read_events(journal.store, journal.run))
+    for decision in chain(stored, [RunResumed()]):
+        course.see(decision)
+        if isinstance(decision, RunResumed):
+            queries += course.queries + recognising
+    replays = cost(queries, opening.options)
+    ceiling = ceiling_micros(opening.options, opening.spec.policy)
+    if course.spend_micros + replays > ceiling:
+        raise BadInput(
+            f"{journal.run} cannot be resumed within its ceiling of ${ceiling / MICROS:,.2f}: it "
+            f"has spent ${course.spend_micros / MICROS:,.2f}, and asking the target all that again "
+            f"costs ${replays / MICROS:,.2f} more. Start a new run."
+        )
+    return replays
+
+
+def _live_provider(workspace: Workspace, journal: Journal) -> Provider | None:
+    if (wanted := journal.opening.options.llm) is None:
+        return None
+    model, provider = configured(workspace) or (None, None)
+    if model != wanted:
+        raise BadInput(
+            f"{journal.run} was started with the language model {wanted.name} ({wanted.provider}, "
+            f"${wanted.input_price:g} and ${wanted.output_price:g} for a million tokens, "
+            f"{'shown' if wanted.sees_rows else 'not shown'} rows). Set just that again with "
+            "`crucible llm set`, or start a new run."
+        )
+    return provider
+
+
+def _catch_up(
+    journal: Journal, sample: Sample, commits: Iterator[Commit], on_replay: Callable[[float], None]
+) -> None:
+    """Take from `commits` all that is on record. Raises Cancelled, or BadInput if it differs."""
+    stored = (each for each in journal.store.read(journal.run) if each.kind not in MARK_KINDS)
+    due: Commit = []
+    try:
+        if sample.failure:
+            raise Drift(str(sample.failure))
+        require_same(next(stored), journal.opening.model_copy(update=sample.description))
+        for event in stored:
+            due = due or list(_unstopped(next(commits)))
+            require_same(event, due.pop(0).decision)
+            on_replay(event.seq / journal.length)
+        if due:
+            raise Drift("It decides more in the last step than is on record.")
+    except Drift as drift:
+        raise BadInput(
+            f"{journal.run} cannot be resumed, as its replay does not follow the record. {drift} "
+            f"Nothing was changed. {_remedy(journal, sample)}"
+        ) from None
+
+
+def _unstopped(commit: Commit) -> Commit:
+    for entry in commit:
+        if isinstance(stop := entry.decision, RunStopped):
+            raise (Cancelled if stop.cause == "cancelled" else Drift)(why_stopped(stop))
+    return commit
+
+
+def _remedy(journal: Journal, sample: Sample) -> str:
+    provenance = opening_of(journal.store, journal.run)[1].observed.provenance
+    here = current_versions(sample.inputs.model)
+    if provenance and (others := differences(provenance.versions, here)):
+        return f"It was started with {others}: install those, or start a new run."
+    return "Start a new run."
