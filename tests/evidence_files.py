@@ -13,6 +13,7 @@ from unittest import mock
 import rfc8785
 
 from crucible_core.evidence.certificates import pem_of
+from crucible_core.evidence.claims import claim_members
 from crucible_core.evidence.identity import new_identity
 from crucible_core.evidence.report.compose import Signing, compose
 from crucible_core.evidence.report.facts import RunFacts
@@ -125,6 +126,7 @@ class Forgery:
             cells = json.loads(self.members["originals.json"], parse_int=float)
             originals = {int(row): moved for row, moved in cells.items()}
         document = compose(facts, history, originals, Signing("Reviewer", forger().fingerprint, at))
+        self.members |= claim_members(facts)
         self.members["report.md"] = to_markdown(document)
         self.members["report.pdf"] = to_pdf(document, forger(), at)
         return self

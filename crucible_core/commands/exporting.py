@@ -18,6 +18,7 @@ from crucible_core.events import workspace as records
 from crucible_core.events.base import InputFile
 from crucible_core.evidence import members
 from crucible_core.evidence.certificates import pem_of
+from crucible_core.evidence.claims import claim_members
 from crucible_core.evidence.envelope import Predicate
 from crucible_core.evidence.identity import Identity
 from crucible_core.evidence.originals import Originals, originals_bytes, originals_of
@@ -101,6 +102,7 @@ class _Finished:
         if checked.conclusion is None:
             raise BadInput(f"{run} has no outcome yet. Wait for it, or choose another run.")
         self._target, self._llm = checked.opening.target, checked.opening.options.llm
+        self._claims = claim_members(facts)
         self._originals: Originals | None = None
         if with_inputs:
             self._originals = originals_of(stored_case(store, run), facts.examples)
@@ -130,6 +132,8 @@ class _Finished:
             members.REPORT_MARKDOWN: lambda: [to_markdown(self.document)],
             members.REPORT_PDF: lambda: [to_pdf(self.document, identity, self.at)],
         }
+        for name, claims in self._claims.items():
+            contents[name] = partial(iter, [claims])
         if (originals := self._originals) is not None:
             for name, file in members.inputs_of(files_of(self._store, self._run)).items():
                 contents[name] = self._input(file)

@@ -21,15 +21,15 @@ def read_source(path: Path) -> Source:
             from crucible_core.targets.loading import MAX_BYTES
             from crucible_core.targets.sandbox import mlflow_folder
 
-            return Source(_storable(path.resolve().name), mlflow_folder.pack(path, MAX_BYTES))
+            return Source(storable(path.resolve().name), mlflow_folder.pack(path, MAX_BYTES))
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadInput(f"{path} is over {MAX_FILE_BYTES >> 30} GB. Bring a sample of it.")
-        return Source(_storable(path.name), path.read_bytes())
+        return Source(storable(path.name), path.read_bytes())
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from None
 
 
-def _storable(name: str) -> str:
+def storable(name: str) -> str:
     # A name that is not valid Unicode could not be stored.
     return name.encode(errors="replace").decode()
 

@@ -8,13 +8,15 @@ EVENTS = "events.jsonl"
 HISTORY = "history.jsonl"
 REPORT_MARKDOWN = "report.md"
 REPORT_PDF = "report.pdf"
+THESIS = "thesis.json"
+MEASUREMENTS = "measurements.json"
 MODEL = "input.model"
 TABLE = "input.table"
 PATCH_TABLE = "input.patch-table"
 REPLIES = "replies.jsonl"
 ORIGINALS = "originals.json"
 
-ALWAYS = frozenset({SIGNER, EVENTS, HISTORY, REPORT_MARKDOWN, REPORT_PDF})
+ALWAYS = frozenset({SIGNER, EVENTS, HISTORY, REPORT_MARKDOWN, REPORT_PDF, THESIS, MEASUREMENTS})
 WITH_INPUTS = frozenset({MODEL, TABLE, ORIGINALS})
 
 MEGABYTE = 2**20

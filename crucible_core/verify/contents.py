@@ -15,6 +15,7 @@ from crucible_core.evidence.report.facts import RunFacts
 from crucible_core.evidence.report.markdown import to_markdown
 from crucible_core.evidence.report.pdf import pdf_shows, renderer_versions
 from crucible_core.store.chain import DecisionsDigest
+from crucible_core.verify.claims import check_claims
 from crucible_core.verify.decisions import FOLLOWS, CheckedRun, check_decisions
 from crucible_core.verify.findings import Drift, Finding, differences
 from crucible_core.verify.history import check_history
@@ -60,6 +61,7 @@ def check_contents(archive: Archive, intact: Intact, progress: Progress) -> Cont
     history = list(strictly(stored_events(archive, members.HISTORY)))
     check_records_of(run, digest.hex, history)
     check_history(history)
+    check_claims(archive, facts)
     originals = _check_inputs(archive, intact, run, facts.examples)
     finding = _check_report(archive, intact, facts, history, originals)
     return Contents(finding, run, outcome, facts.examples, originals, history)

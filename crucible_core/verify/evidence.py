@@ -212,8 +212,8 @@ def _warnings(contents: Contents) -> Iterator[str]:
         yield "The run was stopped before its end. Had it gone on, it might have halted."
     if withheld := contents.history[-1].seq - len(contents.history):
         yield (
-            f"Its history leaves out {withheld:,} events of its workspace. That they concern other "
-            "targets is the signer's word."
+            f"Its history leaves out {withheld:,} events of its workspace. That they do not "
+            "concern this target is the signer's word."
         )
     if any(isinstance(event.decision, PatchJudged) for event in contents.history):
         yield "The blue loop's figures follow from their own counts, but were not replayed."

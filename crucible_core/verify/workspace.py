@@ -3,6 +3,7 @@
 1. integrity: every stream's chain holds, every run begins and ends as the workspace's stream says,
    and every input is still there under its hash.
 2. decisions: every run's decisions follow, and so does what the workspace's stream says of it.
+   Each recorded assessment of claims is made again from its stored files.
 3. witnesses and 4. rerun: each run is replayed from its stored inputs.
 """
 
@@ -13,6 +14,7 @@ from hashlib import sha256
 from crucible_core.arena.source import Source
 from crucible_core.errors import BadInput
 from crucible_core.events.base import Event, InputFile, Provenance
+from crucible_core.events.claims import ClaimsAssessed
 from crucible_core.events.language import ModelCalled
 from crucible_core.events.run import FullyTested, RunConcluded, RunOpened, SelfTested
 from crucible_core.events.workspace import WORKSPACE_STREAM, RunRegistered, RunSealed
@@ -20,6 +22,7 @@ from crucible_core.projections.witnesses import gate_witnesses
 from crucible_core.spec.loading import parse_spec
 from crucible_core.store.chain import DecisionsDigest, first_break
 from crucible_core.store.database import Store
+from crucible_core.verify.claims import check_assessments
 from crucible_core.verify.decisions import FOLLOWS, CheckedRun, check_decisions
 from crucible_core.verify.findings import (
     CHECKS,
@@ -126,7 +129,8 @@ def check_run(
 def _check_decisions(store: Store, runs: list[str]) -> list[CheckedRun]:
     records = list(strictly(store.read(WORKSPACE_STREAM)))
     checked = {run: check_run(store, run, records) for run in runs}
-    check_history(records)
+    check_history([each for each in records if not isinstance(each.decision, ClaimsAssessed)])
+    check_assessments(store, records)
     for run in checked.values():
         _check_spec_file(store, run)
     _check_inheritance(store, checked, records)

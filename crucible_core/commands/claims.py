@@ -1,0 +1,69 @@
+"""Assessing claims on the record, and a run's own claims."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from crucible_core.claims.documents import read_file
+from crucible_core.commands.files import storable
+from crucible_core.commands.journal import note
+from crucible_core.commands.runs import summary_of, workspace_events
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput, WorkspaceError
+from crucible_core.events.base import InputFile
+from crucible_core.events.claims import ClaimsAssessed
+from crucible_core.projections.assessment import (
+    Assessment,
+    File,
+    assess_again,
+    assessment_of,
+    assessment_of_run,
+)
+from crucible_core.projections.claims import claims_of
+from crucible_core.store.database import Store
+
+__all__ = ["Assessment", "assessments", "record_assessment", "run_assessment"]
+
+
+def record_assessment(workspace: Workspace, thesis: Path, measurements: Path | None) -> Assessment:
+    """Bad input leaves the workspace as it was."""
+    stated, measured = _read(thesis), measurements and _read(measurements)
+    assessment = assessment_of(stated, measured)
+    with workspace.store(create=True) as store, store.transaction():
+        record = assessment.record(_keep(store, stated), measured and _keep(store, measured))
+        (event,) = note(store, [record])
+    return replace(assessment, at=event.observed.at)
+
+
+def assessments(workspace: Workspace) -> list[Assessment]:
+    """Newest first."""
+    if not workspace.exists:
+        return []
+    found = []
+    with workspace.store() as store, store.snapshot():
+        for event in reversed(workspace_events(store)):
+            if isinstance(record := event.decision, ClaimsAssessed):
+                again = assess_again(record, store.blob)
+                if again.record(record.thesis, record.measurements) != record:
+                    raise WorkspaceError(
+                        f"{store.path} was altered: the assessment of {record.thesis.name} does "
+                        "not follow from its files. Restore the file from a backup."
+                    )
+                found.append(replace(again, at=event.observed.at))
+    return found
+
+
+def run_assessment(workspace: Workspace, run: str) -> Assessment:
+    """It follows from the run's events, so it is not recorded."""
+    summary = summary_of(workspace, run)
+    if summary.outcome is None:
+        raise BadInput(f"{run} has no outcome yet. Wait for it, or choose another run.")
+    return assessment_of_run(claims_of(run, summary.opening, summary.figures, summary.final_test))
+
+
+def _read(path: Path) -> File:
+    return storable(path.name), read_file(path)
+
+
+def _keep(store: Store, file: File) -> InputFile:
+    name, content = file
+    return InputFile(name=name, sha256=store.put_blob(content))

@@ -1,0 +1,20 @@
+"""The members of an evidence file that hold its run's claims."""
+
+from crucible_core.events.run import FullyTested, RunConcluded, RunOpened
+from crucible_core.evidence import members
+from crucible_core.evidence.report.facts import RunFacts
+from crucible_core.projections.claims import claims_of
+
+
+def claim_members(facts: RunFacts) -> dict[str, bytes]:
+    """`facts` are a finished run's."""
+    opened, concluded, test = (
+        facts.latest(RunOpened),
+        facts.latest(RunConcluded),
+        facts.latest(FullyTested),
+    )
+    assert opened and concluded
+    claims = claims_of(
+        opened.event.stream, opened.decision, concluded.decision.figures, test and test.decision
+    )
+    return {members.THESIS: claims.thesis, members.MEASUREMENTS: claims.measurements}

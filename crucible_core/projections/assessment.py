@@ -1,0 +1,80 @@
+"""Claims beside their verdicts."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from hashlib import sha256
+
+from crucible_core.claims.assessment import Status, Verdict, assess, overall
+from crucible_core.claims.measurements import Measurement, parse_measurements
+from crucible_core.claims.thesis import parse_thesis
+from crucible_core.errors import BadInput
+from crucible_core.events.base import InputFile
+from crucible_core.events.claims import ClaimsAssessed
+from crucible_core.projections.claims import RunClaims
+
+File = tuple[str, bytes]
+"""A name and a content."""
+
+
+@dataclass(frozen=True)
+class AssessedClaim:
+    text: str
+    falsification: str
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Assessment:
+    title: str
+    rows: tuple[AssessedClaim, ...]
+    status: Status
+    files: tuple[str, ...]
+    at: datetime | None = None
+    """When it was recorded, if it was."""
+
+    def record(self, thesis: InputFile, measurements: InputFile | None) -> ClaimsAssessed:
+        verdicts = [row.verdict for row in self.rows]
+        lines = "".join(f"{each.claim_sha256} {each.status}\n" for each in verdicts)
+        return ClaimsAssessed(
+            thesis=thesis,
+            measurements=measurements,
+            status=self.status,
+            counts=Counter(each.status for each in verdicts),
+            verdicts=sha256(lines.encode()).hexdigest(),
+        )
+
+
+def assessment_of(thesis_file: File, measurements_file: File | None) -> Assessment:
+    """Raises BadInput."""
+    name, content = thesis_file
+    thesis, names = parse_thesis(content, name), [name]
+    measurements: tuple[Measurement, ...] = ()
+    if measurements_file:
+        name, content = measurements_file
+        measurements = parse_measurements(content, name, thesis)
+        names.append(name)
+    verdicts = assess(thesis, measurements)
+    rows = tuple(
+        AssessedClaim(claim.text, claim.falsification, verdict)
+        for claim, verdict in zip(thesis.claims, verdicts, strict=True)
+    )
+    return Assessment(thesis.title, rows, overall(verdicts), tuple(names))
+
+
+def assessment_of_run(claims: RunClaims) -> Assessment:
+    found = assessment_of(("thesis", claims.thesis), ("measurements", claims.measurements))
+    return replace(found, files=())
+
+
+def assess_again(record: ClaimsAssessed, blob: Callable[[str], bytes | None]) -> Assessment:
+    """From the stored copies of its files. Raises BadInput."""
+
+    def stored(file: InputFile) -> File:
+        content = blob(file.sha256) or b""
+        if sha256(content).hexdigest() != file.sha256:
+            raise BadInput(f"The stored copy of {file.name} is lost or changed.")
+        return file.name, content
+
+    return assessment_of(stored(record.thesis), record.measurements and stored(record.measurements))

@@ -1,0 +1,164 @@
+"""A run's conditions for certifying, as a thesis and measurements that `assess` judges.
+
+A finished run is certified exactly when every one is MATCH.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import inf, nextafter
+
+from crucible_core.events.run import FullyTested, RunOpened
+from crucible_core.events.values import Figure, Figures
+from crucible_core.projections.wording import limit
+from crucible_core.spec.schema import Policy
+
+_NONE_ALLOWED = 0.5
+"""A tolerance must be above 0, so that for a count which must be 0 is half of one."""
+
+
+@dataclass(frozen=True)
+class RunClaims:
+    """Two JSON files."""
+
+    thesis: bytes
+    measurements: bytes
+
+
+@dataclass(frozen=True)
+class _Measured:
+    deviation: float
+    tolerance: float
+    evidence: str
+
+
+@dataclass(frozen=True)
+class _Condition:
+    id: str
+    text: str
+    falsification: str
+    method: str
+    measured: _Measured | None
+
+
+def claims_of(
+    run: str, opening: RunOpened, figures: Figures, last_test: FullyTested | None
+) -> RunClaims:
+    # A halting round that was survived is not the test behind the outcome.
+    final_test = last_test if figures.recall.n else None
+    conditions = [
+        *_on_figures(figures, opening.spec.policy),
+        *_on_search(final_test),
+        _on_override(opening),
+    ]
+    thesis = {
+        "title": f"{opening.target} meets the conditions for certifying in {run}",
+        "id": run,
+        "claims": [
+            {"id": each.id, "text": each.text, "falsification": each.falsification}
+            for each in conditions
+        ],
+    }
+    measurements = [
+        {
+            "claim": each.id,
+            "deviation": each.measured.deviation,
+            "tolerance": each.measured.tolerance,
+            "method": each.method,
+            "evidence": [each.measured.evidence],
+        }
+        for each in conditions
+        if each.measured
+    ]
+    return RunClaims(_file(thesis), _file({"measurements": measurements}))
+
+
+def _on_figures(figures: Figures, policy: Policy) -> Iterator[_Condition]:
+    recall, alarms, budget = figures.recall, figures.false_alarms, policy.false_alarm_budget
+    yield _Condition(
+        "recall",
+        f"Recall under attack is at least {limit(policy.red_line)}.",
+        "Its one-sided 95% lower bound is under that.",
+        "1 − lower bound, against 1 − red line",
+        _at_least(recall, recall.low, policy.red_line),
+    )
+    yield _Condition(
+        "false_alarms_low",
+        f"False alarms are not shown to be over their budget of {limit(budget)}.",
+        "Their one-sided 95% lower bound is over it.",
+        "lower bound, against the budget",
+        _at_most(alarms, alarms.low, budget),
+    )
+    yield _Condition(
+        "false_alarms_high",
+        f"False alarms are at most {limit(2 * budget)}, twice their budget.",
+        "Their one-sided 95% upper bound is over that.",
+        "upper bound, against twice the budget",
+        _at_most(alarms, alarms.high, 2 * budget),
+    )
+    yield _Condition(
+        "untouched",
+        f"With no attack, the target flags at least {limit(policy.min_untouched)} of positives.",
+        "The share of the gate's positives that it flags is under that.",
+        "share missed, against 1 − the least allowed",
+        _at_least(figures.untouched, figures.untouched.value, policy.min_untouched),
+    )
+    yield _Condition(
+        "honest_stopped",
+        f"At most {limit(policy.max_honest_stopped)} of honest rows are stopped.",
+        "The share of the gate's negatives that are flagged or failed is over that.",
+        "share stopped, against the most allowed",
+        _at_most(figures.honest_stopped, figures.honest_stopped.value, policy.max_honest_stopped),
+    )
+
+
+def _on_search(test: FullyTested | None) -> Iterator[_Condition]:
+    last = test.passes[-1] if test and len(test.passes) > 1 else None
+    yield _Condition(
+        "search_levelled_off",
+        "The search had stopped finding evasions.",
+        "Its last doubling found one.",
+        "evasions in the last doubling, against none",
+        last and _Measured(last.evasions, _NONE_ALLOWED, f"at {last.attempts:,} attempts a row"),
+    )
+    yield _Condition(
+        "something_moved",
+        "The opponent could change a row that was attacked.",
+        "No attacked row had a legal move.",
+        "rows with no legal move, against all but one",
+        test and _Measured(test.immovable, test.rows - _NONE_ALLOWED, f"of {test.rows:,} rows"),
+    )
+
+
+def _on_override(opening: RunOpened) -> _Condition:
+    override = opening.inherited.override
+    return _Condition(
+        "no_override",
+        "No halt of the target was open when the run began.",
+        "An override let it start.",
+        "overrides used, against none",
+        _Measured(int(override is not None), _NONE_ALLOWED, "the run's opening event"),
+    )
+
+
+def _at_most(figure: Figure, share: float | None, most: float) -> _Measured | None:
+    if share is None:
+        return None
+    tolerance = most or _NONE_ALLOWED / figure.n
+    return _Measured(share, tolerance, f"{figure.count:,} of {figure.n:,}")
+
+
+def _at_least(figure: Figure, share: float | None, least: float) -> _Measured | None:
+    if share is None or (missing := _at_most(figure, _rest(share), _rest(least))) is None:
+        return None
+    # Rounding must not close the gap of a share that falls short by a hair.
+    floor = nextafter(missing.tolerance, inf) if share < least else 0
+    return _Measured(max(missing.deviation, floor), missing.tolerance, missing.evidence)
+
+
+def _rest(share: float) -> float:
+    return round(1 - share, 12)
+
+
+def _file(document: object) -> bytes:
+    return json.dumps(document, ensure_ascii=False, indent=2).encode() + b"\n"

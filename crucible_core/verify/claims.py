@@ -1,0 +1,31 @@
+"""Whether recorded assessments, and the claims in an evidence file, follow."""
+
+from collections.abc import Iterable
+
+from crucible_core.errors import BadInput
+from crucible_core.events.base import Event
+from crucible_core.events.claims import ClaimsAssessed
+from crucible_core.evidence.archive import Archive
+from crucible_core.evidence.claims import claim_members
+from crucible_core.evidence.report.facts import RunFacts
+from crucible_core.projections.assessment import assess_again
+from crucible_core.store.database import Store
+from crucible_core.verify.findings import Drift
+from crucible_core.verify.reading import Cursor
+
+
+def check_claims(archive: Archive, facts: RunFacts) -> None:
+    for name, due in claim_members(facts).items():
+        if archive.read(name) != due:
+            raise Drift(f"Its {name} does not hold the claims that its events give.")
+
+
+def check_assessments(store: Store, records: Iterable[Event]) -> None:
+    cursor = Cursor(each for each in records if isinstance(each.decision, ClaimsAssessed))
+    while cursor.at_any():
+        record = cursor.take(ClaimsAssessed)
+        try:
+            again = assess_again(record, store.blob)
+        except BadInput as error:
+            raise cursor.drift(f"cannot be assessed again. {str(error).rstrip('.')}") from None
+        cursor.compare(record, again.record(record.thesis, record.measurements))
