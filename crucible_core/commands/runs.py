@@ -7,6 +7,7 @@ from crucible_core.errors import BadInput, WorkspaceError
 from crucible_core.events.base import Decision, Event
 from crucible_core.events.run import RunOpened
 from crucible_core.events.workspace import WORKSPACE_STREAM
+from crucible_core.projections.challenge import Challenge
 from crucible_core.projections.runs import RunListing, run_listings
 from crucible_core.projections.sign_off import SignOff, sign_off_in
 from crucible_core.projections.summary import Summary, summarise
@@ -91,6 +92,11 @@ def summary_of(workspace: Workspace, run: str) -> Summary:
 def sign_off_of(workspace: Workspace, run: str) -> SignOff:
     with workspace.store() as store:
         return sign_off_in(workspace_events(store), run)
+
+
+def challenge_of(workspace: Workspace, run: str) -> Challenge:
+    with workspace.store() as store:
+        return Challenge(run, opening_of(store, run)[0], workspace_events(store))
 
 
 def event_lines(workspace: Workspace, run: str) -> Iterator[bytes]:

@@ -66,6 +66,12 @@ def stored_inputs(
         first_scores(inputs.new_target(), inputs.case), stored_scores(store, run)
     ):
         raise BadInput(f"The target no longer scores the rows as it did in {run}. Review it anew.")
+    return with_stored_patch(store, run, inputs)
+
+
+def with_stored_patch(store: Store, run: str, inputs: Inputs) -> Inputs:
+    """With the patch that the run inherited, if it did."""
+    files, opening = files_of(store, run), opening_of(store, run)[0]
     if opening.inherited.patch and files.patch_table:
         return inputs.with_patch(opening.inherited.patch, stored_source(store, files.patch_table))
     return inputs

@@ -1,7 +1,7 @@
 """A spec bound to a table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 
@@ -31,6 +31,11 @@ class Case:
     """What the opponent can do, within the whole table's column ranges."""
     described: Mapping[str, Column]
     """By key, the columns that the spec names as segments or as the time."""
+
+    def under(self, spec: Spec) -> "Case":
+        """The same rows and folds, for an opponent with other moves or rules."""
+        moves = MoveSpace(spec, self.layout, self.rows, whole=self.moves.whole)
+        return replace(self, spec=spec, moves=moves)
 
     def fold(self, name: FoldName) -> Indices:
         """Its distinct rows, in hash order."""

@@ -81,10 +81,19 @@ class Reach:
 
 
 class MoveSpace:
-    def __init__(self, spec: Spec, layout: Layout, known: Floats, table: Table | None = None):
+    def __init__(
+        self,
+        spec: Spec,
+        layout: Layout,
+        known: Floats,
+        table: Table | None = None,
+        whole: Flags | None = None,
+    ) -> None:
         """Column ranges, and which columns are whole, come from the `known` rows."""
         self.layout = layout
-        whole = np.array([not (np.abs(cells - np.rint(cells)) > 0).any() for cells in known.T])
+        if whole is None:
+            whole = np.array([not (np.abs(cells - np.rint(cells)) > 0).any() for cells in known.T])
+        self.whole = whole
         self.rules = Rules(spec, layout, whole)
         self.columns = tuple(
             _movable(name, move, layout, known, whole, table) for name, move in spec.moves.items()
@@ -99,6 +108,17 @@ class MoveSpace:
     def slot(self, name: str) -> int | None:
         """Where a column stands in `values`, if it can move."""
         return self._slots.get(column_key(name))
+
+    @property
+    def fixed(self) -> list[int]:
+        """The positions of the features that neither move nor follow from one that does."""
+        keys = self.layout.keys
+        movable = {keys[position] for position in self.positions}
+        return [
+            position
+            for position in self.layout.features
+            if movable.isdisjoint(self.rules.sources(frozenset([keys[position]])))
+        ]
 
     def reach(self, rows: Floats) -> Reach:
         start = rows[:, self.positions]

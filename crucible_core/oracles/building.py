@@ -84,23 +84,13 @@ class Workshop:
 
     def _teach(self, fixed_only: bool, tactics: tuple[Tactic, ...]) -> tuple[Oracle, ...]:
         layout = self._case.layout
-        positions = self._fixed_positions() if fixed_only else layout.features
+        positions = self.space.fixed if fixed_only else layout.features
         rows, positive = self._lessons(tactics)
         if not positions or not positive.any() or positive.all():
             return _Untaught("differential"), _Untaught("held_out")
         sight = Sight(layout, positions, rows, positive)
         family = self._target.model.family
         return Differential(sight, rows, positive, family), HeldOut(sight, rows, positive)
-
-    def _fixed_positions(self) -> list[int]:
-        """Features that neither move nor follow from one that does."""
-        layout, rules = self._case.layout, self.space.rules
-        movable = {layout.keys[position] for position in self.space.positions}
-        return [
-            position
-            for position in layout.features
-            if movable.isdisjoint(rules.sources(frozenset([layout.keys[position]])))
-        ]
 
     def _lessons(self, tactics: tuple[Tactic, ...]) -> tuple[Floats, Flags]:
         """The fit rows, led by a copy of each positive after one of the tactics."""

@@ -1,5 +1,6 @@
 """What queries and tokens cost, in whole millionths of a dollar so that sums are exact."""
 
+from crucible_core.events.run import RunConcluded, RunOpened
 from crucible_core.events.values import LanguageModel, Options
 from crucible_core.spec.schema import Policy
 
@@ -27,3 +28,9 @@ def most_queries(options: Options, policy: Policy, paid: int = 0) -> int | None:
     """All that the ceiling pays for, once that much is `paid` for calls; None if they are free."""
     price = round(options.price * MICROS)
     return (ceiling_micros(options, policy) - paid) * _QUERIES_PRICED // price if price else None
+
+
+def queries_left(opening: RunOpened, concluded: RunConcluded) -> int | None:
+    """All that the rest of a run's ceiling pays for; None if they are free."""
+    left = most_queries(opening.options, opening.spec.policy, concluded.spend_micros)
+    return left and max(left, 0)

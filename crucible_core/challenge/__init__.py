@@ -1,0 +1,1 @@
+"""Challenging a concluded run: its spec, its remedy and its averages."""

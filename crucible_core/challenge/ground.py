@@ -1,0 +1,140 @@
+"""What every step of a challenge stands on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Flags, Floats, Indices
+from crucible_core.errors import TargetFailed
+from crucible_core.events.challenge import Left
+from crucible_core.events.run import FullyTested, RunOpened
+from crucible_core.events.values import Figure, Figures
+from crucible_core.oracles.verifier import TargetAlone, Verifier
+from crucible_core.policy.course import FULL_TEST_UNITS
+from crucible_core.policy.figures import figure
+from crucible_core.randomness import stream
+from crucible_core.red.advice import ATTEMPTS
+from crucible_core.red.baseline import flagged_positives
+from crucible_core.red.proposals import Proposals
+from crucible_core.red.search import Opponent, Resistance, Search
+from crucible_core.red.witnesses import rebuild
+from crucible_core.targets.target import Target
+
+STUDY_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Concluded:
+    """What a challenge reads of its run."""
+
+    run: str
+    opening: RunOpened
+    test: FullyTested
+    """The final one."""
+    figures: Figures
+
+
+@dataclass(frozen=True, eq=False)
+class Attacked:
+    """Flagged positives, in hash order, and how an attack on each ended."""
+
+    indices: Indices
+    evades: Flags
+    """An attempt passed the target."""
+    slips: Flags
+    """It passed the verifier too."""
+    values: Floats
+    """That attempt's movable cells; the row's own where none passed."""
+
+    def take(self, chosen: Flags) -> "Attacked":
+        return Attacked(*(part[chosen] for part in vars(self).values()))
+
+    def left(self, case: Case) -> Left:
+        def after(lost: Flags) -> Figure:
+            units = case.count_units(self.indices)
+            return figure(units - case.count_units(self.indices[lost]), units)
+
+        return Left(recall=after(self.slips), target_alone=after(self.evades))
+
+
+@dataclass(frozen=True, eq=False)
+class Ground(Concluded):
+    case: Case
+    verifier: Verifier
+    gate: Attacked
+    """The rows of the final full self-test, with its witnesses."""
+    study: Attacked
+    """The attack fold's, under a short search. Advice and anything searched for come from here."""
+    checkpoint: Callable[[], None]
+    """Called often; it raises to end the work."""
+
+    @property
+    def target(self) -> Target:
+        return self.verifier.target
+
+
+def lay_ground(
+    run: Concluded, case: Case, verifier: Verifier, checkpoint: Callable[[], None]
+) -> Ground:
+    gate, study = _gate(case, verifier.target, run), _study(case, verifier, checkpoint)
+    return Ground(
+        **vars(run), case=case, verifier=verifier, gate=gate, study=study, checkpoint=checkpoint
+    )
+
+
+def attack(
+    case: Case,
+    verifier: Verifier,
+    known: Attacked,
+    attempts: int,
+    checkpoint: Callable[[], None],
+    among: Flags | bool = True,
+    slipping: Flags | bool = True,
+) -> Attacked:
+    """What is `known`, and what a short search adds: on the target alone for the rows `among`, then
+    on the verifier too for those of them that may be `slipping`.
+
+    Each row's `values` are tried first, if the case's spec allows them.
+    """
+    proposals = Proposals(case, verifier.target)
+    evades, slips, values = known.evades.copy(), known.slips.copy(), known.values.copy()
+
+    def search(resistance: Resistance, chosen: Flags) -> Indices:
+        places = np.flatnonzero(chosen)
+        opponent = Opponent(proposals, resistance, checkpoint)
+        found = Search(opponent, case.rows[known.indices[places]], stream(0, "challenge"))
+        leads = np.flatnonzero(case.moves.allows(found.reach, values[places]))
+        found.offer(leads, values[places[leads]])
+        found.run(attempts, focused=True)
+        found.shrink()
+        values[places[found.slipped]] = found.best[found.slipped]
+        return places[found.slipped]
+
+    evades[search(TargetAlone(verifier.target), among & ~evades)] = True
+    slips[search(verifier.resistance, among & slipping & evades & ~slips)] = True
+    return Attacked(known.indices, evades, slips, values)
+
+
+def _untouched(case: Case, indices: Indices) -> Attacked:
+    nothing = np.zeros(len(indices), dtype=bool)
+    return Attacked(indices, nothing, nothing, case.rows[indices][:, case.moves.positions])
+
+
+def _gate(case: Case, target: Target, run: Concluded) -> Attacked:
+    test = run.test
+    indices = case.first_units(flagged_positives(case, target, case.fold("gate")), FULL_TEST_UNITS)
+    values = _untouched(case, indices).values
+    passed, moved, _ = rebuild(case, test.witnesses + test.target_witnesses)
+    if len(indices) != test.rows or not np.isin(passed, indices).all():
+        raise TargetFailed(f"The target no longer flags the rows that it did in {run.run}.")
+    order = np.argsort(indices)
+    values[order[np.searchsorted(indices, passed, sorter=order)]] = moved
+    slips = np.isin(indices, passed[: len(test.witnesses)])
+    return Attacked(indices, np.isin(indices, passed), slips, values)
+
+
+def _study(case: Case, verifier: Verifier, checkpoint: Callable[[], None]) -> Attacked:
+    prey = flagged_positives(case, verifier.target, case.fold("attack"))[:STUDY_ROWS]
+    return attack(case, verifier, _untouched(case, prey), ATTEMPTS, checkpoint)

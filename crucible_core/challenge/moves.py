@@ -1,0 +1,33 @@
+"""Recall against the number of moves allowed."""
+
+import numpy as np
+
+from crucible_core.challenge.ground import Attacked, Ground, attack
+from crucible_core.events.challenge import MoveLimit, MovesLimited
+from crucible_core.policy.challenge import move_limits
+
+_ATTEMPTS = 96
+
+
+def limit_moves(ground: Ground) -> MovesLimited:
+    """Only rows that the run lost are attacked, and a row lost with few moves stays lost with more.
+    So the curve never rises, and it ends at the run's own figures."""
+    case, gate = ground.case, ground.gate
+    needed = case.moves.reach(case.rows[gate.indices]).moved(gate.values).sum(axis=1)
+    nothing = np.zeros(len(gate.indices), dtype=bool)
+    lost, limits = Attacked(gate.indices, nothing, nothing, gate.values), []
+    for moves in move_limits(case.spec):
+        fits = needed <= moves
+        lost = Attacked(
+            gate.indices,
+            lost.evades | (gate.evades & fits),
+            lost.slips | (gate.slips & fits),
+            np.where(fits[:, None], gate.values, lost.values),
+        )
+        if not fits.all():
+            limited = case.under(case.spec.model_copy(update={"max_moves": moves}))
+            lost = attack(
+                limited, ground.verifier, lost, _ATTEMPTS, ground.checkpoint, ~fits, gate.slips
+            )
+        limits.append(MoveLimit(moves=moves, **dict(lost.left(case))))
+    return MovesLimited(run=ground.run, limits=tuple(limits))

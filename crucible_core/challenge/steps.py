@@ -1,0 +1,35 @@
+"""A challenge, step by step. It decides, and its caller records or compares."""
+
+from collections.abc import Callable, Generator
+
+from crucible_core.challenge.ground import Concluded, Ground, lay_ground
+from crucible_core.challenge.moves import limit_moves
+from crucible_core.data.case import Case
+from crucible_core.events.challenge import ChallengeResult, MovesLimited, due_results
+from crucible_core.oracles.verifier import Verifier
+from crucible_core.targets.cores import sharing_cores
+from crucible_core.targets.target import Target
+
+STEPS: dict[type[ChallengeResult], Callable[[Ground], ChallengeResult]] = {
+    MovesLimited: limit_moves,
+}
+"""No step depends on another's result. `RESULTS` gives their order."""
+
+
+def challenge(
+    run: Concluded,
+    case: Case,
+    target: Target,
+    build_verifier: Callable[[Target], Verifier],
+    checkpoint: Callable[[], None],
+    done: int = 0,
+) -> Generator[ChallengeResult, None, None]:
+    """The results after the first `done`. The `target` has counted no query yet."""
+    with sharing_cores(target.in_parallel):
+        ground = lay_ground(run, case, build_verifier(target), checkpoint)
+        counted = target.queries if done else 0
+        for kind in due_results(run.opening.spec)[done:]:
+            checkpoint()
+            result = STEPS[kind](ground)
+            yield result.model_copy(update={"queries": target.queries - counted})
+            counted = target.queries

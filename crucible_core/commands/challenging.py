@@ -1,0 +1,84 @@
+"""Challenging a concluded run."""
+
+import threading
+from collections.abc import Callable
+from contextlib import closing
+
+from crucible_core.arena.inputs import Inputs
+from crucible_core.challenge.ground import Concluded
+from crucible_core.challenge.steps import challenge
+from crucible_core.commands.journal import note
+from crucible_core.commands.review import checkpoint_of
+from crucible_core.commands.runs import challenge_of, read_events
+from crucible_core.commands.sources import stored_inputs, with_stored_patch
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.events.base import Event
+from crucible_core.events.challenge import AboutChallenge, ChallengeBilled
+from crucible_core.events.run import FullyTested, RunConcluded
+from crucible_core.policy.ledger import queries_left
+from crucible_core.projections.challenge import Challenge
+from crucible_core.store.database import Store
+
+
+def challenge_run(
+    workspace: Workspace,
+    run: str,
+    inputs: Inputs | None = None,
+    on_event: Callable[[Event], None] | None = None,
+    cancel: threading.Event | None = None,
+    allow_code: bool = False,
+) -> Challenge:
+    """Add the results that are missing. `on_event` gets each event once it is stored.
+
+    `inputs` are those that the run was made from, if they are still at hand. Raises Cancelled,
+    CeilingReached or TargetFailed, and what was finished by then stays.
+    """
+    with workspace.writing(f"challenge of {run}"), workspace.store() as store:
+        state = challenge_of(workspace, run)
+        if not state.is_possible:
+            raise BadInput(
+                f"{run} is unfinished or was stopped, so it has no figures to challenge. "
+                "Choose a run that reached its end."
+            )
+        if not state.missing:
+            return state
+        if inputs:
+            inputs = with_stored_patch(store, run, inputs)
+        else:
+            inputs = stored_inputs(store, run, allow_code)
+
+        def record(decision: AboutChallenge) -> None:
+            for event in note(store, [decision]):
+                state.see(event)
+                if on_event:
+                    on_event(event)
+
+        test, concluded = _ending(store, run)
+        left, before = queries_left(state.opening, concluded), state.queries
+        target = inputs.new_target(None if left is None else left - before)
+        results = challenge(
+            Concluded(run, state.opening, test, concluded.figures),
+            inputs.case,
+            target,
+            inputs.verifier,
+            checkpoint_of(cancel),
+            done=len(state.events),
+        )
+        try:
+            with closing(results):
+                for result in results:
+                    record(result)
+        finally:
+            if left is not None and (unbilled := before + target.queries - state.queries):
+                record(ChallengeBilled(run=run, queries=unbilled))
+        return state
+
+
+def _ending(store: Store, run: str) -> tuple[FullyTested, RunConcluded]:
+    *_, test, concluded = (
+        each.decision for each in read_events(store, run, [FullyTested, RunConcluded])
+    )
+    assert isinstance(test, FullyTested)
+    assert isinstance(concluded, RunConcluded)
+    return test, concluded

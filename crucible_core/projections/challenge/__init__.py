@@ -1,0 +1,7 @@
+"""A run's challenge, and the words for it that the terminal, the window and the report share."""
+
+from crucible_core.projections.challenge.fold import Challenge
+from crucible_core.projections.challenge.passage import Name, Passage, Words, plain
+from crucible_core.projections.challenge.passages import describe_state, passages
+
+__all__ = ["Challenge", "Name", "Passage", "Words", "describe_state", "passages", "plain"]

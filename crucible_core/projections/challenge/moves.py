@@ -1,0 +1,33 @@
+"""Recall against the number of moves, in words."""
+
+from crucible_core.events.challenge import MovesLimited
+from crucible_core.policy.figures import is_under
+from crucible_core.projections.challenge.passage import Passage
+from crucible_core.projections.wording import FIGURE_TITLES, limit
+from crucible_core.spec.schema import Spec
+
+_TITLE = "Fewer moves"
+
+
+def on_moves(result: MovesLimited, spec: Spec) -> Passage:
+    first, last, line = result.limits[0], result.limits[-1], spec.policy.red_line
+    if not last.recall.n:
+        return Passage(_TITLE, ("Not measured: the gate has no flagged positive.",))
+    if len(result.limits) == 1:
+        return Passage(_TITLE, ("The spec allows one move at a time, so there are no fewer.",))
+    under = next((each.moves for each in result.limits if is_under(each.recall, line)), None)
+    crossing = {None: "stays at or above", 1: "is under"}.get(under, "falls under")
+    where = {None: " throughout", 1: " with a single move"}.get(under, f" at {under} moves")
+    return Passage(
+        _TITLE,
+        (
+            f"With one move, recall is {first.recall.value:.3f} and target alone "
+            f"{first.target_alone.value:.3f}. With the spec's {last.moves:,}, they are "
+            f"{last.recall.value:.3f} and {last.target_alone.value:.3f}. "
+            f"Recall {crossing} the red line of {limit(line)}{where}.",
+        ),
+        ("Moves allowed", FIGURE_TITLES["recall"], FIGURE_TITLES["target_alone"]),
+        tuple((f"{each.moves:,}", each.recall, each.target_alone) for each in result.limits),
+        "The gate's rows that the run lost were attacked again with fewer moves. "
+        "That search is shorter than the run's, so the figures before the last may be too high.",
+    )

@@ -1,0 +1,37 @@
+"""Which words go with which result."""
+
+from collections.abc import Callable
+from typing import Any
+
+from crucible_core.events.base import Event
+from crucible_core.events.challenge import ChallengeResult, MovesLimited
+from crucible_core.projections.challenge.fold import Challenge
+from crucible_core.projections.challenge.moves import on_moves
+from crucible_core.projections.challenge.passage import Passage
+from crucible_core.spec.schema import Spec
+
+_WORDS: dict[type[ChallengeResult], Callable[[Any, Spec], Passage]] = {
+    MovesLimited: on_moves,
+}
+
+
+def passages(challenge: Challenge) -> list[tuple[Passage, Event]]:
+    """Each with the event that it comes from."""
+    return [
+        (_WORDS[type(result)](result, challenge.opening.spec), event)
+        for result, event in zip(challenge.results, challenge.events, strict=True)
+    ]
+
+
+def describe_state(challenge: Challenge) -> str | None:
+    """What is lacking; None if the challenge is whole."""
+    if not challenge.missing:
+        return None
+    if not challenge.is_possible:
+        return "A run that is unfinished or was stopped has no challenge."
+    if not challenge.events:
+        return "The run was not challenged, so nothing here questions its spec or its averages."
+    return (
+        f"The challenge is unfinished: it has {len(challenge.events)} of its "
+        f"{len(challenge.due)} results."
+    )

@@ -1,0 +1,95 @@
+"""The `decisions` check on a run's challenge: its results stand in order, and fit the run."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from crucible_core.events.base import Event
+from crucible_core.events.challenge import (
+    AboutChallenge,
+    ChallengeResult,
+    Left,
+    MovesLimited,
+    due_results,
+)
+from crucible_core.events.run import RunConcluded
+from crucible_core.events.values import Figure, Figures, Record
+from crucible_core.events.workspace import RunSealed
+from crucible_core.policy.challenge import move_limits
+from crucible_core.policy.ledger import queries_left
+from crucible_core.spec.schema import Spec
+from crucible_core.verify.decisions import CheckedRun
+from crucible_core.verify.figures import check_figures
+from crucible_core.verify.reading import Cursor
+
+
+def check_challenge(checked: CheckedRun, records: Sequence[Event]) -> None:
+    """Raises Drift. `records` are the workspace's events."""
+    run, opening = checked.first.stream, checked.opening
+    cursor = Cursor(
+        event
+        for event in records
+        if isinstance(event.decision, AboutChallenge | RunSealed) and event.decision.run == run
+    )
+    concluded = checked.conclusion and checked.conclusion.decision
+    if cursor.at(RunSealed):
+        cursor.take(RunSealed)
+    if not cursor.last or not isinstance(concluded, RunConcluded) or concluded.outcome == "stopped":
+        cursor.require_end("challenges a run that was stopped, or had not ended")
+        return
+    due, queries = iter(due_results(opening.spec)), 0
+    left = queries_left(opening, concluded)
+    while cursor.at_any():
+        record = cursor.take(AboutChallenge)
+        queries += record.queries
+        cursor.require(left is None or queries <= left, "passes the run's ceiling")
+        if not isinstance(record, ChallengeResult):
+            cursor.require(left is not None, "bills for a target that has no price")
+            continue
+        kind = next(due, None)
+        cursor.require(
+            type(record) is kind, f"stands where {kind.kind if kind else 'no more'} is due"
+        )
+        check_figures(cursor, *_figures_in(record))
+        _FITS[type(record)](cursor, record, opening.spec, concluded.figures)
+
+
+def _figures_in(value: object) -> Iterator[Figure]:
+    if isinstance(value, Figure):
+        yield value
+    elif isinstance(value, Record | tuple):
+        for part in value if isinstance(value, tuple) else dict(value).values():
+            yield from _figures_in(part)
+
+
+def _is_no_better(worse: Left, than: Left) -> bool:
+    """On the same units."""
+    return (
+        worse.recall.n == worse.target_alone.n == than.recall.n == than.target_alone.n
+        and worse.target_alone.count <= min(worse.recall.count, than.target_alone.count)
+        and worse.recall.count <= than.recall.count
+    )
+
+
+def _moves(cursor: Cursor, result: MovesLimited, spec: Spec, figures: Figures) -> None:
+    last = result.limits[-1]
+    cursor.require(
+        tuple(each.moves for each in result.limits) == move_limits(spec),
+        "has other numbers of moves than the spec gives",
+    )
+    cursor.require(
+        (last.recall, last.target_alone) == (figures.recall, figures.target_alone),
+        "does not end at the run's own figures",
+    )
+    cursor.require(
+        all(
+            _is_no_better(more, fewer) and _is_no_better(fewer, fewer)
+            for fewer, more in pairwise(result.limits)
+        ),
+        "has more left with more moves, or with no verifier",
+    )
+
+
+_FITS: dict[type[ChallengeResult], Callable[[Cursor, Any, Spec, Figures], None]] = {
+    MovesLimited: _moves,
+}
