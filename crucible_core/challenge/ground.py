@@ -1,6 +1,6 @@
 """What every step of a challenge stands on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from crucible_core.data.case import Case
 from crucible_core.data.table import Flags, Floats, Indices
 from crucible_core.errors import TargetFailed
+from crucible_core.events.base import Event
 from crucible_core.events.challenge import Left
-from crucible_core.events.run import FullyTested, RunOpened
-from crucible_core.events.values import Figure, Figures
+from crucible_core.events.run import FullyTested, RunConcluded, RunOpened
+from crucible_core.events.values import Figure
 from crucible_core.oracles.verifier import TargetAlone, Verifier
 from crucible_core.policy.course import FULL_TEST_UNITS
 from crucible_core.policy.figures import figure
@@ -23,6 +24,7 @@ from crucible_core.red.witnesses import rebuild
 from crucible_core.targets.target import Target
 
 STUDY_ROWS = 2_000
+ENDING = (RunOpened, FullyTested, RunConcluded)
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,16 @@ class Concluded:
     opening: RunOpened
     test: FullyTested
     """The final one."""
-    figures: Figures
+    conclusion: RunConcluded
+
+    @staticmethod
+    def of(events: Iterable[Event]) -> "Concluded":
+        """From the `ENDING` events of a run that was not stopped."""
+        first, *_, test, last = events
+        assert isinstance(first.decision, RunOpened)
+        assert isinstance(test.decision, FullyTested)
+        assert isinstance(last.decision, RunConcluded)
+        return Concluded(first.stream, first.decision, test.decision, last.decision)
 
 
 @dataclass(frozen=True, eq=False)

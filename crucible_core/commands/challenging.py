@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from crucible_core.arena.inputs import Inputs
-from crucible_core.challenge.ground import Concluded
+from crucible_core.challenge.ground import ENDING, Concluded
 from crucible_core.challenge.steps import challenge
 from crucible_core.commands.journal import note
 from crucible_core.commands.review import checkpoint_of
@@ -15,10 +15,8 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_core.events.base import Event
 from crucible_core.events.challenge import AboutChallenge, ChallengeBilled
-from crucible_core.events.run import FullyTested, RunConcluded
 from crucible_core.policy.ledger import queries_left
 from crucible_core.projections.challenge import Challenge
-from crucible_core.store.database import Store
 
 
 def challenge_run(
@@ -54,11 +52,11 @@ def challenge_run(
                 if on_event:
                     on_event(event)
 
-        test, concluded = _ending(store, run)
-        left, before = queries_left(state.opening, concluded), state.queries
+        concluded = Concluded.of(read_events(store, run, ENDING))
+        left, before = queries_left(state.opening, concluded.conclusion), state.queries
         target = inputs.new_target(None if left is None else left - before)
         results = challenge(
-            Concluded(run, state.opening, test, concluded.figures),
+            concluded,
             inputs.case,
             target,
             inputs.verifier,
@@ -73,12 +71,3 @@ def challenge_run(
             if left is not None and (unbilled := before + target.queries - state.queries):
                 record(ChallengeBilled(run=run, queries=unbilled))
         return state
-
-
-def _ending(store: Store, run: str) -> tuple[FullyTested, RunConcluded]:
-    *_, test, concluded = (
-        each.decision for each in read_events(store, run, [FullyTested, RunConcluded])
-    )
-    assert isinstance(test, FullyTested)
-    assert isinstance(concluded, RunConcluded)
-    return test, concluded

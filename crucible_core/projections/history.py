@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 
 from crucible_core.events.base import Event
+from crucible_core.events.challenge import AboutChallenge
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered
 
 
 def history_of(records: Sequence[Event], run: str) -> list[Event]:
-    """The workspace's events on every run of this run's target."""
-    return history_of_target(records, {run})
+    """The workspace's events on every run of this run's target, but for others' challenges."""
+    return [each for each in history_of_target(records, {run}) if not challenges_another(each, run)]
+
+
+def challenges_another(event: Event, run: str) -> bool:
+    return isinstance(event.decision, AboutChallenge) and event.decision.run != run
 
 
 def history_of_target(records: Sequence[Event], marks: set[str]) -> list[Event]:

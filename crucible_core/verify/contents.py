@@ -14,6 +14,7 @@ from crucible_core.evidence.report.compose import Signing, compose
 from crucible_core.evidence.report.facts import RunFacts
 from crucible_core.evidence.report.markdown import to_markdown
 from crucible_core.evidence.report.pdf import pdf_shows, renderer_versions
+from crucible_core.projections.history import challenges_another
 from crucible_core.store.chain import DecisionsDigest
 from crucible_core.verify.claims import check_claims
 from crucible_core.verify.decisions import FOLLOWS, CheckedRun, check_decisions
@@ -61,6 +62,9 @@ def check_contents(archive: Archive, intact: Intact, progress: Progress) -> Cont
     history = list(strictly(stored_events(archive, members.HISTORY)))
     check_records_of(run, digest.hex, history)
     check_history(history)
+    for event in history:
+        if challenges_another(event, signed.run):
+            raise Drift.at(event.stream, event.seq, "challenges another run than the file's")
     check_claims(archive, facts)
     originals = _check_inputs(archive, intact, run, facts.examples)
     finding = _check_report(archive, intact, facts, history, originals)

@@ -19,6 +19,7 @@ from crucible_core.evidence import members
 from crucible_core.evidence.archive import Archive, Damaged
 from crucible_core.evidence.certificates import fingerprint_of, name_of
 from crucible_core.evidence.originals import originals_of
+from crucible_core.projections.challenge import Challenge, describe_state
 from crucible_core.verify.contents import Contents, check_contents
 from crucible_core.verify.findings import CHECKS, IS_CODE, NOT_CHECKED, CheckName, Drift, Finding
 from crucible_core.verify.integrity import Intact, check_integrity, stored_events
@@ -164,6 +165,7 @@ def _replay(
             contents.run,
             events,
             lambda: stored_events(archive, members.EVENTS),
+            stored_events(archive, members.HISTORY),
             inputs,
             replies,
             progress,
@@ -210,10 +212,14 @@ def _warnings(contents: Contents) -> Iterator[str]:
         yield "That a language model gave the recorded replies is the signer's word."
     if contents.outcome == "stopped":
         yield "The run was stopped before its end. Had it gone on, it might have halted."
+    elif lacking := describe_state(
+        Challenge(contents.run.first.stream, contents.run.opening, contents.history)
+    ):
+        yield lacking
     if withheld := contents.history[-1].seq - len(contents.history):
         yield (
             f"Its history leaves out {withheld:,} events of its workspace. That they do not "
-            "concern this target is the signer's word."
+            "concern this target, or only challenge its other runs, is the signer's word."
         )
     if any(isinstance(event.decision, PatchJudged) for event in contents.history):
         yield "The blue loop's figures follow from their own counts, but were not replayed."

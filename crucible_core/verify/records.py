@@ -9,6 +9,7 @@ from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered, 
 from crucible_core.policy.halts import Halts
 from crucible_core.policy.records import closing_records, registration
 from crucible_core.projections.runs import run_listings
+from crucible_core.verify.challenge import check_challenge
 from crucible_core.verify.decisions import CheckedRun
 from crucible_core.verify.findings import Drift
 from crucible_core.verify.reading import Cursor, OutOfEvents
@@ -34,6 +35,7 @@ def check_records_of(checked: CheckedRun, decisions: str, records: Sequence[Even
             raise Drift(f"The workspace's events lack the {record.kind} of {run}.") from None
     cursor.require_end(f"does not follow from the events of {run}")
     _check_admission(checked, [event for event in records if event.seq < own[0].seq])
+    check_challenge(checked, records)
 
 
 def _check_admission(checked: CheckedRun, earlier: Sequence[Event]) -> None:

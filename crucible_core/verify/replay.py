@@ -11,6 +11,7 @@ from crucible_core.verify.findings import CheckName, Drift, Finding, differences
 from crucible_core.verify.progress import Progress
 from crucible_core.verify.reading import strictly
 from crucible_core.verify.rerun import check_rerun
+from crucible_core.verify.rerun_challenge import rerun_challenge
 from crucible_core.verify.witnesses import check_witnesses
 
 
@@ -18,10 +19,12 @@ def replay(
     run: CheckedRun,
     length: int,
     events: Callable[[], Iterable[StoredEvent]],
+    records: Iterable[StoredEvent],
     inputs: Inputs,
     replies: Iterable[bytes] | None,
     progress: Progress,
 ) -> dict[CheckName, Finding]:
+    """`events` are the run's own, and `records` the workspace's."""
     others = differences(run.provenance.versions, current_versions(inputs.model))
     progress.report("witnesses", 0)
     witnesses = _found(lambda: check_witnesses(strictly(events()), inputs, not others))
@@ -29,8 +32,9 @@ def replay(
         withheld = "Its language model's replies are withheld. Ask for an export with its inputs."
         return {"witnesses": witnesses, "rerun": Finding("UNVERIFIABLE", withheld)}
     progress.report("rerun", 0)
-    rerun = _found(
-        lambda: check_rerun(
+
+    def run_again() -> Finding:
+        found = check_rerun(
             events(),
             run.opening,
             inputs,
@@ -38,7 +42,16 @@ def replay(
             progress.checkpoint,
             lambda seq: progress.report("rerun", seq / length),
         )
-    )
+        if found.verdict == "MATCH" and (
+            count := rerun_challenge(
+                run.first.stream, events(), records, inputs, progress.checkpoint
+            )
+        ):
+            results = "result is" if count == 1 else "results are"
+            return Finding("MATCH", f"{found.reason} Its challenge's {count} {results} the same.")
+        return found
+
+    rerun = _found(run_again)
     if others and rerun.verdict == "DRIFT":
         excuse = f"It says that it ran with {others}; install those to settle it."
         rerun = Finding("UNVERIFIABLE", f"{rerun.reason} {excuse}")

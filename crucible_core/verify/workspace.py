@@ -205,6 +205,7 @@ def _replay(store: Store, checked: CheckedRun, progress: Progress) -> dict[Check
         checked,
         head.seq if head else 1,
         lambda: store.read(run),
+        store.read(WORKSPACE_STREAM),
         inputs,
         stored_replies(store, run),
         progress,

@@ -1,0 +1,37 @@
+"""The `rerun` check on a challenge: the inputs and the run give its results, byte for byte."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+
+from crucible_core.arena.inputs import Inputs
+from crucible_core.challenge.ground import ENDING, Concluded
+from crucible_core.challenge.steps import challenge
+from crucible_core.events.challenge import RESULTS
+from crucible_core.store.canonical import parse_strict
+from crucible_core.store.chain import StoredEvent
+from crucible_core.verify.reading import strictly
+from crucible_core.verify.rerun import require_same
+
+
+def rerun_challenge(
+    run: str,
+    events: Iterable[StoredEvent],
+    records: Iterable[StoredEvent],
+    inputs: Inputs,
+    checkpoint: Callable[[], None],
+) -> int:
+    """How many results there are. Raises Drift at the first difference, and makes no result that
+    is not on record. `events` are the run's own, and `records` the workspace's."""
+    kinds, ending = ({kind.kind for kind in each} for each in (RESULTS, ENDING))
+    recorded = [
+        each for each in records if each.kind in kinds and parse_strict(each.decision)["run"] == run
+    ]
+    if recorded:
+        concluded = Concluded.of(strictly(each for each in events if each.kind in ending))
+        results = challenge(
+            concluded, inputs.case, inputs.new_target(), inputs.verifier, checkpoint
+        )
+        with closing(results):
+            for stored in recorded:
+                require_same(stored, next(results, None))
+    return len(recorded)
