@@ -7,8 +7,8 @@ from contextlib import closing
 from crucible_core.arena.inputs import Inputs
 from crucible_core.challenge.ground import ENDING, Concluded
 from crucible_core.challenge.steps import challenge
+from crucible_core.commands.conducting import checkpoint_of
 from crucible_core.commands.journal import note
-from crucible_core.commands.review import checkpoint_of
 from crucible_core.commands.runs import challenge_of, read_events
 from crucible_core.commands.sources import stored_inputs, with_stored_patch
 from crucible_core.commands.workspace import Workspace
