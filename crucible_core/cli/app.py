@@ -29,6 +29,7 @@ _COMMANDS = (
     reviewing.demo,
     starting.init,
     reviewing.run,
+    reviewing.resume,
     runs.runs,
     runs.show,
     runs.events,

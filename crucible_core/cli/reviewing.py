@@ -1,12 +1,23 @@
-"""Commands that start a review."""
+"""Commands that start a review, or carry one on."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from crucible_core.cli.options import AllowCode, AsJson, DataFile, ModelFile, SpecFile, WorkspaceDir
-from crucible_core.cli.terminal import tell
+from crucible_core.cli.options import (
+    AllowCode,
+    AsJson,
+    DataFile,
+    ModelFile,
+    RunName,
+    SpecFile,
+    WorkspaceDir,
+)
+from crucible_core.cli.terminal import Bar, interruptible, tell
+
+if TYPE_CHECKING:
+    from crucible_core.commands.workspace import Workspace
 
 Rounds = Annotated[int, typer.Option(metavar="N", help="Rounds to play.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Fixes every draw of the red agent.")]
@@ -47,8 +58,6 @@ def run(
 ) -> None:
     """Attack a model, and certify it or halt."""
     from crucible_core.cli.run_progress import RunProgress
-    from crucible_core.cli.summaries import EXIT_STATUS, print_summary
-    from crucible_core.cli.terminal import Bar, interruptible
     from crucible_core.commands.workspace import Workspace
 
     place = Workspace(workspace)
@@ -60,4 +69,33 @@ def run(
             tell(f"Note: {warning}")
         with interruptible() as cancel:
             finished = run_review(place, review, RunProgress(bar, rounds).see, cancel)
-    raise typer.Exit(EXIT_STATUS[print_summary(place, finished, as_json).outcome])
+    _end(place, finished, as_json)
+
+
+def resume(
+    run: RunName,
+    allow_code: AllowCode = False,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Carry on a run that was interrupted."""
+    from crucible_core.cli.run_progress import RunProgress
+    from crucible_core.commands.runs import find_run, summary_of
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    so_far = summary_of(place, find_run(place, run))
+    with Bar("Reading the model and the rows") as bar:
+        from crucible_core.commands.resuming import resume_run
+
+        progress = RunProgress(bar, so_far.opening.options.rounds)
+        with interruptible() as cancel:
+            resume_run(place, so_far.run, progress.see, cancel, allow_code, progress.replaying)
+    _end(place, so_far.run, as_json)
+
+
+def _end(workspace: "Workspace", run: str, as_json: bool) -> NoReturn:
+    """Whether the run was resumed or not."""
+    from crucible_core.cli.summaries import EXIT_STATUS, print_summary
+
+    raise typer.Exit(EXIT_STATUS[print_summary(workspace, run, as_json).outcome])

@@ -8,6 +8,9 @@ from crucible_core.events.run import (
     RoundStarted,
     RoundTallied,
     RunOpened,
+    RunPaused,
+    RunResumed,
+    RunUnpaused,
     SelfTested,
 )
 from crucible_core.projections.wording import describe_checks, notes_on
@@ -19,10 +22,19 @@ class RunProgress:
         self._rounds = rounds
         self._latest: dict[str, float | None] = {}
 
+    def replaying(self, share: float) -> None:
+        self._bar.show("Replaying what is on record", share)
+
     def see(self, event: Event) -> None:
         match decision := event.decision:
             case RunOpened():
                 tell(f"Run {event.stream} of {decision.target}, on {decision.rows:,} rows.")
+            case RunResumed():
+                tell(f"Run {event.stream} replays as it was recorded, and goes on.")
+            case RunPaused():
+                tell("Paused from the window. Carry it on there, or press Ctrl-C to stop it.")
+            case RunUnpaused():
+                tell("The run goes on.")
             case FoldsDealt():
                 tell(f"The gate has {decision.flagged_positives:,} flagged positives.")
                 for note in notes_on(decision):

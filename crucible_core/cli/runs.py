@@ -39,6 +39,8 @@ def runs(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
             for each, state in listings
         ]
         say_columns([("Run", "Outcome", "Target", "Table", "Seed", "Opened"), *rows])
+        if any(state == "interrupted" for _, state in listings):
+            say("", "`crucible resume RUN` carries on an interrupted run.")
     else:
         say("No runs yet. `crucible demo` makes one.")
 

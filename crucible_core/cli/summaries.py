@@ -8,7 +8,7 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Figure, Figures, Outcome
 from crucible_core.projections.patches import name_of_patch
 from crucible_core.projections.sign_off import SignOff
-from crucible_core.projections.summary import Summary
+from crucible_core.projections.summary import Summary, how_to_go_on
 from crucible_core.projections.wording import (
     FIGURE_MEANINGS,
     FIGURE_TITLES,
@@ -57,7 +57,7 @@ def summary_json(summary: Summary, state: str) -> dict[str, object]:
         "decisions": summary.decisions,
         "head": summary.head,
         "queries": summary.queries,
-        "spend": summary.spend_micros / 1e6,
+        "spend": summary.spend,
         **figures_json(summary.figures),
         "immovable": summary.final_test and summary.final_test.immovable,
         "proven_safe": summary.final_test and summary.final_test.proven_safe,
@@ -75,6 +75,7 @@ def _print_for_people(summary: Summary, state: str, sign_off: SignOff) -> None:
         f"{summary.rounds} of {opening.options.rounds} rounds, seed {opening.options.seed}, "
         f"red line {opening.spec.policy.red_line:g}",
         *summary.reasons,
+        *([how_to_go_on(summary)] if state == "interrupted" else []),
         *opinion_lines(sign_off, today()),
         "",
     )
@@ -103,7 +104,7 @@ def _print_for_people(summary: Summary, state: str, sign_off: SignOff) -> None:
     say_columns(
         [
             ("Moves", ", ".join(opening.spec.moves)),
-            ("Ledger", f"{summary.queries:,} target queries, ${summary.spend_micros / 1e6:.2f}"),
+            ("Ledger", f"{summary.queries:,} target queries, ${summary.spend:.2f}"),
             ("Decisions", summary.decisions),
             ("Head", summary.head),
         ]

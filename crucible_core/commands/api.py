@@ -158,7 +158,7 @@ def open_run(
         warnings=summary.warnings,
         decisions=summary.decisions,
         queries=summary.queries,
-        spend=summary.spend_micros / 1e6,
+        spend=summary.spend,
         workspace=place.path,
         _scorer=model,
         _allow_code=allow_code,

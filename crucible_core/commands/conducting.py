@@ -9,7 +9,7 @@ from crucible_core.arena.sample import Sample
 from crucible_core.commands.admission import halts_since
 from crucible_core.commands.journal import Journal
 from crucible_core.commands.workspace import Workspace
-from crucible_core.errors import Cancelled
+from crucible_core.errors import Cancelled, WorkspaceError
 from crucible_core.events.base import Event
 from crucible_core.events.run import RoundClosed, RunConcluded, RunPaused, RunUnpaused
 
@@ -49,9 +49,16 @@ class Conductor:
 
     def record(self, commits: Iterable[Commit], sample: Sample) -> None:
         self._is_recording = True
-        for commit in commits:
-            self.announce(self._store(commit, sample))
-            self._next_look = 0
+        try:
+            for commit in commits:
+                self.announce(self._store(commit, sample))
+                self._next_look = 0
+        except WorkspaceError as error:
+            run = self._journal.run
+            raise WorkspaceError(
+                f"{error} Run {run} is interrupted, and keeps all that it had stored: "
+                f"`crucible resume {run}` carries it on."
+            ) from error
 
     def checkpoint(self) -> None:
         """Raises Cancelled, and does not return while the run is paused."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import file_digest
+from io import BufferedRandom
 from pathlib import Path
 from typing import Literal
 
@@ -51,11 +52,11 @@ def export_evidence(
     workspace: Workspace, run: str, out: Path, identity: Identity, with_inputs: bool
 ) -> Exported:
     _refuse_to_overwrite(out, (".crucible",))
-    with workspace.store() as store:
-        with store.snapshot(), replacing(out) as file:
+    with workspace.store() as store, replacing(out) as file:
+        with store.snapshot():
             finished = _Finished(store, run, identity, with_inputs)
             pack(file, finished.contents(identity), finished.predicate, identity)
-        _note_export(store, run, out, "evidence", identity, with_inputs)
+        _note_export(store, run, file, "evidence", identity, with_inputs)
     return Exported(out, (WITH_INPUTS_NOTE if with_inputs else WITHOUT_INPUTS_NOTE,))
 
 
@@ -73,14 +74,14 @@ def write_report(workspace: Workspace, run: str, out: Path, identity: Identity |
     elif identity is None:
         raise BadInput(f"{out.name} must be signed. Make an identity, or write Markdown.")
     _refuse_to_overwrite(out, _REPORT_SUFFIXES)
-    with workspace.store() as store:
-        with store.snapshot(), replacing(out) as file:
+    with workspace.store() as store, replacing(out) as file:
+        with store.snapshot():
             finished = _Finished(store, run, identity, with_inputs=True)
             document = finished.document
             file.write(
                 to_pdf(document, identity, finished.at) if identity else to_markdown(document)
             )
-        _note_export(store, run, out, "report", identity, with_inputs=False)
+        _note_export(store, run, file, "report", identity, with_inputs=False)
     return out
 
 
@@ -167,13 +168,14 @@ def _refuse_to_overwrite(out: Path, suffixes: tuple[str, ...]) -> None:
 def _note_export(
     store: Store,
     run: str,
-    out: Path,
+    file: BufferedRandom,
     form: Literal["evidence", "report"],
     identity: Identity | None,
     with_inputs: bool,
 ) -> None:
-    with out.open("rb") as file:
-        digest = file_digest(file, "sha256").hexdigest()
+    """Before the file appears, so that no crash leaves one that is not on record."""
+    file.seek(0)
+    digest = file_digest(file, "sha256").hexdigest()
     signer = identity.fingerprint if identity else None
     note(
         store,

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from crucible_core.commands.runs import opening_of, require_unbroken
+from crucible_core.commands.runs import opening_of, require_unbroken, workspace_events
 from crucible_core.events.base import Decision, Event, Observed, Provenance
 from crucible_core.events.run import Mark, RunConcluded, RunOpened, RunStopped, StopCause
 from crucible_core.events.workspace import WORKSPACE_STREAM, HaltRaised
@@ -12,6 +12,7 @@ from crucible_core.evidence.halt_signature import sign_halt
 from crucible_core.evidence.identity import Identity
 from crucible_core.policy.course import Course
 from crucible_core.policy.records import closing_records, registration
+from crucible_core.projections.runs import run_listings
 from crucible_core.projections.typed import as_draft, as_event, as_own_event
 from crucible_core.store.chain import DecisionsDigest, StoredEvent
 from crucible_core.store.database import Store
@@ -56,6 +57,9 @@ class Journal:
         require_unbroken(store, run, store.read(run))
         for stored in store.read(run):
             journal._see(stored)
+        sealed = {each.run for each in run_listings(workspace_events(store)) if each.outcome}
+        if run in sealed and not journal.course.is_over:
+            raise refusal(store.path, f"was altered: {run} has lost its end. Run `crucible verify`")
         return journal
 
     def open(self, provenance: Provenance) -> list[Event]:

@@ -22,13 +22,13 @@ from crucible_core.commands.sources import stored_inputs
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, Blocked, Cancelled
 from crucible_core.events.base import Event
-from crucible_core.events.run import MARK_KINDS, RunResumed, RunStopped
+from crucible_core.events.run import FUNCTION_FORMAT, MARK_KINDS, RunResumed, RunStopped
 from crucible_core.llm.counsel import Recorded
 from crucible_core.llm.provider import Provider
 from crucible_core.policy.course import Course
 from crucible_core.policy.ledger import MICROS, ceiling_micros, cost
 from crucible_core.projections.wording import why_stopped
-from crucible_core.targets import function
+from crucible_core.targets.model import Model
 from crucible_core.verify.findings import Drift, differences
 from crucible_core.verify.rerun import require_same
 from crucible_core.verify.workspace import stored_replies
@@ -52,7 +52,9 @@ def resume_run(
         opening = journal.opening
         _require_resumable(journal)
         replays, live = _cost_of_replays(journal), _live_provider(workspace, journal)
-        sample = take_sample(stored_inputs(store, run, allow_code), opening.options)
+        inputs = stored_inputs(store, run, allow_code)
+        _require_same_software(journal, inputs.model)
+        sample = take_sample(inputs, opening.options)
         _require_no_new_halt(journal, sample)
         conductor = Conductor(workspace, journal, on_event, cancel)
         provider = Recorded(list(stored_replies(store, run)), then=live)
@@ -74,10 +76,26 @@ def _require_resumable(journal: Journal) -> None:
             f"{journal.run} has ended as {journal.course.conclusion().outcome}, and only an "
             "interrupted run can be resumed. Start a new one with `crucible run`."
         )
-    if journal.opening.model_format == function.FORMAT:
+    if journal.opening.model_format == FUNCTION_FORMAT:
         raise BadInput(
             f"{journal.run} reviewed a Python function, which is not stored, so it cannot be "
             "resumed. Call `crucible_core.review` again."
+        )
+
+
+def _require_same_software(journal: Journal, model: Model) -> None:
+    """The opening names it for the whole run, and a rerun is held to that."""
+    provenance = opening_of(journal.store, journal.run)[1].observed.provenance
+    assert provenance is not None
+    if others := differences(provenance.versions, current_versions(model)):
+        raise BadInput(
+            f"{journal.run} was started with {others}. Install what it was started with to resume "
+            "it, or start a new run."
+        )
+    if provenance.isolation != model.isolation:
+        raise BadInput(
+            f"{journal.run} isolated its target with “{provenance.isolation}”, and this machine "
+            f"gives “{model.isolation}”. Resume it where it was started, or start a new run."
         )
 
 
@@ -148,7 +166,7 @@ def _catch_up(
     except Drift as drift:
         raise BadInput(
             f"{journal.run} cannot be resumed, as its replay does not follow the record. {drift} "
-            f"Nothing was changed. {_remedy(journal, sample)}"
+            "Nothing was changed. Try again if the target was at fault, or start a new run."
         ) from None
 
 
@@ -157,11 +175,3 @@ def _unstopped(commit: Commit) -> Commit:
         if isinstance(stop := entry.decision, RunStopped):
             raise (Cancelled if stop.cause == "cancelled" else Drift)(why_stopped(stop))
     return commit
-
-
-def _remedy(journal: Journal, sample: Sample) -> str:
-    provenance = opening_of(journal.store, journal.run)[1].observed.provenance
-    here = current_versions(sample.inputs.model)
-    if provenance and (others := differences(provenance.versions, here)):
-        return f"It was started with {others}: install those, or start a new run."
-    return "Start a new run."

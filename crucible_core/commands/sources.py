@@ -9,9 +9,9 @@ from crucible_core.commands.runs import opening_of
 from crucible_core.data.case import Case
 from crucible_core.errors import BadInput, WorkspaceError
 from crucible_core.events.base import InputFile, InputFiles
+from crucible_core.events.run import FUNCTION_FORMAT
 from crucible_core.spec.schema import Spec
 from crucible_core.store.database import Store
-from crucible_core.targets import function
 from crucible_core.targets.function import Function, Scorer
 
 
@@ -54,7 +54,7 @@ def stored_inputs(
     model, table = (stored_source(store, file) for file in (files.model, files.table))
     if scorer:
         inputs = function_inputs(opening.spec, scorer, model, table, opening.text_columns)
-    elif opening.model_format == function.FORMAT:
+    elif opening.model_format == FUNCTION_FORMAT:
         raise BadInput(
             f"{run} reviewed a Python function, which is not stored. Use `blue()` or `screen()` "
             "on the result of `crucible_core.review`, or on `crucible_core.open_run`."

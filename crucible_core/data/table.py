@@ -29,10 +29,6 @@ def text_code(text: str) -> float:
     return float(int.from_bytes(hashlib.sha256(text.encode()).digest()[:6]))
 
 
-def cell_of(value: Value) -> float:
-    return text_code(value) if isinstance(value, str) else value
-
-
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str

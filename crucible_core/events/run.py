@@ -31,6 +31,9 @@ from crucible_core.events.values import (
 )
 from crucible_core.spec.schema import Spec, Value
 
+FUNCTION_FORMAT = "Python function"
+"""The `model_format` of a target that no store can keep."""
+
 
 class InheritedOverride(Record):
     override: str

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from crucible_core.events.run import (
+    FUNCTION_FORMAT,
     Advised,
     CatalogTested,
     FoldsDealt,
@@ -11,13 +12,15 @@ from crucible_core.events.run import (
     ModelChecked,
     RunConcluded,
     RunOpened,
+    RunResumed,
     RunStopped,
     TacticTest,
 )
 from crucible_core.events.values import Figures, Outcome
 from crucible_core.policy.course import Course
+from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.typed import as_own_event
-from crucible_core.projections.wording import explain, notes_on, why_stopped
+from crucible_core.projections.wording import cost_of_resuming, explain, notes_on, why_stopped
 from crucible_core.store.chain import DecisionsDigest, StoredEvent
 
 
@@ -40,6 +43,20 @@ class Summary:
     advice: Advised | None
     checked: ModelChecked | None
     isolation: str | None
+
+    @property
+    def spend(self) -> float:
+        """Dollars."""
+        return self.spend_micros / MICROS
+
+
+def how_to_go_on(summary: Summary) -> str:
+    """With a run that was interrupted."""
+    if summary.opening.model_format == FUNCTION_FORMAT:
+        return "It reviewed a Python function, so it cannot be resumed. Review the function again."
+    consent = " --allow-code" if summary.opening.is_code else ""
+    way = f"Its writer is gone. `crucible resume {summary.run}{consent}` carries it on."
+    return " ".join([way, *cost_of_resuming(summary.opening.options)])
 
 
 def summarise(events: Iterable[StoredEvent]) -> Summary:
@@ -71,6 +88,10 @@ def summarise(events: Iterable[StoredEvent]) -> Summary:
                 catalog = decision.tests
             case Advised():
                 advice = decision
+            case RunResumed():
+                warnings += [
+                    note for note in cost_of_resuming(opening.options) if note not in warnings
+                ]
             case RunStopped():
                 reasons.append(why_stopped(decision))
             case RunConcluded():

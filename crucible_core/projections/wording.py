@@ -13,7 +13,7 @@ from crucible_core.events.run import (
     RunStopped,
     TacticTest,
 )
-from crucible_core.events.values import Figure, FigureName, Reason, Step
+from crucible_core.events.values import Figure, FigureName, Options, Reason, Step
 from crucible_core.spec.schema import Policy, Value
 
 FIGURE_TITLES: dict[FigureName, str] = {
@@ -101,6 +101,22 @@ def why_stopped(stop: RunStopped) -> str:
     if stop.cause == "blocked":
         return "Another run halted this target while this one was under way."
     return "The reviewer cancelled it."
+
+
+def cost_of_resuming(options: Options) -> list[str]:
+    """What a run that is interrupted and resumed pays beyond its ledger."""
+    notes = []
+    if options.price:
+        notes.append(
+            "A resumed run asks the target everything again. That counts against its ceiling, "
+            "but is not in its ledger."
+        )
+    if options.price or (options.llm and options.llm.input_price + options.llm.output_price):
+        notes.append(
+            "What was paid for in the round that was interrupted counts against neither the "
+            "ledger nor the ceiling."
+        )
+    return notes
 
 
 def describe_checks(checked: ModelChecked) -> str:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from crucible_core.store import schema
 from crucible_core.store.chain import Draft, StoredEvent, link
 from crucible_core.store.failures import explained, refusal, result_code
+from crucible_core.store.frozen import Frozen
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -45,7 +46,8 @@ _SELECT_EVENTS = """
 class Store:
     """One connection, for one thread. Any number of threads and processes may share the file.
 
-    Without `create` the store must exist, and opening it writes nothing.
+    Without `create` the store must exist, and opening it writes nothing. One that cannot be written
+    can still be read.
     """
 
     def __init__(
@@ -58,8 +60,10 @@ class Store:
                 path.parent.mkdir(parents=True, exist_ok=True)
             elif not path.exists():
                 raise refusal(path, _NO_STORE)
+            self._frozen = Frozen.if_read_only(path)
+            mode = "ro&immutable=1" if self._frozen else "rwc" if create else "rw"
             self._connection = sqlite3.connect(
-                f"{_uri(path)}?mode={'rwc' if create else 'rw'}",
+                f"{_uri(path)}?mode={mode}",
                 uri=True,
                 timeout=busy_seconds,
                 isolation_level=None,
@@ -200,8 +204,12 @@ class Store:
         return Database(self._connection, execute_plugins=False)
 
     def _query(self, sql: str, arguments: Sequence[object] = ()) -> list[Any]:
-        with explained(self.path):
-            return self._connection.execute(sql, arguments).fetchall()
+        try:
+            with explained(self.path):
+                return self._connection.execute(sql, arguments).fetchall()
+        finally:
+            if self._frozen:
+                self._frozen.require_unchanged()
 
     def _create(self, busy_seconds: float) -> None:
         if schema.is_laid_out(self._connection, self.path):

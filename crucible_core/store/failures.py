@@ -1,5 +1,6 @@
 """What SQLite and the operating system report, as a message with the file and a remedy."""
 
+import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,15 @@ _UNREACHABLE = (
     "cannot be opened. Check that its folder is there and that you may read and write it, "
     "or choose another workspace"
 )
+_READ_ONLY = (
+    "is read-only. Make it and its folder writable, or copy the workspace to where they are"
+)
+_FULL = "cannot grow, as the disk is full. Free some space, then try again"
+_SYSTEM_PROBLEMS: dict[int | None, str] = {
+    errno.EROFS: _READ_ONLY,
+    errno.ENOSPC: _FULL,
+    errno.EDQUOT: _FULL,
+}
 _PROBLEMS = {
     sqlite3.SQLITE_NOTADB: FOREIGN,
     sqlite3.SQLITE_BUSY: _LOCKED,
@@ -21,10 +31,8 @@ _PROBLEMS = {
     sqlite3.SQLITE_PROTOCOL: _LOCKED,
     sqlite3.SQLITE_CANTOPEN: _UNREACHABLE,
     sqlite3.SQLITE_PERM: _UNREACHABLE,
-    sqlite3.SQLITE_READONLY: (
-        "is read-only. Make it and its folder writable, or copy the workspace to where they are"
-    ),
-    sqlite3.SQLITE_FULL: "cannot grow, as the disk is full. Free some space, then try again",
+    sqlite3.SQLITE_READONLY: _READ_ONLY,
+    sqlite3.SQLITE_FULL: _FULL,
     sqlite3.SQLITE_IOERR: (
         "cannot be read or written. Check that its disk is connected and has space, then try again"
     ),
@@ -51,4 +59,5 @@ def explained(path: Path) -> Iterator[None]:
         problem = _PROBLEMS.get(result_code(error), DAMAGED)
         raise refusal(path, f"{problem} (SQLite: {error})") from error
     except OSError as error:
-        raise refusal(path, f"{_UNREACHABLE} ({error.strerror})") from error
+        problem = _SYSTEM_PROBLEMS.get(error.errno, _UNREACHABLE)
+        raise refusal(path, f"{problem} ({error.strerror or error})") from error

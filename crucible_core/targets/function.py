@@ -8,6 +8,7 @@ import numpy as np
 
 from crucible_core.data.table import ColumnKind, Floats
 from crucible_core.errors import TargetFailed
+from crucible_core.events.run import FUNCTION_FORMAT
 from crucible_core.spec.names import column_key
 from crucible_core.targets.frames import as_frame
 from crucible_core.targets.model import Family
@@ -17,11 +18,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Scorer = Callable[["pd.DataFrame"], Any]
-FORMAT = "Python function"
 
 
 class Function:
-    format = FORMAT
+    format = FUNCTION_FORMAT
     family: Family = "other"
     notes: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()

@@ -106,6 +106,7 @@ class _RunReader:
         self._course = course
         self._ceiling = ceiling_micros(opening.options, opening.spec.policy)
         self._is_paused = False
+        self._could_certify = False
         self._slipped: set[int] = set()
         """The gate's units that have an evasion so far."""
         self._catalog = dict.fromkeys(opening.inherited.catalog + opening.inherited.suggested)
@@ -136,6 +137,7 @@ class _RunReader:
             cursor.expect(started)
             if cursor.at(ModelCalled) or cursor.at(TacticProposed):
                 self._red_turn(started.round, self._calls(started.round))
+            self._could_certify = started.round == self._opening.options.rounds
             self._between_commits()
             self._self_test(started)
             closed = cursor.take(RoundClosed)
@@ -151,6 +153,7 @@ class _RunReader:
             "reaches the ceiling, though nothing has a price",
         )
         cursor.require(stop.cause == "cancelled" or not self._is_paused, "stands in a pause")
+        cursor.require(stop.cause != "blocked" or self._could_certify, "blocks no certificate")
         self._billed(stop)
 
     def _model_checks(self, checked: ModelChecked) -> None:

@@ -74,11 +74,7 @@ class _HistoryReader:
         self._registered[run.run] = run
         cursor.require(halts.keys() >= set(run.halts), "names a halt that is not on record")
         for name, halt in halts.items():
-            halted = self._registered[halt.raised.run]
-            same = halted.model == run.model or (halted.table, halted.scores) == (
-                run.table,
-                run.scores,
-            )
+            same = self._is_of_target(halt, run)
             cursor.require(name in run.halts or not same, f"leaves out its target's halt {name}")
         blocking = [halts[name] for name in run.halts if halts[name].is_open]
         waiting = [each.recorded.override for halt in blocking if (each := halt.unused_override)]
@@ -87,6 +83,10 @@ class _HistoryReader:
             "starts a run of a halted target with no unused override, or uses one for nothing",
         )
 
+    def _is_of_target(self, halt: Halt, run: RunRegistered) -> bool:
+        other = self._registered[halt.raised.run]
+        return other.model == run.model or (other.table, other.scores) == (run.table, run.scores)
+
     def _seal(self, seal: RunSealed) -> None:
         cursor, run = self._cursor, self._registered[seal.run]
         cursor.require(seal.run not in self._sealed, "seals a run again")
@@ -94,6 +94,9 @@ class _HistoryReader:
         check_figures(cursor, seal.recall)
         cursor.require(seal.outcome != "certified" or seal.recall.count > 0, "certifies no recall")
         cursor.require(not run.override or seal.outcome != "certified", "certifies an override")
+        for name, since in self._halts.by_id.items():
+            missed = name not in run.halts and self._is_of_target(since, run)
+            cursor.require(not missed or seal.outcome != "certified", f"certifies despite {name}")
         if seal.outcome != "halted":
             return
         cursor.require(cursor.at(HaltRaised), "seals a halted run, but its halt is missing")

@@ -1,0 +1,35 @@
+"""Reading a store that we may not write.
+
+Even a reader makes SQLite's log beside the file. Where there is no log and none can be made, the
+file holds every event and is read with no locks, which is sound only while nobody else writes it.
+"""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from crucible_core.store.failures import explained, refusal
+
+
+@dataclass(frozen=True)
+class Frozen:
+    path: Path
+    size: int
+    changed_ns: int
+
+    @classmethod
+    def if_read_only(cls, path: Path) -> "Frozen | None":
+        is_writable = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+        return None if is_writable or not path.is_file() else cls._as_it_is(path)
+
+    def require_unchanged(self) -> None:
+        with explained(self.path):
+            if self._as_it_is(self.path) != self:
+                raise refusal(self.path, "was written by someone else while it was read. Try again")
+
+    @classmethod
+    def _as_it_is(cls, path: Path) -> "Frozen | None":
+        if Path(f"{path.resolve()}-wal").exists():
+            return None
+        status = path.stat()
+        return cls(path, status.st_size, status.st_mtime_ns)
