@@ -9,6 +9,7 @@ import typer
 import crucible_core
 from crucible_core.cli import (
     attacking,
+    challenging,
     exporting,
     halting,
     inspecting,
@@ -30,6 +31,7 @@ _COMMANDS = (
     starting.init,
     reviewing.run,
     reviewing.resume,
+    challenging.challenge,
     runs.runs,
     runs.show,
     runs.events,

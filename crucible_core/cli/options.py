@@ -13,6 +13,9 @@ AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 AllowCode = Annotated[
     bool, Option("--allow-code", help="Run a model that is code, such as a pickle, in the sandbox.")
 ]
+NoChallenge = Annotated[
+    bool, Option("--no-challenge", help="End at the outcome, and leave the run unchallenged.")
+]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's id, a unique prefix, or 'last'.")]
 SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The spec, in YAML or JSON.")]
 ModelFile = Annotated[Path, Option("--model", metavar="FILE", help="The model under review.")]

@@ -46,13 +46,17 @@ def runs(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
 
 
 def show(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
-    """Print a run's summary."""
+    """Print a run's summary, and its challenge."""
+    from crucible_core.cli.challenges import print_challenge
     from crucible_core.cli.summaries import print_summary
-    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.runs import challenge_of, find_run
     from crucible_core.commands.workspace import Workspace
 
     place = Workspace(workspace)
-    print_summary(place, find_run(place, run), as_json)
+    found = find_run(place, run)
+    print_summary(place, found, as_json)
+    if not as_json:
+        print_challenge(challenge_of(place, found))
 
 
 def events(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:

@@ -3,9 +3,10 @@
 from crucible_core.cli.sign_offs import detail_lines, opinion_lines, sign_off_json
 from crucible_core.cli.terminal import say, say_columns, say_json
 from crucible_core.commands.days import today
-from crucible_core.commands.runs import sign_off_of, summary_of
+from crucible_core.commands.runs import challenge_of, sign_off_of, summary_of
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Figure, Figures, Outcome
+from crucible_core.projections.challenge import challenge_json
 from crucible_core.projections.patches import name_of_patch
 from crucible_core.projections.sign_off import SignOff
 from crucible_core.projections.summary import Summary, how_to_go_on
@@ -42,7 +43,11 @@ def print_summary(workspace: Workspace, run: str, as_json: bool) -> Summary:
     state = state_of(workspace, run, summary.outcome)
     sign_off = sign_off_of(workspace, run)
     if as_json:
-        say_json(summary_json(summary, state) | {"sign_off": sign_off_json(sign_off, today())})
+        later = {
+            "challenge": challenge_json(challenge_of(workspace, run)),
+            "sign_off": sign_off_json(sign_off, today()),
+        }
+        say_json(summary_json(summary, state) | later)
     else:
         _print_for_people(summary, state, sign_off)
     return summary

@@ -17,6 +17,7 @@ from crucible_core.events.base import Event
 from crucible_core.events.challenge import AboutChallenge, ChallengeBilled
 from crucible_core.policy.ledger import queries_left
 from crucible_core.projections.challenge import Challenge
+from crucible_core.targets.function import Scorer
 
 
 def challenge_run(
@@ -26,6 +27,7 @@ def challenge_run(
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
     allow_code: bool = False,
+    scorer: Scorer | None = None,
 ) -> Challenge:
     """Add the results that are missing. `on_event` gets each event once it is stored.
 
@@ -44,7 +46,7 @@ def challenge_run(
         if inputs:
             inputs = with_stored_patch(store, run, inputs)
         else:
-            inputs = stored_inputs(store, run, allow_code)
+            inputs = stored_inputs(store, run, allow_code, scorer)
 
         def record(decision: AboutChallenge) -> None:
             for event in note(store, [decision]):

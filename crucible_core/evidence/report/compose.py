@@ -9,6 +9,7 @@ from crucible_core.evidence.report.facts import RunFacts
 from crucible_core.evidence.report.phrases import LONGEST_NAME, code, prose, strong, when
 from crucible_core.evidence.report.review import Originals, Review, Signing
 from crucible_core.evidence.report.sections.assurance import how_to_verify, limitations
+from crucible_core.evidence.report.sections.challenge import challenge
 from crucible_core.evidence.report.sections.conclusion import conclusion
 from crucible_core.evidence.report.sections.evasions import search_effort, worst_evasions
 from crucible_core.evidence.report.sections.halts import halts_and_overrides
@@ -31,6 +32,7 @@ SECTIONS: tuple[Callable[[Review], Section], ...] = (
     moves,
     method,
     results,
+    challenge,
     search_effort,
     worst_evasions,
     catalog,

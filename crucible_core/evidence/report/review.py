@@ -9,6 +9,7 @@ from crucible_core.events.base import Event
 from crucible_core.events.run import FullyTested, RunConcluded, RunOpened
 from crucible_core.evidence.report.facts import Cited, D, RunFacts
 from crucible_core.policy.halts import BlueTry, Halt, Halts, Override
+from crucible_core.projections.challenge import Challenge
 from crucible_core.spec.schema import Spec, Value
 
 Originals = Mapping[int, Mapping[str, Value]]
@@ -49,6 +50,10 @@ class Review:
         """The full self-test behind the outcome. A halting round that was survived is not one."""
         measured = self.conclusion.decision.figures.recall.value is not None
         return self.facts.latest(FullyTested) if measured else None
+
+    @cached_property
+    def challenge(self) -> Challenge:
+        return Challenge(self.run, self.opening.decision, self.history)
 
     @cached_property
     def halts(self) -> list[Halt]:

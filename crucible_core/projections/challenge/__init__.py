@@ -2,6 +2,15 @@
 
 from crucible_core.projections.challenge.fold import Challenge
 from crucible_core.projections.challenge.passage import Name, Passage, Words, plain
-from crucible_core.projections.challenge.passages import describe_state, passages
+from crucible_core.projections.challenge.passages import challenge_json, describe_state, passages
 
-__all__ = ["Challenge", "Name", "Passage", "Words", "describe_state", "passages", "plain"]
+__all__ = [
+    "Challenge",
+    "Name",
+    "Passage",
+    "Words",
+    "challenge_json",
+    "describe_state",
+    "passages",
+    "plain",
+]

@@ -5,9 +5,10 @@ from typing import Any
 
 from crucible_core.events.base import Event
 from crucible_core.events.challenge import ChallengeResult, MovesLimited
+from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.challenge.fold import Challenge
 from crucible_core.projections.challenge.moves import on_moves
-from crucible_core.projections.challenge.passage import Passage
+from crucible_core.projections.challenge.passage import Passage, plain
 from crucible_core.spec.schema import Spec
 
 _WORDS: dict[type[ChallengeResult], Callable[[Any, Spec], Passage]] = {
@@ -35,3 +36,20 @@ def describe_state(challenge: Challenge) -> str | None:
         f"The challenge is unfinished: it has {len(challenge.events)} of its "
         f"{len(challenge.due)} results."
     )
+
+
+def challenge_json(challenge: Challenge) -> dict[str, Any] | None:
+    """Each result stands under the last part of its kind. None for a run that can have none."""
+    if not challenge.is_possible:
+        return None
+    return {
+        "complete": not challenge.missing,
+        "queries": challenge.queries,
+        "spend": challenge.spend_micros / MICROS,
+        "warnings": [
+            plain(each) for passage, _ in passages(challenge) for each in passage.warnings
+        ],
+    } | {
+        result.kind.partition(".")[2]: result.model_dump(mode="json", exclude={"run", "queries"})
+        for result in challenge.results
+    }

@@ -38,6 +38,7 @@ from crucible_core.evidence.report.phrases import (
     value_of,
 )
 from crucible_core.evidence.report.review import Review
+from crucible_core.evidence.report.sections.challenge import challenge_findings
 from crucible_core.evidence.report.sections.sign_off import opinion_beside_outcome
 from crucible_core.evidence.report.sections.standing import admission, record
 from crucible_core.projections.wording import (
@@ -187,6 +188,7 @@ def _findings(review: Review) -> Iterator[Text]:
         words = explain(reason, concluded.decision, review.opening.decision)
         yield (f"{words} ", cite(concluded.event))
     yield _without_verifier(review)
+    yield from challenge_findings(review)
     yield from _weak_search(review)
     yield from _rows_that_flatter(review)
     if checked := review.facts.latest(ModelChecked):

@@ -1,0 +1,112 @@
+"""The weakest segment. It is found on the attack fold and measured on the gate, so it is no noise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from heapq import nlargest
+
+import numpy as np
+
+from crucible_core.challenge import cuts
+from crucible_core.challenge.cuts import Knife
+from crucible_core.challenge.ground import Attacked, Ground
+from crucible_core.data.case import Case
+from crucible_core.data.table import Column, Flags, Indices
+from crucible_core.events.challenge import WeakestSought
+from crucible_core.events.segments import Defence, Weakness
+from crucible_core.policy.segments import is_weak
+from crucible_core.spec.names import column_key
+
+_FEWEST_ROWS = 10
+_MOST_CUTS = 32
+"""Of one column."""
+_POOL, _REFINED = 256, 16
+_SECOND_CUT_GAIN = 12
+"""A second cut must raise χ² by more than the best of a pool of useless ones would."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    knives: tuple[Knife, ...]
+    inside: Flags
+    score: float
+
+
+def seek_weakest(ground: Ground) -> WeakestSought:
+    columns, study, gate = list(_columns(ground.case)), ground.study, ground.gate
+    knives = [knife for column in columns for knife in _knives(column, study.indices)]
+    found: list[Weakness] = []
+    defences: tuple[tuple[Defence, Flags], ...] = (
+        ("target_alone", study.evades),
+        ("recall", study.slips),
+    )
+    for defence, lost in defences:
+        ground.checkpoint()
+        if best := _search(knives, study.indices, lost):
+            weakness = _measure(ground.case, gate, best.knives, defence)
+            found += [weakness] if is_weak(weakness.inside, weakness.outside) else []
+    return WeakestSought(
+        run=ground.run, columns=len(columns), rows=len(study.indices), found=tuple(found)
+    )
+
+
+def _columns(case: Case) -> Iterator[Column]:
+    """A movable column mostly says how near a row is to slipping, and not what kind of case it is.
+    So it is searched only if the spec names it as a segment."""
+    named = {key: case.described[key] for key in map(column_key, case.spec.segments)}
+    layout, rules = case.layout, case.moves.rules
+    movable = {layout.keys[position] for position in case.moves.positions}
+    for position in layout.features:
+        key = layout.keys[position]
+        if key not in named and movable.isdisjoint(rules.sources(frozenset([key]))):
+            yield replace(layout.columns[position], cells=case.rows[:, position])
+    yield from named.values()
+
+
+def _knives(column: Column, indices: Indices) -> Iterator[Knife]:
+    yield cuts.missing(column)
+    values = cuts.common_values(column, _MOST_CUTS) if cuts.has_few_values(column) else []
+    yield from (cuts.equal_to(column, cell) for cell in values)
+    if not column.texts and len(values) != 2:
+        shares = (step / _MOST_CUTS for step in range(1, _MOST_CUTS))
+        for edge in cuts.edges(column, column.cells[indices], shares):
+            yield from (cuts.at_least(column, edge), cuts.under(column, edge))
+
+
+def _search(knives: list[Knife], indices: Indices, lost: Flags) -> _Candidate | None:
+    def candidate(knives: tuple[Knife, ...], inside: Flags) -> _Candidate:
+        return _Candidate(knives, inside, _excess(inside, lost))
+
+    singles = (candidate((each,), each.takes(indices)) for each in knives)
+    pool = nlargest(_POOL, singles, key=lambda each: each.score)
+    pairs = (
+        candidate(first.knives + second.knives, first.inside & second.inside)
+        for first in pool[:_REFINED]
+        for second in pool
+    )
+    best = max(
+        (*pool, *pairs),
+        key=lambda each: each.score - _SECOND_CUT_GAIN * len(each.knives),
+        default=None,
+    )
+    return best if best and best.score else None
+
+
+def _excess(inside: Flags, lost: Flags) -> float:
+    """χ² for more rows lost inside than outside, from whole numbers so that every CPU agrees."""
+    rows, within, all_lost = len(lost), int(inside.sum()), int(lost.sum())
+    surplus = int((inside & lost).sum()) * rows - within * all_lost
+    if within < _FEWEST_ROWS or surplus <= 0:
+        return 0
+    return rows * surplus**2 / (within * (rows - within) * all_lost * (rows - all_lost))
+
+
+def _measure(case: Case, gate: Attacked, knives: tuple[Knife, ...], defence: Defence) -> Weakness:
+    inside = cuts.within(knives, gate.indices)
+    units = case.units[gate.indices]
+    outside = ~np.isin(units, units[inside])
+    return Weakness(
+        defence=defence,
+        cuts=tuple(knife.cut for knife in knives),
+        inside=getattr(gate.take(inside).left(case), defence),
+        outside=getattr(gate.take(outside).left(case), defence),
+    )

@@ -1,0 +1,34 @@
+"""A run's challenge, for people."""
+
+from textwrap import wrap
+
+from crucible_core.cli.terminal import say, say_columns
+from crucible_core.events.values import Figure
+from crucible_core.projections.challenge import Challenge, Passage, describe_state, passages, plain
+from crucible_core.projections.wording import describe
+
+_WIDTH = 100
+
+
+def print_challenge(challenge: Challenge) -> None:
+    if not challenge.is_possible:
+        return
+    for passage, _ in passages(challenge):
+        _print_passage(passage)
+    if challenge.queries:
+        spend = f"${challenge.spend_micros / 1e6:.2f}"
+        say("", f"The challenge took {challenge.queries:,} more target queries, {spend}.")
+    if lacking := describe_state(challenge):
+        say("", f"{lacking} `crucible challenge {challenge.run}` does what is missing.")
+
+
+def _print_passage(passage: Passage) -> None:
+    say("", passage.title)
+    say(*(f"  {plain(paragraph)}" for paragraph in passage.paragraphs))
+    if passage.rows:
+        rows = [
+            [describe(cell) if isinstance(cell, Figure) else plain(cell) for cell in row]
+            for row in passage.rows
+        ]
+        say_columns([passage.columns, *rows], indent="    ")
+    say(*(f"  {line}" for line in wrap(passage.note, _WIDTH)))

@@ -1,0 +1,69 @@
+"""The challenge of the review, and what the conclusion must say of it."""
+
+from collections.abc import Iterator
+
+from crucible_core.events.base import Event
+from crucible_core.events.values import Figure
+from crucible_core.evidence.report.document import (
+    Block,
+    Column,
+    Heading,
+    Note,
+    Paragraph,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from crucible_core.evidence.report.phrases import bounds, cite, code, measured, prose
+from crucible_core.evidence.report.review import Review
+from crucible_core.projections.challenge import Name, Passage, Words, describe_state, passages
+
+
+def challenge(review: Review) -> Section:
+    lacking = describe_state(review.challenge)
+    blocks: list[Block] = [
+        Paragraph(
+            lacking
+            or "The spec decides the answer, and an average can hide a weak spot. These results "
+            "question both. They were worked out after the outcome, and do not change it."
+        )
+    ]
+    for passage, event in passages(review.challenge):
+        blocks += _blocks(passage, event)
+    return Section("Challenge of the review", tuple(blocks))
+
+
+def challenge_findings(review: Review) -> Iterator[Text]:
+    for passage, event in passages(review.challenge):
+        for warning in passage.warnings:
+            yield (Span("Challenge:", "doubt"), " ", *_text(warning), " ", cite(event))
+    if review.challenge.is_possible and (lacking := describe_state(review.challenge)):
+        yield lacking
+
+
+def _blocks(passage: Passage, event: Event) -> Iterator[Block]:
+    yield Heading(prose(passage.title))
+    for number, paragraph in enumerate(passage.paragraphs):
+        yield Paragraph((*_text(paragraph), *((" ", cite(event)) if number == 0 else ())))
+    if passage.rows:
+        columns = tuple(
+            Column(title, 4, "right") if isinstance(cell, Figure) else Column(title, 5)
+            for title, cell in zip(passage.columns, passage.rows[0], strict=True)
+        )
+        yield Table(columns, tuple(tuple(map(_cell, row)) for row in passage.rows))
+    if passage.note:
+        yield Note(passage.note)
+
+
+def _cell(cell: Words | Figure) -> Text:
+    if not isinstance(cell, Figure):
+        return _text(cell)
+    if cell.value is None:
+        return measured(cell)
+    return (f"{measured(cell)} ", Span(bounds(cell).replace(" ", "\xa0"), "cite"))
+
+
+def _text(words: Words) -> tuple[str | Span, ...]:
+    parts = (words,) if isinstance(words, str) else words
+    return tuple(code(str(part)) if isinstance(part, Name) else prose(part) for part in parts)
