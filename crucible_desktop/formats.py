@@ -14,6 +14,7 @@ NOT_MEASURED = "not measured"
 
 STATUS_MARKS: dict[Status, tuple[str, Tone]] = {
     "running": ("RUNNING", "primary"),
+    "paused": ("PAUSED", "secondary"),
     "certified": ("CERTIFIED", "pass"),
     "halted": ("HALTED", "fail"),
     "inconclusive": ("INCONCLUSIVE", "warning"),

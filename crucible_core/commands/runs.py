@@ -58,7 +58,7 @@ def opening_of(store: Store, run: str) -> tuple[RunOpened, Event]:
     for event in read_events(store, run, [RunOpened]):
         if isinstance(event.decision, RunOpened) and event.seq == 1:
             return event.decision, event
-    raise _altered(store, run, "its opening event is missing")
+    raise altered(store, run, "its opening event is missing")
 
 
 def list_runs(workspace: Workspace) -> list[RunListing]:
@@ -106,10 +106,10 @@ def event_lines(workspace: Workspace, run: str) -> Iterator[bytes]:
 
 def require_unbroken(store: Store, stream: str, events: Iterable[StoredEvent]) -> None:
     if broken := first_break(events):
-        raise _altered(store, stream, broken.reason)
+        raise altered(store, stream, broken.reason)
 
 
-def _altered(store: Store, stream: str, reason: str) -> WorkspaceError:
+def altered(store: Store, stream: str, reason: str) -> WorkspaceError:
     return WorkspaceError(
         f"{store.path} was altered: in {stream}, {reason}. Run `crucible verify`, "
         "and restore the file from a backup."

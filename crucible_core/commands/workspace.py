@@ -1,5 +1,6 @@
 """A workspace: one folder with the store, and a lock for each run that is being written."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from platformdirs import user_data_path
 
 from crucible_core.errors import WorkspaceError
-from crucible_core.store.database import Store
+from crucible_core.store.database import BUSY_SECONDS, Store
 from crucible_core.store.failures import explained
 
 if TYPE_CHECKING:
@@ -24,15 +25,21 @@ _TURN_SECONDS = 10
 class Workspace:
     """Holds no connection, so any thread may use it."""
 
-    def __init__(self, path: Path | None = None) -> None:
+    def __init__(self, path: Path | None = None, *, busy_seconds: float = BUSY_SECONDS) -> None:
+        self._busy_seconds = busy_seconds
         self.path = (path or user_data_path("crucible", appauthor=False) / "workspace").absolute()
 
     @property
     def exists(self) -> bool:
         return (self.path / STORE_NAME).exists()
 
+    @property
+    def shows_writers(self) -> bool:
+        """False where the locks are out of reach, so that `is_running` cannot tell."""
+        return os.access(self.path / "locks", os.R_OK | os.W_OK | os.X_OK)
+
     def store(self, create: bool = False) -> Store:
-        return Store(self.path / STORE_NAME, create)
+        return Store(self.path / STORE_NAME, create, busy_seconds=self._busy_seconds)
 
     @contextmanager
     def writing(self, run: str) -> Iterator[None]:

@@ -67,3 +67,7 @@ class Event:
     hash: str
     decision: Decision
     observed: Observed
+
+    @property
+    def kind(self) -> str:
+        return self.decision.kind

@@ -1,5 +1,6 @@
 """How the target, each oracle and the judge answered when last asked."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -24,7 +25,15 @@ class Health:
     """Why the judge's latest call gave no vote."""
 
 
-def health_shown_by(event: Event, judge: Health) -> Health | None:
+def health_of(events: Iterable[Event]) -> tuple[Health, ...]:
+    latest = {component: Health(component) for component in COMPONENTS}
+    for event in events:
+        if health := _shown_by(event, latest["judge"]):
+            latest[health.component] = health
+    return tuple(latest.values())
+
+
+def _shown_by(event: Event, judge: Health) -> Health | None:
     """`judge` is its health so far: its time and its trouble are its call's, not its vote's."""
     latency = event.observed.latency_ms
     component: Component

@@ -1,11 +1,12 @@
 """The run view's state: a fold of one run's events, whether it is under way or long over."""
 
-from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
 from statistics import fmean
-from typing import Literal, TypeVar
+from typing import Literal
 
 from crucible_core.events.base import Decision, Event, Provenance
 from crucible_core.events.blue import HaltLifted
@@ -13,29 +14,34 @@ from crucible_core.events.run import (
     Advised,
     FoldsDealt,
     FullyTested,
+    GateMeasured,
     ModelChecked,
-    RoundStarted,
     RunConcluded,
     RunOpened,
+    RunPaused,
+    RunResumed,
     RunStopped,
-    TacticCatalogued,
-    TacticProposed,
+    RunUnpaused,
     VerifierBuilt,
 )
-from crucible_core.events.values import FigureName, Outcome, Tactic
+from crucible_core.events.values import FigureName, Outcome
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunSealed
-from crucible_core.projections.health import COMPONENTS, Health, health_shown_by
-from crucible_core.projections.ledger import BILLED, Billed, Ledger, ledger_of
-from crucible_core.projections.rounds import Round, advance_round, start_round
-from crucible_core.projections.tactics import CapturedTactic, Suggested, capture, count_suggested
+from crucible_core.projections.health import Health, health_of
+from crucible_core.projections.held import Held, decoded
+from crucible_core.projections.ledger import Ledger, ledger_of
+from crucible_core.projections.log import RunLog
+from crucible_core.projections.rounds import Decided, Round
+from crucible_core.projections.tactics import CapturedTactic, Suggested, count_suggested
 from crucible_core.projections.trend import Trend, trend_of
 from crucible_core.spec.schema import Policy
 
-Status = Literal["running", "interrupted"] | Outcome
+Status = Literal["running", "paused", "interrupted"] | Outcome
 """A run is interrupted when its writer is gone and it has not concluded."""
 
+Sight = Literal["now", "stale", "past"]
+"""Stale: the store has been lost, and the run may have gone on. Past: the reviewer looks back."""
+
 Standing = Literal["met", "missed", "unsure"]
-Recorded = TypeVar("Recorded", bound=Decision)
 
 RATE_WINDOW = 100
 """Events."""
@@ -57,6 +63,8 @@ class Flow:
 class LiveRun:
     run: str
     status: Status
+    as_of: datetime
+    """Its last event's time, or a later one at which it was seen to be still under way."""
     opened: RunOpened
     opened_at: datetime
     provenance: Provenance | None
@@ -64,6 +72,8 @@ class LiveRun:
     model_checks: ModelChecked | None
     verifier: VerifierBuilt | None
     rounds: tuple[Round, ...]
+    verdicts: int
+    suggested: Suggested
     trend: Trend
     ledger: Ledger
     health: tuple[Health, ...]
@@ -77,8 +87,26 @@ class LiveRun:
     advice: Advised | None
     records: tuple[Event, ...]
     """The workspace's events about the run, oldest first. Empty until the run has concluded."""
+    log: RunLog = field(compare=False, repr=False)
+    sight: Sight = "now"
 
-    def latest(self, kind: type[Recorded]) -> Recorded | None:
+    def at(self, number: int) -> "LiveRun":
+        """The run as it stood when that event was its latest."""
+        return replace(_state(self.log, number, (), writer_alive=True), sight="past")
+
+    def last_of(self, *kinds: type[Decision]) -> Event | None:
+        """Its own newest event of those kinds. A round's are asked of the round."""
+        return self.log.last_of(kinds, self.flow.events)
+
+    def event_behind(self, name: FigureName) -> Event | None:
+        """The event that measured a final figure; for one that none did, the conclusion."""
+        measuring = self.last_of(FullyTested if name in FullyTested.model_fields else GateMeasured)
+        final = getattr(self.conclusion.figures, name) if self.conclusion else None
+        if measuring and getattr(measuring.decision, name) == final:
+            return measuring
+        return self.last_of(RunConcluded)
+
+    def latest(self, kind: type[Decided]) -> Decided | None:
         """The newest of its records of that kind."""
         newest_first = (each.decision for each in reversed(self.records))
         return next((each for each in newest_first if isinstance(each, kind)), None)
@@ -86,6 +114,13 @@ class LiveRun:
     @property
     def halt(self) -> HaltRaised | None:
         return self.latest(HaltRaised)
+
+    @property
+    def halt_signer(self) -> str | None:
+        halts = (each for each in self.records if isinstance(each.decision, HaltRaised))
+        return next(
+            (each.observed.signature.name for each in halts if each.observed.signature), None
+        )
 
     @property
     def lift(self) -> HaltLifted | None:
@@ -97,7 +132,13 @@ class LiveRun:
 
     @property
     def is_running(self) -> bool:
-        return self.status == "running"
+        """Under way, though it may be paused."""
+        return self.status in ("running", "paused")
+
+    @property
+    def is_current(self) -> bool:
+        """Only a state that is known to be the present one may be acted on."""
+        return self.sight == "now"
 
     @property
     def is_priced(self) -> bool:
@@ -120,7 +161,7 @@ class LiveRun:
 
     @property
     def completed_rounds(self) -> int:
-        return sum(each.closed is not None for each in self.rounds)
+        return self.current_round - (bool(self.rounds) and self.rounds[-1].closed is None)
 
     @property
     def rounds_not_started(self) -> int:
@@ -140,22 +181,14 @@ class LiveRun:
         return fmean(paces) / 1000 * (self.planned_rounds - 1 - self.completed_rounds)
 
     @property
-    def verdicts(self) -> int:
-        return sum(vote.verdict != "abstain" for each in self.rounds for vote in each.votes)
-
-    @property
     def warnings(self) -> tuple[str, ...]:
         return tuple(
             warning for each in (self.folds, self.model_checks) if each for warning in each.warnings
         )
 
     @property
-    def latest_proposal(self) -> TacticProposed | None:
-        return next((each.proposal for each in reversed(self.rounds) if each.proposal), None)
-
-    @property
-    def suggested(self) -> Suggested:
-        return count_suggested(one for each in self.rounds for one in each.suggestions or ())
+    def latest_attack(self) -> Round | None:
+        return next((each for each in reversed(self.rounds) if each.proposal), None)
 
     @property
     def halted_at(self) -> int | None:
@@ -190,95 +223,73 @@ class LiveFold:
 
     def __init__(self, run: str) -> None:
         self._run = run
-        self._opening: Event | None = None
-        self._folds: FoldsDealt | None = None
-        self._model_checks: ModelChecked | None = None
-        self._verifier: VerifierBuilt | None = None
-        self._rounds: list[Round] = []
-        self._billed: list[Billed] = []
-        self._health = {component: Health(component) for component in COMPONENTS}
-        self._catalog: dict[Tactic, CapturedTactic] = {}
-        self._full_test: FullyTested | None = None
-        self._events = 0
-        self._recent_times: deque[datetime] = deque(maxlen=RATE_WINDOW)
-        self._stop: RunStopped | None = None
-        self._conclusion: RunConcluded | None = None
-        self._advice: Advised | None = None
+        self._log = RunLog()
         self._records: list[Event] = []
 
-    def take(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if event.stream == self._run:
-                self._take_own(event)
-            elif isinstance(event.decision, AboutRun) and event.decision.run == self._run:
-                self._records.append(event)
-
-    def _take_own(self, event: Event) -> None:
-        self._events += 1
-        self._recent_times.append(event.observed.at)
-        if health := health_shown_by(event, self._health["judge"]):
-            self._health[health.component] = health
-        if isinstance(event.decision, BILLED):
-            self._billed.append(event.decision)
-        match decision := event.decision:
-            case RunOpened():
-                self._opening = event
-            case FoldsDealt():
-                self._folds = decision
-            case ModelChecked():
-                self._model_checks = decision
-            case VerifierBuilt():
-                self._verifier = decision
-            case RoundStarted():
-                self._rounds.append(start_round(decision, event.observed.at))
-            case TacticCatalogued(tactic=tactic):
-                self._catalog[tactic] = capture(self._catalog.get(tactic), decision)
-            case FullyTested():
-                self._full_test = decision
-                self._rounds[-1] = advance_round(self._rounds[-1], event)
-            case Advised():
-                self._advice = decision
-            case RunStopped():
-                self._stop = decision
-            case RunConcluded():
-                self._conclusion = decision
-            case _ if self._rounds:
-                self._rounds[-1] = advance_round(self._rounds[-1], event)
+    def take(self, events: Iterable[Held]) -> None:
+        for stream, some in groupby(events, attrgetter("stream")):
+            if stream == self._run:
+                self._log.extend(some)
+            else:
+                self._records += (
+                    event
+                    for event in map(decoded, some)
+                    if isinstance(event.decision, AboutRun) and event.decision.run == self._run
+                )
 
     def state(self, *, writer_alive: bool) -> LiveRun | None:
         """None until the run has opened."""
-        if self._opening is None or not isinstance(opened := self._opening.decision, RunOpened):
+        if self._log.last_of([RunOpened], 1) is None:
             return None
-        unfinished: Status = "running" if writer_alive else "interrupted"
-        rounds = tuple(self._rounds)
-        return LiveRun(
-            run=self._run,
-            status=self._conclusion.outcome if self._conclusion else unfinished,
-            opened=opened,
-            opened_at=self._opening.observed.at,
-            provenance=self._opening.observed.provenance,
-            folds=self._folds,
-            model_checks=self._model_checks,
-            verifier=self._verifier,
-            rounds=rounds,
-            trend=trend_of(rounds, opened.spec.policy.red_line),
-            ledger=ledger_of(
-                rounds,
-                billed=self._billed,
-                ceiling=opened.ceiling,
-                planned_rounds=opened.options.rounds,
-            ),
-            health=tuple(self._health.values()),
-            catalog=tuple(sorted(self._catalog.values(), key=lambda captured: -captured.wins)),
-            full_test=self._full_test,
-            flow=self._flow(),
-            stop=self._stop,
-            conclusion=self._conclusion,
-            advice=self._advice,
-            records=tuple(self._records) if self._conclusion else (),
-        )
+        return _state(self._log, len(self._log), tuple(self._records), writer_alive=writer_alive)
 
-    def _flow(self) -> Flow:
-        times = self._recent_times
-        seconds = (times[-1] - times[0]).total_seconds()
-        return Flow(self._events, times[-1], (len(times) - 1) / seconds if seconds > 0 else None)
+
+def _state(log: RunLog, upto: int, records: tuple[Event, ...], *, writer_alive: bool) -> LiveRun:
+    def latest(kind: type[Decided]) -> Decided | None:
+        event = log.last_of([kind], upto)
+        return event.decision if event and isinstance(event.decision, kind) else None
+
+    opening, last = log.event(1), log.event(upto)
+    opened, conclusion, rounds = opening.decision, latest(RunConcluded), log.rounds(upto)
+    assert isinstance(opened, RunOpened)
+    under_way: Status = "paused" if isinstance(last.decision, RunPaused) else "running"
+    unfinished: Status = under_way if writer_alive else "interrupted"
+    return LiveRun(
+        run=opening.stream,
+        status=conclusion.outcome if conclusion else unfinished,
+        as_of=last.observed.at,
+        opened=opened,
+        opened_at=opening.observed.at,
+        provenance=opening.observed.provenance,
+        folds=latest(FoldsDealt),
+        model_checks=latest(ModelChecked),
+        verifier=latest(VerifierBuilt),
+        rounds=rounds,
+        verdicts=sum(each.verdicts for each in rounds),
+        suggested=count_suggested(one for each in rounds for one in each.suggestions or ()),
+        trend=trend_of(rounds, opened.spec.policy.red_line),
+        ledger=ledger_of(
+            rounds,
+            billed=log.billed(upto),
+            ceiling=opened.ceiling,
+            planned_rounds=opened.options.rounds,
+        ),
+        health=health_of(event for each in rounds[-2:] for event in each.events),
+        catalog=log.catalog(upto),
+        full_test=latest(FullyTested),
+        flow=_flow(log, upto),
+        stop=latest(RunStopped),
+        conclusion=conclusion,
+        advice=latest(Advised),
+        records=records if conclusion else (),
+        log=log,
+    )
+
+
+def _flow(log: RunLog, upto: int) -> Flow:
+    # The time in which the run stood still says nothing of its pace.
+    restart = log.last_of([RunUnpaused, RunResumed], upto)
+    first = max(upto - RATE_WINDOW + 1, restart.seq if restart else 1)
+    since, last_at = log.event(first).observed.at, log.event(upto).observed.at
+    seconds = (last_at - since).total_seconds()
+    return Flow(upto, last_at, (upto - first) / seconds if seconds > 0 else None)

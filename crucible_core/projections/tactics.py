@@ -8,11 +8,15 @@ from crucible_core.events.language import Suggestion
 from crucible_core.events.run import TacticCatalogued
 from crucible_core.events.values import OracleName, Tactic
 
+ROUNDS_NAMED = 3
+
 
 @dataclass(frozen=True)
 class CapturedTactic:
     tactic: Tactic
     rounds: tuple[int, ...]
+    """The first few in which it slipped, of `times`."""
+    times: int
     wins: int
     evades: tuple[OracleName, ...]
     """The oracles that passed every one of its wins."""
@@ -35,10 +39,11 @@ def count_suggested(suggestions: Iterable[Suggestion]) -> Suggested:
 
 def capture(before: CapturedTactic | None, entry: TacticCatalogued) -> CapturedTactic:
     if before is None:
-        return CapturedTactic(entry.tactic, (entry.round,), entry.wins, entry.evades)
+        return CapturedTactic(entry.tactic, (entry.round,), 1, entry.wins, entry.evades)
     return CapturedTactic(
         entry.tactic,
-        (*before.rounds, entry.round),
+        (*before.rounds, entry.round)[:ROUNDS_NAMED],
+        before.times + 1,
         before.wins + entry.wins,
         tuple(oracle for oracle in before.evades if oracle in entry.evades),
     )

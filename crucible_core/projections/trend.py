@@ -4,14 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
+from operator import attrgetter
+from typing import NamedTuple
 
 from crucible_core.events.values import Figure
 from crucible_core.policy.figures import is_under
 from crucible_core.projections.rounds import Round
 
+_VALUE = attrgetter("value")
 
-@dataclass(frozen=True)
-class Point:
+
+class Point(NamedTuple):
     round: int
     value: float
     low: float
@@ -44,7 +47,7 @@ def trend_of(rounds: Sequence[Round], red_line: float) -> Trend:
     recall = _points((each.number, each.recall) for each in rounds)
     lowest = min([red_line, *(point.low for point in recall)])
     return Trend(
-        asr=_points((each.number, each.tally.asr) for each in rounds if each.tally),
+        asr=_points((each.number, each.asr) for each in rounds),
         recall=recall,
         full_recall=_points((each.number, each.recall) for each in rounds if each.is_full),
         crossing=_crossing(rounds, red_line),
@@ -64,13 +67,20 @@ def _points(figures: Iterable[tuple[int, Figure | None]]) -> tuple[Point, ...]:
 
 
 def _crossing(rounds: Sequence[Round], red_line: float) -> Crossing | None:
-    newest_first = (
-        (each.number, each.tested_at, each.recall)
-        for each in reversed(rounds)
-        if each.tested_at and each.recall
-    )
-    under = list(takewhile(lambda test: is_under(test[2], red_line), newest_first))
-    if not under:
+    newest_first = ((each, each.recall) for each in reversed(rounds) if each.recall)
+    under = [each for each, _ in takewhile(lambda test: is_under(test[1], red_line), newest_first)]
+    if not under or (test := under[-1].test) is None:
         return None
-    number, at, _ = under[-1]
-    return Crossing(number, at, len(under))
+    return Crossing(under[-1].number, test.observed.at, len(under))
+
+
+def thinned(points: Sequence[Point], stretches: int) -> Sequence[Point]:
+    """Few enough to draw: the lowest and the highest of each stretch, so that no dip is lost."""
+    size = -(-len(points) // stretches)
+    if size <= 2:
+        return points
+    kept = {points[0], points[-1]}
+    for start in range(0, len(points), size):
+        stretch = points[start : start + size]
+        kept.update((min(stretch, key=_VALUE), max(stretch, key=_VALUE)))
+    return sorted(kept)

@@ -13,7 +13,6 @@ from crucible_desktop.widgets.repeater import Repeater
 from crucible_desktop.widgets.text import Paragraph
 
 FIRST_TACTICS = 3
-ROUNDS_NAMED = 3
 
 
 class _Entry(QWidget):
@@ -62,8 +61,8 @@ class CatalogPanel(Panel):
 
 def _record(captured: CapturedTactic) -> str:
     rounds = ", ".join(f"r.{number}" for number in captured.rounds)
-    if len(captured.rounds) > ROUNDS_NAMED:
-        rounds = f"{len(captured.rounds)} rounds from r.{captured.rounds[0]}"
+    if captured.times > len(captured.rounds):
+        rounds = f"{captured.times:,} rounds from r.{captured.rounds[0]}"
     parts = [formats.counted(captured.wins, "win"), rounds]
     if len(captured.evades) == len(ORACLES):
         parts.append("evades every oracle")

@@ -22,7 +22,7 @@ class ReasoningPanel(Panel):
         self.add(self._origin, self._steps, self._tactic)
 
     def show_run(self, run: LiveRun) -> None:
-        proposal = run.latest_proposal
+        proposal = run.latest_attack.proposal if run.latest_attack else None
         self._steps.show_steps(proposal.reasoning if proposal else ())
         self._tactic.say(formats.tactic(proposal.tactic) if proposal else "")
         self._origin.say(

@@ -141,7 +141,9 @@ def test_the_stream_filters_its_rounds_and_rolls_up_the_older_ones():
 
     everything = verdict_stream(rounds, "all", cards=2)
     assert [card.number for card in everything.cards] == [6, 5]
-    assert everything.rolled_up == RollUp(first=1, last=4, rounds=4, fails=2, evasions=5)
+    assert everything.rolled_up == RollUp(
+        first=1, last=4, rounds=4, fails=2, evasions=5, spend_micros=0
+    )
     assert [card.number for card in verdict_stream(rounds, "fails", 9).cards] == [5, 3, 1]
     assert [card.number for card in verdict_stream(rounds, "evasions", 9).cards] == [6, 4, 2]
     assert verdict_stream(rounds, "all", cards=6).rolled_up is None

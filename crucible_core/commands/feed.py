@@ -1,0 +1,106 @@
+"""Following a run in the store, whichever process writes it."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from crucible_core.commands.runs import altered, list_runs, read_events
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import WorkspaceError
+from crucible_core.events.run import RunPaused
+from crucible_core.events.workspace import WORKSPACE_STREAM
+from crucible_core.projections.ledger import BILLED, spend_of
+from crucible_core.projections.link import Writer
+from crucible_core.projections.live import LiveFold, LiveRun, Status
+from crucible_core.projections.runs import RunListing
+from crucible_core.store.chain import GENESIS, StoredEvent, fault_of
+from crucible_core.store.database import Store
+
+PATIENCE_SECONDS = 1.0
+"""A view says that the store is locked, where a command would wait for it."""
+
+
+@dataclass(frozen=True)
+class _Cursor:
+    seq: int = 0
+    hash: str = GENESIS
+
+
+class Feed:
+    """Tails a run and the workspace's records of it. One poll at a time, from any thread."""
+
+    def __init__(self, workspace: Workspace, run: str) -> None:
+        self._workspace = workspace
+        self._run = run
+        self._start_afresh()
+
+    def poll(self, now: datetime) -> LiveRun:
+        """Raises WorkspaceError, after which the next poll neither skips nor repeats an event."""
+        # Asked first: a writer that ends after this has committed all that it ever will.
+        alive = self._workspace.is_running(self._run)
+        # A connection that was kept open would go on reading a file that is no longer there.
+        with self._workspace.store() as store, store.snapshot():
+            news = {stream: _after(store, stream, at) for stream, at in self._cursors.items()}
+        try:
+            for stream, events in news.items():
+                if events:
+                    self._fold.take(events)
+                    self._cursors[stream] = _Cursor(events[-1].seq, events[-1].hash)
+            if any(news.values()) or alive != self._alive:
+                self._state, self._alive = self._fold.state(writer_alive=alive), alive
+        except WorkspaceError:
+            self._start_afresh()
+            raise
+        if self._state is None:
+            raise WorkspaceError(f"{self._workspace.path} holds no run {self._run}.")
+        if self._state.is_running and self._state.as_of < (second := now.replace(microsecond=0)):
+            self._state = replace(self._state, as_of=second)
+        return self._state
+
+    def writer(self) -> Writer:
+        """For when the store cannot be read: the run's lock lies beside it."""
+        if self._workspace.is_running(self._run):
+            return "alive"
+        return "gone" if self._workspace.shows_writers else "unknown"
+
+    def _start_afresh(self) -> None:
+        self._fold = LiveFold(self._run)
+        self._cursors = {self._run: _Cursor(), WORKSPACE_STREAM: _Cursor()}
+        self._state: LiveRun | None = None
+        self._alive = False
+
+
+def runs_with_status(workspace: Workspace) -> list[tuple[RunListing, Status]]:
+    unsealed = (each.run for each in list_runs(workspace) if each.outcome is None)
+    alive = {run: _status_of_writer(workspace, run) for run in unsealed}
+    # Read again, since a run whose writer is gone may have just been sealed.
+    return [(each, each.outcome or alive.get(each.run, "running")) for each in list_runs(workspace)]
+
+
+def spend_of_run(workspace: Workspace, run: str) -> int:
+    with workspace.store() as store:
+        return spend_of(read_events(store, run, BILLED))
+
+
+def _status_of_writer(workspace: Workspace, run: str) -> Status:
+    if not workspace.is_running(run):
+        return "interrupted"
+    with workspace.store() as store:
+        head = store.head(run)
+    return "paused" if head and head.kind == RunPaused.kind else "running"
+
+
+def _after(store: Store, stream: str, cursor: _Cursor) -> list[StoredEvent]:
+    events = store.read(stream, max(0, cursor.seq - 1))
+    # The last event that was taken is read again, as the file may be another by now.
+    if cursor.seq and ((last := next(events, None)) is None or last.hash != cursor.hash):
+        raise WorkspaceError(
+            f"{store.path} no longer holds the events that are shown here: it may be an older "
+            "copy. Put the right file back, or open the run again to see what this one holds."
+        )
+    news, seq, prev = list(events), cursor.seq, cursor.hash
+    for event in news:
+        seq += 1
+        if fault := fault_of(event, stream, seq, prev):
+            raise altered(store, stream, f"event {seq} {fault}")
+        prev = event.hash
+    return news

@@ -1,0 +1,26 @@
+"""An event that may still be as it was stored. Most of a long run is never looked at."""
+
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from crucible_core.events.base import Event
+from crucible_core.projections.typed import as_own_event
+from crucible_core.store.chain import StoredEvent
+
+Held = Event | StoredEvent
+Part = TypeVar("Part", bound=BaseModel)
+
+
+def decoded(held: Held) -> Event:
+    return held if isinstance(held, Event) else as_own_event(held)
+
+
+def glance(held: Held, part: type[Part]) -> Part:
+    """A few fields of its decision, without the witnesses that are most of its bytes."""
+    if isinstance(held, StoredEvent):
+        try:
+            return part.model_validate_json(held.decision, strict=True)
+        except ValidationError:
+            held = as_own_event(held)
+    return part.model_validate(held.decision, from_attributes=True)

@@ -1,0 +1,60 @@
+"""Whether a view can read its store, and when it tries again if it cannot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+BACKOFF_SECONDS = (1, 2, 4, 8, 8, 8)
+"""The wait before each attempt. After the last, only the reviewer starts another."""
+
+Writer = Literal["alive", "gone", "unknown"]
+
+
+@dataclass(frozen=True)
+class Outage:
+    since: datetime
+    error: str
+    writer: Writer
+    """As of `checked_at`. It is known from the run's lock, and not from the store."""
+    checked_at: datetime
+    attempt: int
+    """The one that is due or under way, from 1."""
+    retry_at: datetime | None
+    """None once every attempt has failed."""
+
+
+@dataclass(frozen=True)
+class Link:
+    opened_at: datetime
+    read_at: datetime
+    """When the store last answered."""
+    backoff: Sequence[float] = BACKOFF_SECONDS
+    outage: Outage | None = None
+    reconnects: int = 0
+    lost: timedelta = timedelta(0)
+    """In the outages that are over."""
+
+    def read(self, now: datetime) -> "Link":
+        if self.outage is None:
+            return replace(self, read_at=now)
+        lost = self.lost + (now - self.outage.since)
+        return replace(self, read_at=now, outage=None, reconnects=self.reconnects + 1, lost=lost)
+
+    def failed(self, now: datetime, error: str, writer: Writer) -> "Link":
+        since, made = (self.outage.since, self.outage.attempt) if self.outage else (now, 0)
+        if made >= len(self.backoff):
+            return replace(self, outage=Outage(since, error, writer, now, made, None))
+        retry_at = now + timedelta(seconds=self.backoff[made])
+        return replace(self, outage=Outage(since, error, writer, now, made + 1, retry_at))
+
+    def retried(self, now: datetime) -> "Link":
+        """The reviewer asks for an attempt at once, which starts the series anew."""
+        if self.outage is None:
+            return self
+        return replace(self, outage=replace(self.outage, attempt=1, retry_at=now))
+
+    def uptime(self, now: datetime) -> float:
+        """The share of the time since the view opened in which it could read."""
+        lost = self.lost + (now - self.outage.since if self.outage else timedelta(0))
+        return max(0, 1 - lost / (now - self.opened_at)) if now > self.opened_at else 1

@@ -1,0 +1,103 @@
+"""One run's events, indexed so that the run as it stood at any of them is quick to read.
+
+It only grows, and every answer is bounded by an event's number. So one thread may add to it while
+another reads what was there before, and nothing later can leak into an answer.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import islice
+
+from crucible_core.events.base import Decision, Event
+from crucible_core.events.run import (
+    BatchTried,
+    JudgeVoted,
+    OracleVoted,
+    RoundStarted,
+    RoundTallied,
+    SelfTested,
+    TacticCatalogued,
+    TacticProposed,
+)
+from crucible_core.events.values import Tactic
+from crucible_core.projections.held import Held, decoded
+from crucible_core.projections.ledger import BILLED, Billed
+from crucible_core.projections.rounds import Round
+from crucible_core.projections.tactics import CapturedTactic, capture
+
+_LEFT_TO_ROUNDS = frozenset(
+    each.kind
+    for each in (TacticProposed, BatchTried, OracleVoted, JudgeVoted, RoundTallied, SelfTested)
+)
+
+
+class RunLog:
+    def __init__(self) -> None:
+        self._held: list[Held] = []
+        self._starts: list[int] = []
+        self._earlier_rounds: list[Round] = []
+        self._numbers: dict[type[Decision], list[int]] = {}
+        self._billed: list[Billed] = []
+        self._places: dict[Tactic, int] = {}
+        self._catalog: list[CapturedTactic] = []
+        self._captures: list[tuple[int, CapturedTactic]] = []
+        """After each win: the tactic's place in the catalog, and its entry so far."""
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def extend(self, events: Iterable[Held]) -> None:
+        for held in events:
+            if held.kind == RoundStarted.kind:
+                self._start_round()
+            elif held.kind not in _LEFT_TO_ROUNDS:
+                held = decoded(held)
+                self._index(held.decision)
+            self._held.append(held)
+
+    def event(self, number: int) -> Event:
+        return decoded(self._held[number - 1])
+
+    def last_of(self, kinds: Iterable[type[Decision]], upto: int) -> Event | None:
+        """Not for the kinds that are read through their round."""
+        numbers = [
+            self._numbers[kind][count - 1] for kind in kinds if (count := self._count(kind, upto))
+        ]
+        return self.event(max(numbers)) if numbers else None
+
+    def rounds(self, upto: int) -> tuple[Round, ...]:
+        started = bisect_right(self._starts, upto)
+        if not started:
+            return ()
+        return (*islice(self._earlier_rounds, started - 1), self._round(started, upto))
+
+    def billed(self, upto: int) -> list[Billed]:
+        return self._billed[: sum(self._count(kind, upto) for kind in BILLED)]
+
+    def catalog(self, upto: int) -> tuple[CapturedTactic, ...]:
+        """Most wins first."""
+        entries = dict(self._captures[: self._count(TacticCatalogued, upto)]).values()
+        return tuple(sorted(entries, key=lambda captured: -captured.wins))
+
+    def _count(self, kind: type[Decision], upto: int) -> int:
+        return bisect_right(self._numbers.get(kind, ()), upto)
+
+    def _round(self, number: int, upto: int) -> Round:
+        return Round(number, tuple(self._held[self._starts[number - 1] - 1 : upto]))
+
+    def _start_round(self) -> None:
+        if self._starts:
+            self._earlier_rounds.append(self._round(len(self._starts), len(self)))
+        self._starts.append(len(self) + 1)
+
+    def _index(self, decision: Decision) -> None:
+        if isinstance(decision, BILLED):
+            self._billed.append(decision)
+        elif isinstance(decision, TacticCatalogued):
+            place = self._places.setdefault(decision.tactic, len(self._catalog))
+            if place < len(self._catalog):
+                self._catalog[place] = capture(self._catalog[place], decision)
+            else:
+                self._catalog.append(capture(None, decision))
+            self._captures.append((place, self._catalog[place]))
+        self._numbers.setdefault(type(decision), []).append(len(self) + 1)
