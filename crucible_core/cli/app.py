@@ -51,6 +51,7 @@ _COMMANDS = (
     exporting.export,
     exporting.report,
     verifying.verify,
+    verifying.countersign,
 )
 
 app = typer.Typer(

@@ -1,90 +1,104 @@
-"""The command that runs the four checks."""
+"""The commands that run the four checks."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from crucible_core.cli.exporting import KeyFile
+from crucible_core.cli.keys import ask_passphrase
 from crucible_core.cli.options import AsJson, WorkspaceDir
-from crucible_core.cli.terminal import Bar, say, say_columns, say_json
+from crucible_core.cli.terminal import Bar, say, say_json, tell
 from crucible_core.errors import BadInput
-from crucible_core.verify.findings import CHECKS, exit_status, headline
+from crucible_core.verify.findings import exit_status, headline
 from crucible_core.verify.progress import Progress
 
-if TYPE_CHECKING:
-    from crucible_core.verify.evidence import Verification
-
-_LONGEST_NAME = 60
+_Model = Annotated[Path | None, Option(metavar="FILE", help="The run's model.")]
+_Data = Annotated[Path | None, Option(metavar="FILE", help="The run's rows.")]
 
 
 def verify(
     file: Annotated[
         Path | None, Argument(metavar="[FILE]", help="An evidence file; by default, the workspace.")
     ] = None,
-    model: Annotated[Path | None, Option(metavar="FILE", help="The run's model.")] = None,
-    data: Annotated[Path | None, Option(metavar="FILE", help="The run's rows.")] = None,
+    model: _Model = None,
+    data: _Data = None,
     trust: Annotated[
         list[Path] | None, Option(metavar="CERT", help="Trust this certificate, this once.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="PDF", help="Save the file's report, with every signature.")
     ] = None,
     workspace: WorkspaceDir = None,
     as_json: AsJson = False,
 ) -> None:
     """Check an evidence file or the workspace's store, and replay it."""
-    from crucible_core.commands.verification import verify_file, verify_workspace
+    from crucible_core.cli.verifications import print_verification, verification_json
+    from crucible_core.commands import verification
+    from crucible_core.commands.days import today
     from crucible_core.commands.workspace import Workspace
     from crucible_core.verify.evidence import Verification
 
-    if file is None and (model or data or trust):
-        raise BadInput("--model, --data and --trust go with an evidence file. Name the file too.")
+    if file is None and (model or data or trust or report):
+        raise BadInput(
+            "--model, --data, --trust and --report go with an evidence file. Name the file too."
+        )
+    if report:
+        verification.require_room_for_pdf(report)
     place = Workspace(workspace)
     with Bar("Verifying") as bar:
-        progress = Progress(lambda check, share: bar.show(f"Checking {check}", share))
+        progress = _shown_on(bar)
         if file:
-            result = verify_file(place, file, progress, model=model, data=data, trust=trust or ())
+            result = verification.verify_file(
+                place, file, progress, model=model, data=data, trust=trust or ()
+            )
         else:
-            result = Verification(verify_workspace(place, progress))
+            result = Verification(verification.verify_workspace(place, progress))
     if as_json:
-        say_json(_as_json(result))
+        say_json(verification_json(result, today()))
     else:
-        _print_for_people(result, is_file=file is not None)
+        print_verification(result, today(), is_file=file is not None)
+    if report:
+        verification.save_report(result, report)
+        tell(f"Wrote {report}.")
     raise Exit(exit_status(result.checks))
 
 
-def _as_json(result: "Verification") -> dict[str, object]:
-    nobody = {"name": None, "fingerprint": None, "trusted": False}
-    return {
-        "headline": headline(result.checks),
-        "checks": {name: asdict(result.checks[name]) for name in CHECKS},
-        "signer": asdict(result.signer) if result.signer else nobody,
-        "run": result.run and asdict(result.run),
-        "warnings": result.warnings,
-    }
+def countersign(
+    file: Annotated[Path, Argument(metavar="FILE", help="Somebody else's evidence file.")],
+    out: Annotated[
+        Path | None, Option("--out", metavar="FILE", help="Write it here, not back to FILE.")
+    ] = None,
+    key: KeyFile = None,
+    model: _Model = None,
+    data: _Data = None,
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Verify an evidence file, and add your signature to it and to its report."""
+    from crucible_core.cli.verifications import print_verification, verification_json
+    from crucible_core.commands.countersigning import Request, countersign_file
+    from crucible_core.commands.days import today
+    from crucible_core.commands.identity import signing_identity
+    from crucible_core.commands.workspace import Workspace
+
+    place, request = Workspace(workspace), Request(file, out or file, model, data)
+    identity = signing_identity(place, key, ask_passphrase)
+    with Bar("Verifying") as bar:
+        signed = countersign_file(place, request, identity, _shown_on(bar))
+    if as_json:
+        you = {"name": identity.name, "fingerprint": identity.fingerprint}
+        verified = verification_json(signed, today())
+        say_json({"file": str(request.out), "countersigner": you, "verified": verified})
+        return
+    print_verification(signed, today(), is_file=True)
+    say(
+        "",
+        f"Wrote {request.out}, countersigned by {identity.name} ({identity.fingerprint}).",
+        f"You signed that your checks gave “{headline(signed.checks)}”.",
+        "`crucible verify FILE --report PDF` saves its report with every signature.",
+    )
 
 
-def _print_for_people(result: "Verification", is_file: bool) -> None:
-    checks = result.checks
-    # The answers come before any text from the file, which could be made to look like them.
-    say(headline(checks).upper())
-    if result.run:
-        say(f"Outcome on record: {result.run.outcome}")
-    if signer := result.signer:
-        say(f"Signer: {'trusted' if signer.trusted else 'UNKNOWN'}, {signer.fingerprint}")
-    elif is_file:
-        say("Signer: none can be named, because the file is not as it was signed.")
-    say_columns([(name, checks[name].verdict, _tidy(checks[name].reason)) for name in CHECKS], "  ")
-    say(*(f"Warning: {warning}" for warning in result.warnings))
-    if run := result.run:
-        say(f"It is run {run.run}, of a target that it names {_quoted(run.target)}.")
-    if signer:
-        claim = "is named" if signer.trusted else "could be anyone's, and calls itself"
-        say(f"The certificate {claim} {_quoted(signer.name)}.")
-
-
-def _tidy(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _quoted(name: str) -> str:
-    name = _tidy(name).replace('"', "'")
-    return f'"{name}"' if len(name) <= _LONGEST_NAME else f'"{name[:_LONGEST_NAME]}…"'
+def _shown_on(bar: Bar) -> Progress:
+    return Progress(lambda check, share: bar.show(f"Checking {check}", share))

@@ -1,7 +1,6 @@
 """Evidence files and reports."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from hashlib import file_digest
@@ -11,6 +10,7 @@ from typing import Literal
 
 from crucible_core.commands.files import replacing
 from crucible_core.commands.journal import note, now
+from crucible_core.commands.overwriting import refuse_to_overwrite
 from crucible_core.commands.runs import require_unbroken, workspace_events
 from crucible_core.commands.sources import files_of, stored_case, stored_source
 from crucible_core.commands.workspace import Workspace
@@ -49,13 +49,19 @@ class Exported:
 
 
 def export_evidence(
-    workspace: Workspace, run: str, out: Path, identity: Identity, with_inputs: bool
+    workspace: Workspace,
+    run: str,
+    out: Path,
+    identity: Identity,
+    with_inputs: bool,
+    checkpoint: Callable[[], None] = lambda: None,
 ) -> Exported:
-    _refuse_to_overwrite(out, (".crucible",))
+    """`checkpoint` raises Cancelled to end the work, and then nothing is written."""
+    refuse_to_overwrite(out, (".crucible",))
     with workspace.store() as store, replacing(out) as file:
         with store.snapshot():
             finished = _Finished(store, run, identity, with_inputs)
-            pack(file, finished.contents(identity), finished.predicate, identity)
+            pack(file, finished.contents(identity), finished.predicate, identity, checkpoint)
         _note_export(store, run, file, "evidence", identity, with_inputs)
     return Exported(out, (WITH_INPUTS_NOTE if with_inputs else WITHOUT_INPUTS_NOTE,))
 
@@ -73,7 +79,7 @@ def write_report(workspace: Workspace, run: str, out: Path, identity: Identity |
         identity = None
     elif identity is None:
         raise BadInput(f"{out.name} must be signed. Make an identity, or write Markdown.")
-    _refuse_to_overwrite(out, _REPORT_SUFFIXES)
+    refuse_to_overwrite(out, _REPORT_SUFFIXES)
     with workspace.store() as store, replacing(out) as file:
         with store.snapshot():
             finished = _Finished(store, run, identity, with_inputs=True)
@@ -153,16 +159,6 @@ class _Finished:
         for stored in self._store.read(records.WORKSPACE_STREAM):
             if stored.seq in wanted:
                 yield stored.line + b"\n"
-
-
-def _refuse_to_overwrite(out: Path, suffixes: tuple[str, ...]) -> None:
-    """Only a file of the same kind is replaced: a slip must not cost a key, a table or a store."""
-    with suppress(OSError), out.open("rb") as file:
-        start = file.read(64)
-        is_evidence = start[30:].startswith(members.SIGNER.encode())
-        is_precious = start.startswith((b"-----BEGIN", b"SQLite format"))
-        if start and not is_evidence and (is_precious or out.suffix.lower() not in suffixes):
-            raise BadInput(f"{out} is there already and is no earlier export. Choose another name.")
 
 
 def _note_export(

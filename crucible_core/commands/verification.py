@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from crucible_core.commands.files import read_source
+from crucible_core.commands.files import read_source, replacing
 from crucible_core.commands.identity import trusted_fingerprints
+from crucible_core.commands.overwriting import refuse_to_overwrite
 from crucible_core.commands.workspace import Workspace
-from crucible_core.errors import BadInput
+from crucible_core.errors import BadInput, CrucibleError
 from crucible_core.events.base import Event
 from crucible_core.evidence import members
 from crucible_core.evidence.archive import Archive, Damaged
@@ -17,6 +18,15 @@ from crucible_core.verify.integrity import check_integrity, stored_events
 from crucible_core.verify.progress import Progress
 from crucible_core.verify.reading import strictly
 from crucible_core.verify.workspace import verify_store
+
+
+class Drifted(CrucibleError):
+    """Work that needs a sound file was refused."""
+
+    exit_status = 1
+
+    def __init__(self, refusal: str, check: CheckName, reason: str) -> None:
+        super().__init__(f"{refusal}: the check of {check} gives DRIFT. {reason}")
 
 
 def verify_workspace(workspace: Workspace, progress: Progress) -> dict[CheckName, Finding]:
@@ -33,13 +43,44 @@ def verify_file(
     data: Path | None = None,
     trust: Sequence[Path] = (),
 ) -> Verification:
+    with Archive(path) as archive:
+        return verify_archive(workspace, archive, progress, model, data, trust)
+
+
+def verify_archive(
+    workspace: Workspace,
+    archive: Archive,
+    progress: Progress,
+    model: Path | None,
+    data: Path | None,
+    trust: Sequence[Path] = (),
+) -> Verification:
     """The workspace gives only its trust list, and need not exist."""
     trusted = set(trusted_fingerprints(workspace))
     for source in map(read_source, trust):
         trusted.add(fingerprint_of(load_certificate(source.content, source.name)))
-    with Archive(path) as archive:
-        given = (read_source(each) if each else None for each in (model, data))
-        return verify_evidence(archive, progress, trusted, *given)
+    given = (read_source(each) if each else None for each in (model, data))
+    return verify_evidence(archive, progress, trusted, *given)
+
+
+def require_no_drift(verification: Verification, refusal: str) -> None:
+    for name, finding in verification.checks.items():
+        if finding.verdict == "DRIFT":
+            raise Drifted(refusal, name, finding.reason)
+
+
+def require_room_for_pdf(out: Path) -> None:
+    if out.suffix.lower() != ".pdf":
+        raise BadInput(f"{out.name} is to hold a PDF. End it in .pdf.")
+    refuse_to_overwrite(out, (".pdf",))
+
+
+def save_report(verification: Verification, out: Path) -> None:
+    """The very PDF that was verified, with every signature."""
+    require_no_drift(verification, f"{out.name} is not written")
+    require_room_for_pdf(out)
+    with replacing(out) as file:
+        file.write(verification.pdf)
 
 
 def evidence_events(path: Path, sha256: str) -> tuple[list[Event], list[Event]]:

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -48,10 +49,12 @@ class _TooManyMembers(Exception):
 
 
 class Archive:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, copy: IO[bytes] | None = None) -> None:
+        """With a `copy`, that is read, and `path` only names it."""
         self.path = path
         try:
-            self._file = _ShortReads(io.FileIO(path))
+            raw = io.FileIO(copy.fileno(), closefd=False) if copy else io.FileIO(path)
+            self._file = _ShortReads(raw)
         except OSError as error:
             raise BadInput(f"{path} cannot be read: {error.strerror}. Check the path.") from None
         try:
@@ -73,19 +76,26 @@ class Archive:
     def size(self, name: str) -> int:
         return self._zip.getinfo(name).file_size
 
-    def read(self, name: str) -> bytes:
-        # In pieces: asked for everything, zipfile inflates past the size that a member declares.
-        content = io.BytesIO()
+    def copy_to(self, copy: IO[bytes]) -> None:
+        self._file.seek(0)
+        shutil.copyfileobj(self._file, copy)
+        copy.flush()
+
+    def pieces(self, name: str) -> Iterator[bytes]:
+        # Asked for everything, zipfile inflates past the size that a member declares.
         with self._member(name) as member:
             while piece := member.read(MEGABYTE):
-                content.write(piece)
+                yield piece
+
+    def read(self, name: str) -> bytes:
+        content = io.BytesIO()
+        content.writelines(self.pieces(name))
         return content.getvalue()
 
     def digest(self, name: str) -> str:
         digest = sha256()
-        with self._member(name) as member:
-            while piece := member.read(MEGABYTE):
-                digest.update(piece)
+        for piece in self.pieces(name):
+            digest.update(piece)
         return digest.hexdigest()
 
     def lines(self, name: str) -> Iterator[bytes]:

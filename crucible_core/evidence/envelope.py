@@ -1,7 +1,7 @@
 """The signed statement: an in-toto statement over every member, in a DSSE envelope."""
 
 from base64 import b64decode, b64encode
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from pydantic import Field
 
@@ -40,11 +40,17 @@ class Predicate(Record):
     """The versions of the software that drew the report."""
 
 
-class Statement(Record):
+class InToto(Record):
     type: Literal["https://in-toto.io/Statement/v1"] = Field(
         "https://in-toto.io/Statement/v1", alias="_type"
     )
     subject: tuple[Subject, ...]
+
+
+Signed = TypeVar("Signed", bound=InToto)
+
+
+class Statement(InToto):
     predicate_type: Literal["urn:crucible:evidence"] = Field(
         "urn:crucible:evidence", alias="predicateType"
     )
@@ -61,7 +67,7 @@ def signed_bytes(payload_type: str, payload: bytes) -> bytes:
     return b"DSSEv1 %d %b %d %b" % (len(kind), kind, len(payload), payload)
 
 
-def seal(statement: Statement, identity: "Identity") -> bytes:
+def seal(statement: InToto, identity: "Identity") -> bytes:
     payload = canonical(statement.model_dump(mode="json", by_alias=True))
     signature = identity.sign(signed_bytes(PAYLOAD_TYPE, payload))
     return _envelope(payload, identity.fingerprint, signature)
@@ -91,9 +97,9 @@ class Envelope:
             certificate, self._signature, message
         )
 
-    def statement(self) -> Statement:
+    def statement(self, kind: type[Signed]) -> Signed:
         """Raises ValueError."""
-        return Statement.model_validate_json(self._payload, strict=True)
+        return kind.model_validate_json(self._payload, strict=True)
 
 
 def _envelope(payload: bytes, key: str, signature: bytes) -> bytes:

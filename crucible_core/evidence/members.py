@@ -1,5 +1,7 @@
 """The members of an evidence file, and how large each may be."""
 
+from collections.abc import Collection
+
 from crucible_core.events.base import InputFile, InputFiles
 
 ENVELOPE = "envelope.json"
@@ -18,6 +20,8 @@ ORIGINALS = "originals.json"
 
 ALWAYS = frozenset({SIGNER, EVENTS, HISTORY, REPORT_MARKDOWN, REPORT_PDF, THESIS, MEASUREMENTS})
 WITH_INPUTS = frozenset({MODEL, TABLE, ORIGINALS})
+
+MAX_COUNTERSIGNERS = 3
 
 MEGABYTE = 2**20
 _LARGE = {
@@ -40,6 +44,21 @@ def inputs_of(files: InputFiles) -> dict[str, InputFile]:
     if files.patch_table and files.patch_table.sha256 != files.table.sha256:
         inputs[PATCH_TABLE] = files.patch_table
     return inputs
+
+
+def envelope_of(number: int) -> str:
+    """The first signer's number is 0, and the countersigners' follow."""
+    return f"countersignature-{number}.json" if number else ENVELOPE
+
+
+def certificate_of(number: int) -> str:
+    return f"countersigner-{number}.pem" if number else SIGNER
+
+
+def countersignatures_in(names: Collection[str]) -> int:
+    """They are numbered with no gap."""
+    gaps = (count for count in range(MAX_COUNTERSIGNERS) if envelope_of(count + 1) not in names)
+    return next(gaps, MAX_COUNTERSIGNERS)
 
 
 def most_bytes(name: str) -> int:

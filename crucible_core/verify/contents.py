@@ -13,7 +13,7 @@ from crucible_core.evidence.originals import Originals, read_originals
 from crucible_core.evidence.report.compose import Signing, compose
 from crucible_core.evidence.report.facts import RunFacts
 from crucible_core.evidence.report.markdown import to_markdown
-from crucible_core.evidence.report.pdf import pdf_shows, renderer_versions
+from crucible_core.evidence.report.pdf import pdf_is_signed_by, pdf_shows, renderer_versions
 from crucible_core.projections.history import challenges_another
 from crucible_core.store.chain import DecisionsDigest
 from crucible_core.verify.claims import check_claims
@@ -100,8 +100,10 @@ def _check_report(
     document = compose(facts, history, originals, signing)
     if archive.read(members.REPORT_MARKDOWN) != to_markdown(document):
         other = members.REPORT_MARKDOWN
-    elif not pdf_shows(archive.read(members.REPORT_PDF), document, certificate, at):
+    elif not pdf_shows(intact.first_pdf, document, certificate, at):
         other = members.REPORT_PDF
+    elif not pdf_is_signed_by(intact.first_pdf, certificate):
+        raise Drift(f"The signature in its {members.REPORT_PDF} does not hold.")
     else:
         return Finding("MATCH", f"{FOLLOWS} The report shows the same.")
     problem = f"Its {other} is not the report that its events give."

@@ -1,6 +1,6 @@
 """Verifying an evidence file. `docs/evidence-format.md` follows the same order.
 
-1. integrity: the signature holds, over exactly these members, and the chain ends as signed.
+1. integrity: the signatures hold, over exactly these members, and the chain ends as signed.
 2. decisions: the run's events follow from each other; so do its history and its report.
 3. witnesses: each recorded evasion keeps to the spec and gets through.
 4. rerun: the seed gives the same decisions.
@@ -9,7 +9,7 @@ Who signed is a separate answer, and never changes a check.
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from crucible_core.arena.source import Source
 from crucible_core.errors import BadInput
@@ -17,24 +17,17 @@ from crucible_core.events.blue import PatchJudged
 from crucible_core.events.values import Options, Outcome, SearchBudget
 from crucible_core.evidence import members
 from crucible_core.evidence.archive import Archive, Damaged
-from crucible_core.evidence.certificates import fingerprint_of, name_of
 from crucible_core.evidence.originals import originals_of
 from crucible_core.projections.challenge import Challenge, describe_state
+from crucible_core.projections.sign_off import SignOff, sign_off_in
 from crucible_core.verify.contents import Contents, check_contents
 from crucible_core.verify.findings import CHECKS, IS_CODE, NOT_CHECKED, CheckName, Drift, Finding
 from crucible_core.verify.integrity import Intact, check_integrity, stored_events
 from crucible_core.verify.progress import Progress
+from crucible_core.verify.signers import Countersigner, Signer, countersigner_of, signer_with
 
 MOST_SEARCH = 16
 """A file may ask for this many times the default search."""
-
-
-@dataclass(frozen=True)
-class Signer:
-    name: str
-    """Only the certificate's own claim."""
-    fingerprint: str
-    trusted: bool
 
 
 @dataclass(frozen=True)
@@ -54,7 +47,12 @@ class Verification:
     warnings: tuple[str, ...] = ()
     needs_inputs: bool = False
     sha256: str = ""
-    """Of the envelope, which stands for the whole file."""
+    """Of the last envelope, which stands for the whole file."""
+    countersigners: tuple[Countersigner, ...] = ()
+    sign_off: SignOff | None = None
+    """None unless its events follow."""
+    pdf: bytes = field(default=b"", repr=False)
+    """The report, with every signature. Empty unless its events follow."""
 
 
 class _Unavailable(Exception):
@@ -75,19 +73,24 @@ def verify_evidence(
         intact = check_integrity(archive, progress)
     except (Drift, Damaged) as fault:
         return Verification(checks | {"integrity": Finding("DRIFT", str(fault))})
+    signatures = (
+        f"{1 + len(intact.countersigned)} signatures" if intact.countersigned else "signature"
+    )
     checks["integrity"] = Finding(
         "MATCH",
-        f"The signature, all {len(intact.digests)} members and the chain of "
+        f"The {signatures}, all {len(intact.digests)} members and the chain of "
         f"{intact.predicate.events:,} events are intact.",
     )
-    fingerprint = fingerprint_of(intact.certificate)
-    signer = Signer(name_of(intact.certificate), fingerprint, fingerprint in trusted)
+    signer = signer_with(intact.certificate, trusted)
+    countersigners = tuple(countersigner_of(each, trusted) for each in intact.countersigned)
 
     progress.report("decisions", 0)
     try:
         contents = check_contents(archive, intact, progress)
     except Drift as drift:
-        return Verification(checks | {"decisions": drift.finding}, signer)
+        return Verification(
+            checks | {"decisions": drift.finding}, signer, countersigners=countersigners
+        )
     checks["decisions"] = contents.finding
     opening = contents.run.opening
     verification = Verification(
@@ -96,6 +99,9 @@ def verify_evidence(
         VerifiedRun(intact.predicate.run, opening.target, contents.outcome),
         tuple(_warnings(contents)),
         sha256=intact.envelope_sha256,
+        countersigners=countersigners,
+        sign_off=sign_off_in(contents.history, intact.predicate.run),
+        pdf=intact.pdf,
     )
 
     try:

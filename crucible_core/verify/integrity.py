@@ -1,20 +1,19 @@
-"""The `integrity` check on a file: its signature, its members and its chain are intact."""
+"""The `integrity` check on a file: its signatures, its members and its chain are intact."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from crucible_core.errors import BadInput
 from crucible_core.events.workspace import WORKSPACE_STREAM
 from crucible_core.evidence import members
 from crucible_core.evidence.archive import Archive
-from crucible_core.evidence.certificates import load_certificate
-from crucible_core.evidence.envelope import FORMAT, Envelope, NewerFormat, Predicate, Statement
+from crucible_core.evidence.envelope import Predicate, Statement
 from crucible_core.store.chain import GENESIS, StoredEvent, fault_of
 from crucible_core.store.lines import from_line
 from crucible_core.verify.findings import Drift
 from crucible_core.verify.progress import Progress
+from crucible_core.verify.signatures import Countersigned, check_countersignatures, check_envelope
 
 if TYPE_CHECKING:
     from cryptography.x509 import Certificate
@@ -28,8 +27,14 @@ class Intact:
     predicate: Predicate
     certificate: "Certificate"
     digests: dict[str, str]
-    """Of each member but the envelope."""
+    """Of each member that the first signer signed."""
     envelope_sha256: str
+    """Of the last envelope, which covers all the others."""
+    countersigned: tuple[Countersigned, ...]
+    pdf: bytes
+    """With every signature."""
+    first_pdf: bytes
+    """Its beginning, which is the first signer's."""
 
 
 def check_integrity(archive: Archive, progress: Progress) -> Intact:
@@ -37,18 +42,22 @@ def check_integrity(archive: Archive, progress: Progress) -> Intact:
     if members.ENVELOPE not in archive.names and members.EVENTS not in archive.names:
         raise archive.refusal("is a ZIP archive, but not an evidence file")
     archive.check_layout()
-    content = archive.read(members.ENVELOPE)
-    statement, certificate = _check_signature(archive, content)
+    statement, certificate = check_envelope(archive, 0, Statement)
     digests = {subject.name: subject.digest.sha256 for subject in statement.subject}
     _check_names(archive, [subject.name for subject in statement.subject])
     # The chain comes before the members' hashes, because it can name the first bad event.
     found = {members.EVENTS: _check_chain(archive, statement.predicate, progress)}
+    pdf = archive.read(members.REPORT_PDF)
+    countersigned = check_countersignatures(archive, pdf, certificate)
+    first_pdf = pdf[: countersigned[0].attestation.report_bytes] if countersigned else pdf
+    found[members.REPORT_PDF] = sha256(first_pdf).hexdigest()
     for name, signed in digests.items():
         progress.checkpoint()
         if (found.get(name) or archive.digest(name)) != signed:
             raise Drift(f"Its {name} is not the one that was signed.")
     _check_history(archive)
-    return Intact(statement.predicate, certificate, digests, sha256(content).hexdigest())
+    last = archive.digest(members.envelope_of(len(countersigned)))
+    return Intact(statement.predicate, certificate, digests, last, countersigned, pdf, first_pdf)
 
 
 def stored_events(archive: Archive, name: str) -> Iterator[StoredEvent]:
@@ -58,30 +67,10 @@ def stored_events(archive: Archive, name: str) -> Iterator[StoredEvent]:
         yield event
 
 
-def _check_signature(archive: Archive, content: bytes) -> tuple[Statement, "Certificate"]:
-    try:
-        envelope = Envelope(content)
-    except NewerFormat as newer:
-        raise BadInput(
-            f"{archive.path.name} is in evidence format {str(newer)[:20]}, and this Crucible reads "
-            f"up to format {FORMAT}. Upgrade Crucible."
-        ) from None
-    except ValueError:
-        raise Drift(f"Its {members.ENVELOPE} cannot be read.") from None
-    try:
-        certificate = load_certificate(archive.read(members.SIGNER), members.SIGNER)
-    except BadInput:
-        raise Drift(f"Its {members.SIGNER} is no certificate.") from None
-    if not envelope.is_signed_by(certificate):
-        raise Drift("Its signature does not hold for its statement and its signer.")
-    try:
-        return envelope.statement(), certificate
-    except ValueError:
-        raise Drift("What is signed is not a statement of evidence.") from None
-
-
 def _check_names(archive: Archive, signed: list[str]) -> None:
     present = set(archive.names) - {members.ENVELOPE}
+    for number in range(1, members.countersignatures_in(archive.names) + 1):
+        present -= {members.envelope_of(number), members.certificate_of(number)}
     if unsigned := present - set(signed):
         raise Drift(f"It holds {min(unsigned)}, which was not signed.")
     due = members.ALWAYS | (members.WITH_INPUTS if present & members.WITH_INPUTS else set())

@@ -1,11 +1,10 @@
 """The signed PDF, and the check that a PDF is the one that a document gives.
 
 Every byte outside the signature's /Contents is a function of the document, the signer's
-certificate and the time. So the check draws the PDF again and compares, and parses nothing.
+certificate and the time. So the check draws the PDF again and compares, and parses no page.
 """
 
 import hashlib
-import re
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -14,8 +13,8 @@ from crucible_core.evidence.certificates import name_of
 from crucible_core.evidence.report import fonts
 from crucible_core.evidence.report.document import Document
 from crucible_core.evidence.report.signature_field import (
-    SIGNATURE_BYTES,
     Unsigned,
+    last_signature,
     with_signature_field,
 )
 from crucible_core.evidence.report.typesetting import TEMPLATE, typeset
@@ -25,21 +24,27 @@ if TYPE_CHECKING:
 
     from crucible_core.evidence.identity import Identity
 
-_CONTENTS = re.compile(rb"<[0-9A-Fa-f]{%d}>" % (2 * SIGNATURE_BYTES))
-
 
 def to_pdf(document: Document, identity: "Identity", at: datetime) -> bytes:
+    return signed_into(_unsigned(document, identity.certificate, at), identity)
+
+
+def signed_into(unsigned: Unsigned, identity: "Identity") -> bytes:
     from crucible_core.evidence.report.pades import pades_signature
 
-    unsigned = _unsigned(document, identity.certificate, at)
     return unsigned.holding(pades_signature(unsigned.before + unsigned.after, identity))
 
 
 def pdf_shows(pdf: bytes, document: Document, certificate: "Certificate", at: datetime) -> bool:
     """Whether the file is this report and nothing more. It does not check the signature's value."""
-    expected = _unsigned(document, certificate, at)
-    contents = _CONTENTS.fullmatch(pdf, len(expected.before), len(pdf) - len(expected.after))
-    return bool(contents) and pdf.startswith(expected.before) and pdf.endswith(expected.after)
+    return _unsigned(document, certificate, at).is_around(pdf)
+
+
+def pdf_is_signed_by(pdf: bytes, certificate: "Certificate") -> bool:
+    """Of its last signature, once the bytes around that have been compared."""
+    from crucible_core.evidence.report.signature_value import cms_signs
+
+    return cms_signs(*last_signature(pdf), certificate)
 
 
 def renderer_versions() -> dict[str, str]:

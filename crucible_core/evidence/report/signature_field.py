@@ -1,7 +1,8 @@
-"""An empty PAdES signature field, added to Typst's PDF as one incremental update.
+"""Empty PAdES signature fields, each added to Typst's PDF as one incremental update.
 
-pyHanko could add it, but importing pyHanko takes longer than all the rest of a verification, and
-its update has a random id. This reads only what Typst has just written, never a stranger's file.
+pyHanko could add them, but importing pyHanko takes longer than all the rest of a verification, and
+its update has a random id. The first update points the catalog and the last page at two lists. A
+later one rewrites only those lists, so it touches nothing that is drawn.
 """
 
 import re
@@ -15,6 +16,9 @@ SIGNATURE_BYTES = 16_384
 
 _RANGE_WIDTH = 48
 _XREF_ENTRY = 20
+_LISTS = 2
+"""The form's fields and the last page's annotations."""
+_CONTENTS = re.compile(rb"<[0-9a-f]{%d}>" % (2 * SIGNATURE_BYTES))
 
 
 @dataclass(frozen=True)
@@ -28,49 +32,93 @@ class Unsigned:
         digits = signature.ljust(SIGNATURE_BYTES, b"\0").hex().encode()
         return b"%s<%s>%s" % (self.before, digits, self.after)
 
+    def is_around(self, pdf: bytes) -> bool:
+        """Whether the file is these bytes, with hex digits and nothing else between them."""
+        contents = _CONTENTS.fullmatch(pdf, len(self.before), len(pdf) - len(self.after))
+        return bool(contents) and pdf.startswith(self.before) and pdf.endswith(self.after)
+
 
 def with_signature_field(pdf: bytes, signer: str, at: datetime) -> Unsigned:
-    table = _number(rb"startxref\s+(\d+)", pdf[-40:])
-    trailer = _dictionary(pdf[pdf.rindex(b"trailer") :])
-    root, field = _number(rb"/Root (\d+)", trailer), _number(rb"/Size (\d+)", trailer)
-    signature = field + 1
+    """Of what Typst has just written."""
+    table, trailer = _end_of(pdf)
+    root, lists = _number(rb"/Root (\d+)", trailer), _number(rb"/Size (\d+)", trailer)
     catalog = _object(pdf, table, root)
     pages = _object(pdf, table, _number(rb"/Pages (\d+)", catalog))
     # Links, and so an /Annots of Typst's, are only in the contents, never on the last page.
     page = _number(rb"(\d+) 0 R\s*\]", pages)
     objects = {
-        root: catalog + b"/AcroForm<</Fields[%d 0 R]/SigFlags 3>>" % field,
-        page: _object(pdf, table, page) + b"/Annots[%d 0 R]" % field,
-        field: b"/Type/Annot/Subtype/Widget/FT/Sig/T(Reviewer)/F 132/Rect[0 0 0 0]"
-        b"/P %d 0 R/V %d 0 R" % (page, signature),
-        signature: _signature(signer, at),
+        root: b"<<%s/AcroForm<</Fields %d 0 R/SigFlags 3>>>>" % (catalog, lists),
+        page: b"<<%s/Annots %d 0 R>>" % (_object(pdf, table, page), lists + 1),
     }
-    trailer = trailer.replace(b"/Size %d" % field, b"/Size %d" % (signature + 1))
-    return _around_contents(_updated(pdf, objects, trailer + b"/Prev %d" % table))
+    return _updated(pdf, objects | _field(lists, 0, page, _details(signer, at)))
 
 
-def _signature(signer: str, at: datetime) -> bytes:
-    name = signer.encode("utf-16-be", "replace").hex().encode()
+def with_another_field(
+    pdf: bytes, earlier: int, signer: str, at: datetime, reason: str
+) -> Unsigned:
+    """Of a PDF with `earlier` signatures. It may be a stranger's, and then raises ValueError."""
+    lists = _number(rb"/Size (\d{1,9})", _end_of(pdf)[1]) - _LISTS - 2 * earlier
+    page = _number(rb"/P (\d{1,9}) 0 R/V ", pdf[pdf.rindex(b"/Subtype/Widget") :])
+    details = _details(signer, at) + b"/Reason" + _text(reason)
+    return _updated(pdf, _field(lists, earlier, page, details))
+
+
+def last_signature(pdf: bytes) -> tuple[bytes, bytes]:
+    """Its value and the bytes that it covers, in a PDF that is known to be laid out as here."""
+    start, end = _contents_of(pdf)
+    return bytes.fromhex(pdf[start + 1 : end - 1].decode()), pdf[:start] + pdf[end:]
+
+
+def _field(lists: int, earlier: int, page: int, details: bytes) -> dict[int, bytes]:
+    """After the lists, each signer has two objects: a field with no area, and its signature."""
+    fields = [lists + _LISTS + 2 * place for place in range(earlier + 1)]
+    listed = b"[%s]" % b" ".join(b"%d 0 R" % each for each in fields)
+    title = b"Countersigner %d" % earlier if earlier else b"Signer"
+    return {
+        lists: listed,
+        lists + 1: listed,
+        fields[-1]: b"<</Type/Annot/Subtype/Widget/FT/Sig/T(%s)/F 132/Rect[0 0 0 0]"
+        b"/P %d 0 R/V %d 0 R>>" % (title, page, fields[-1] + 1),
+        fields[-1] + 1: b"<</Type/Sig/Filter/Adobe.PPKLite/SubFilter/ETSI.CAdES.detached%s"
+        b"/ByteRange%s/Contents<%s>>>" % (details, b" " * _RANGE_WIDTH, b"00" * SIGNATURE_BYTES),
+    }
+
+
+def _details(signer: str, at: datetime) -> bytes:
     moment = re.sub(r"\D", "", in_utc(at).isoformat()[:19]).encode()
-    return (
-        b"/Type/Sig/Filter/Adobe.PPKLite/SubFilter/ETSI.CAdES.detached/Name<feff%s>/M(D:%sZ)"
-        b"/ByteRange%s/Contents<%s>" % (name, moment, b" " * _RANGE_WIDTH, b"00" * SIGNATURE_BYTES)
-    )
+    return b"/Name%s/M(D:%sZ)" % (_text(signer), moment)
 
 
-def _updated(pdf: bytes, objects: dict[int, bytes], trailer: bytes) -> bytes:
+def _text(words: str) -> bytes:
+    return b"<feff%s>" % words.encode("utf-16-be", "replace").hex().encode()
+
+
+def _updated(pdf: bytes, objects: dict[int, bytes]) -> Unsigned:
+    previous, trailer = _end_of(pdf)
+    trailer = re.sub(rb"/(Size|Prev) \d+", b"", trailer)
+    trailer += b"/Size %d/Prev %d" % (max(objects) + 1, previous)
     pdf, entries = pdf + b"\n", {}
     for number, body in objects.items():
         entries[number] = b"%d 1\n%010d 00000 n\r\n" % (number, len(pdf))
-        pdf += b"%d 0 obj\n<<%s>>\nendobj\n" % (number, body)
+        pdf += b"%d 0 obj\n%s\nendobj\n" % (number, body)
     table = b"xref\n0 1\n0000000000 65535 f\r\n" + b"".join(entries[n] for n in sorted(entries))
-    return pdf + table + b"trailer\n<<%s>>\nstartxref\n%d\n%%%%EOF\n" % (trailer, len(pdf))
+    end = b"trailer\n<<%s>>\nstartxref\n%d\n%%%%EOF\n" % (trailer, len(pdf))
+    return _around_contents(pdf + table + end)
+
+
+def _end_of(pdf: bytes) -> tuple[int, bytes]:
+    """Where its last table of objects is, and its last trailer."""
+    return _number(rb"startxref\s+(\d+)", pdf[-40:]), _dictionary(pdf[pdf.rindex(b"trailer") :])
+
+
+def _contents_of(pdf: bytes) -> tuple[int, int]:
+    start = pdf.rindex(b"/Contents<") + len(b"/Contents")
+    return start, start + 2 * SIGNATURE_BYTES + 2
 
 
 def _around_contents(pdf: bytes) -> Unsigned:
-    key = pdf.rindex(b"/Contents<")
-    start = key + len(b"/Contents")
-    end = start + 2 * SIGNATURE_BYTES + 2
+    start, end = _contents_of(pdf)
+    key = start - len(b"/Contents")
     covered = (b"[0 %d %d %d]" % (start, end, len(pdf) - end)).ljust(_RANGE_WIDTH)
     return Unsigned(pdf[: key - _RANGE_WIDTH] + covered + pdf[key:start], pdf[end:])
 
@@ -86,4 +134,5 @@ def _dictionary(source: bytes) -> bytes:
 
 
 def _number(pattern: bytes, source: bytes) -> int:
-    return int(re.findall(pattern, source)[-1])
+    *_, last = re.findall(pattern, source)
+    return int(last)

@@ -1,0 +1,93 @@
+"""A second person's signature on an evidence file that they have verified."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from crucible_core.commands.files import replacing
+from crucible_core.commands.journal import now
+from crucible_core.commands.overwriting import refuse_to_overwrite
+from crucible_core.commands.verification import Drifted, require_no_drift, verify_archive
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.evidence import members
+from crucible_core.evidence.archive import Archive, Damaged
+from crucible_core.evidence.countersignature import Attestation, OwnChecks, countersign
+from crucible_core.evidence.identity import Identity
+from crucible_core.evidence.packing import repack
+from crucible_core.verify.evidence import Verification
+from crucible_core.verify.findings import Drift
+from crucible_core.verify.integrity import Intact, check_integrity
+from crucible_core.verify.progress import Progress
+
+_REFUSAL = "is not countersigned"
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    out: Path
+    """It may be `path`: the new file holds all that the old one did."""
+    model: Path | None = None
+    data: Path | None = None
+    seen: str | None = None
+    """The `sha256` of a verification that the countersigner has read, and means to sign."""
+
+
+def countersign_file(
+    workspace: Workspace, request: Request, identity: Identity, progress: Progress
+) -> Verification:
+    """Gives the verification that was signed."""
+    path, out = request.path, request.out
+    refuse_to_overwrite(out, (".crucible",))
+    with replacing(out) as file, TemporaryFile(dir=out.parent) as copy:
+        # Whoever can write to the file must not be able to swap it between checking and signing.
+        with Archive(path) as shared:
+            shared.copy_to(copy)
+        with Archive(path, copy) as archive:
+            intact = _open_to(archive, identity, request.seen, progress)
+            found = verify_archive(workspace, archive, progress, request.model, request.data)
+            attestation = Attestation(
+                signed_at=now().replace(microsecond=0),
+                checks=_fit_to_sign(found, request),
+                report_bytes=len(intact.pdf),
+            )
+            earlier = len(intact.countersigned)
+            envelope = archive.read(members.envelope_of(earlier))
+            added = countersign(earlier + 1, envelope, intact.pdf, attestation, identity)
+            repack(file, archive, added, attestation.signed_at, progress.checkpoint)
+    return found
+
+
+def _open_to(archive: Archive, identity: Identity, seen: str | None, progress: Progress) -> Intact:
+    """What can be refused before the long checks."""
+    name = archive.path.name
+    try:
+        intact = check_integrity(archive, progress)
+    except (Drift, Damaged) as fault:
+        raise Drifted(f"{name} {_REFUSAL}", "integrity", str(fault)) from None
+    if seen and seen != intact.envelope_sha256:
+        raise BadInput(f"{name} has changed since it was verified. Verify it again.")
+    signers = (intact.certificate, *(each.certificate for each in intact.countersigned))
+    if any(each.public_key() == identity.certificate.public_key() for each in signers):
+        raise BadInput(
+            f"{name} is signed with this key already. A second person must countersign it, "
+            "with a key of their own."
+        )
+    if len(intact.countersigned) == members.MAX_COUNTERSIGNERS:
+        raise BadInput(
+            f"{name} has {members.MAX_COUNTERSIGNERS} countersignatures, which is the most. "
+            "Ask its signer for another export."
+        )
+    return intact
+
+
+def _fit_to_sign(found: Verification, request: Request) -> OwnChecks:
+    refusal = f"{request.path.name} {_REFUSAL}"
+    require_no_drift(found, refusal)
+    if (decisions := found.checks["decisions"]).verdict != "MATCH":
+        raise BadInput(f"{refusal}: you would sign a report unchecked. {decisions.reason}")
+    # Somebody who brings the inputs means to sign "reproduced", and cannot sign twice.
+    if found.needs_inputs and (request.model or request.data):
+        raise BadInput(f"{refusal}. {found.checks['rerun'].reason}")
+    return OwnChecks.model_validate({name: each.verdict for name, each in found.checks.items()})

@@ -1,0 +1,42 @@
+"""Who signed a file. That is a separate answer, and never changes a check."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from crucible_core.evidence.certificates import fingerprint_of, name_of
+from crucible_core.verify.findings import CHECKS, CheckName, Finding
+from crucible_core.verify.signatures import Countersigned
+
+if TYPE_CHECKING:
+    from cryptography.x509 import Certificate
+
+
+@dataclass(frozen=True)
+class Signer:
+    name: str
+    """Only the certificate's own claim."""
+    fingerprint: str
+    trusted: bool
+
+
+@dataclass(frozen=True)
+class Countersigner:
+    signer: Signer
+    at: datetime
+    checks: dict[CheckName, Finding]
+    """What they say that verify gave them. No reasons are kept."""
+
+
+def signer_with(certificate: "Certificate", trusted: Collection[str]) -> Signer:
+    fingerprint = fingerprint_of(certificate)
+    return Signer(name_of(certificate), fingerprint, fingerprint in trusted)
+
+
+def countersigner_of(signed: Countersigned, trusted: Collection[str]) -> Countersigner:
+    verdicts = signed.attestation.checks.model_dump()
+    checks = {name: Finding(verdicts[name], "") for name in CHECKS}
+    return Countersigner(
+        signer_with(signed.certificate, trusted), signed.attestation.signed_at, checks
+    )
