@@ -5,6 +5,9 @@ usage: python3 packaging/dev.py COMMAND
   demo [ARGUMENTS]   review the synthetic model; arguments go to crucible-desktop
   test [ARGUMENTS]   lint, types, import rules and tests; arguments go to pytest
   bench [NAME]       run tests/benchmarks/bench_NAME.py, or all of them
+  build [bundle]     write the sdist and the wheel to dist/; with "bundle", the app too
+  check-install [wheel] [git] [bundle]
+                     install the last commit outside the checkout, and use it (on Linux)
 """
 
 # These scripts must load on an old Python, to be able to say that it is too old.
@@ -14,13 +17,15 @@ import os
 import sys
 from pathlib import Path
 
+import install_check
 import system_packages
+from building import Builder
 from console import SetupFailed, say
 from environment import Environment
+from installed import HALTED
 
 ROOT = Path(__file__).resolve().parent.parent
 OLDEST_PYTHON = (3, 11)
-HALTED = 3
 INTERRUPTED = 130
 
 
@@ -78,6 +83,25 @@ def bench(arguments: list[str]) -> int:
     return _conclude(failed)
 
 
+def build(arguments: list[str]) -> int:
+    if arguments not in ([], ["bundle"]):
+        raise SetupFailed("usage: build [bundle]")
+    builder, out = Builder(ROOT), ROOT / "dist"
+    built = builder.wheel(ROOT, out)
+    if arguments:
+        system_packages.provide(system_packages.FOR_BUNDLING)
+        built = builder.bundle(ROOT, built, ROOT / "build" / "bundle", out)
+    say(f"Built {built}")
+    return 0
+
+
+def check_install(arguments: list[str]) -> int:
+    if not set(arguments) <= set(install_check.WAYS):
+        raise SetupFailed(f"The ways to install are: {', '.join(install_check.WAYS)}.")
+    system_packages.provide(system_packages.FOR_INSTALL_CHECK)
+    return _conclude(install_check.failed_ways(ROOT, arguments or install_check.WAYS))
+
+
 def _development_environment() -> Environment:
     system_packages.provide(system_packages.FOR_TESTS)
     environment = Environment(ROOT)
@@ -91,7 +115,13 @@ def _conclude(failed: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    commands = {"demo": demo, "test": test, "bench": bench}
+    commands = {
+        "demo": demo,
+        "test": test,
+        "bench": bench,
+        "build": build,
+        "check-install": check_install,
+    }
     if not arguments or arguments[0] not in commands:
         asked = arguments in (["-h"], ["--help"])
         print(__doc__, file=sys.stdout if asked else sys.stderr)

@@ -36,6 +36,14 @@ class Environment:
             )
         self._receipt.write_text(self._receipt_text(dev), encoding="utf-8")
 
+    def tool(self, name: str) -> Path:
+        """A program from the package of the same name, with nothing of the project beside it."""
+        if not self._program(name).exists():
+            self._create()
+            if not succeeds(str(self._program("python")), "-m", "pip", "install", "--quiet", name):
+                raise SetupFailed(f"pip could not install {name}, and says why above.")
+        return self._program(name)
+
     def run(self, program: str, *arguments: str, folder: Path | None = None) -> int:
         """Run one of the environment's programs, and give its exit status."""
         path = os.pathsep.join([str(self._programs), *os.get_exec_path()])

@@ -71,6 +71,15 @@ FOR_TESTS = (
 )
 """A program that only tests use goes here, as `Need("program", "its-debian-package")`."""
 
+FOR_BUNDLING = (*CORE, *QT, *X11, Need("objdump", "binutils"))
+"""The bundle takes its copies of these libraries from the system that builds it."""
+FOR_INSTALL_CHECK = (
+    *FOR_BUNDLING,
+    Need("bwrap", "bubblewrap"),
+    Need("git", "git"),
+    Need("Xvfb", "xvfb"),
+)
+
 _MACOS_OPENMP_FOLDERS = (
     "/opt/homebrew/opt/libomp/lib",
     "/usr/local/opt/libomp/lib",

@@ -1,0 +1,51 @@
+"""Building what is shipped: the sdist, the wheel and the bundle."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+from console import SetupFailed, say, succeeds
+from environment import Environment
+
+BUNDLED_EXTRAS = "anthropic,onnx,openai,skops,xgboost"
+"""Not CatBoost, which would make the bundle half as large again."""
+
+
+class Builder:
+    """It installs with uv, which makes a clean environment in seconds."""
+
+    def __init__(self, root: Path) -> None:
+        self._uv = str(Environment(root / "build").tool("uv"))
+
+    def wheel(self, source: Path, out: Path) -> Path:
+        """It is built from the sdist, so neither can lack a file that the other has."""
+        say("Building the sdist and the wheel")
+        _step(self._uv, "build", "--quiet", "--python", sys.executable, "--out-dir", out, source)
+        return max(out.glob("crucible-*.whl"), key=os.path.getmtime)
+
+    def install(self, folder: Path, *requirements: str) -> Path:
+        """Into a new environment. Gives the folder of its programs."""
+        say(f"Installing {' '.join(requirements)}")
+        _step(self._uv, "venv", "--quiet", "--clear", "--python", sys.executable, folder)
+        _step(self._uv, "pip", "install", "--quiet", "--python", folder, *requirements)
+        return folder / ("Scripts" if os.name == "nt" else "bin")
+
+    def bundle(self, source: Path, wheel: Path, work: Path, out: Path) -> Path:
+        programs = self.install(work / "venv", with_extras(wheel), "pyinstaller>=6.10", "pillow")
+        say("Building the bundle. This takes a few minutes.")
+        _step(
+            *(programs / "pyinstaller", "--noconfirm", "--log-level", "WARN"),
+            *("--workpath", work, "--distpath", out, source / "packaging/bundle/crucible.spec"),
+        )
+        return out / ("Crucible.app" if sys.platform == "darwin" else "crucible")
+
+
+def with_extras(wheel: Path) -> str:
+    return f"{wheel}[{BUNDLED_EXTRAS}]"
+
+
+def _step(*command: str | Path) -> None:
+    if not succeeds(*map(str, command)):
+        raise SetupFailed(f"{Path(command[0]).name} failed, and says why above.")

@@ -1,0 +1,159 @@
+"""PyInstaller's recipe, for Linux, macOS and Windows. It bundles the Crucible that is installed.
+
+Every program shares one folder of modules and libraries.
+"""
+
+import shutil
+import sys
+from importlib.metadata import distribution
+from pathlib import Path
+
+from PyInstaller.utils.hooks import (
+    collect_data_files,
+    collect_dynamic_libs,
+    collect_submodules,
+    copy_metadata,
+)
+
+sys.path.insert(0, SPECPATH)
+
+import icons
+import notices
+
+from crucible_core import __version__
+from crucible_core.children import RUNNER
+
+HERE, WORK = Path(SPECPATH), Path(workpath)
+OWN = ("crucible_core", "crucible_desktop", "demo_target")
+# A model file may name any class of these.
+WHOLE = ("lightgbm", "sklearn", "skops.io", "xgboost")
+IMPORTED_BY_NAME = ("anthropic", "joblib", "onnx", "onnxruntime", "openai")
+NEVER_USED = {"conftest", "dask", "spark", "testing", "tests"}
+LEFT_OUT_MODULES = [
+    *("PIL", "PySide6.QtTest", "pyarrow._flight", "pyarrow.flight", "setuptools", "tkinter"),
+    # Under the GPL.
+    "readline",
+]
+LEFT_OUT_FILES = [
+    *("direct_url.json", "libarrow_flight", "libarrow_python_flight", "libonnxruntime."),
+    *("pyarrow/include/", "pyarrow/src/", "pyarrow/tests/", "Qt/translations/"),
+    # These plugins need parts of Qt that are not installed, or a whole GTK.
+    *("qgtk3", "qpdf", "qtvirtualkeyboard"),
+]
+EVIDENCE_TYPE = "org.crucible.evidence"
+
+
+def is_used(module):
+    return NEVER_USED.isdisjoint(module.split("."))
+
+
+def is_kept(entry):
+    return not any(part in Path(entry[0]).as_posix() for part in LEFT_OUT_FILES)
+
+
+def script_for(entry_point):
+    script = WORK / f"{entry_point.name}.py"
+    script.write_text(
+        f"import sys\nfrom {entry_point.module} import {entry_point.attr} as main\nsys.exit(main())\n",
+        encoding="utf-8",
+    )
+    return script
+
+
+def own_modules():
+    """From the wheel's list of files, since many are imported late and by name."""
+    for file in distribution("crucible").files:
+        if file.suffix == ".py" and file.parts[0] in OWN:
+            yield ".".join(file.with_suffix("").parts).removesuffix(".__init__")
+
+
+entry_points = distribution("crucible").entry_points
+scripts = {each.name: script_for(each) for each in entry_points} | {RUNNER: HERE / "child.py"}
+windowed = entry_points.select(group="gui_scripts").names
+drawn = icons.draw(WORK)
+libraries = notices.libraries()
+
+analysis = Analysis(
+    list(scripts.values()),
+    hiddenimports=[
+        *own_modules(),
+        *IMPORTED_BY_NAME,
+        *(module for each in WHOLE for module in collect_submodules(each, is_used)),
+    ],
+    binaries=collect_dynamic_libs("xgboost"),
+    datas=[
+        *(file for each in (*OWN, "lightgbm", "xgboost") for file in collect_data_files(each)),
+        # Versions go into events, and keyring finds its backends here.
+        *(folder for each in libraries for folder in copy_metadata(each.name)),
+    ],
+    runtime_hooks=[str(HERE / "outside_environment.py")],
+    excludes=LEFT_OUT_MODULES,
+    # Or each program would hold its own copy of every module.
+    noarchive=True,
+)
+binaries, datas = (list(filter(is_kept, each)) for each in (analysis.binaries, analysis.datas))
+archive = PYZ(analysis.pure)
+
+
+def program(name):
+    skipped = {script.stem for other, script in scripts.items() if other != name}
+    if name not in windowed:
+        # This hook loads Qt.
+        skipped.add("pyi_rth_pyside6")
+    return EXE(
+        archive,
+        [script for script in analysis.scripts if script[0] not in skipped],
+        # The sandbox asks for this through the environment, which a bundle does not read.
+        [("hash_seed=0", None, "OPTION")] if name == RUNNER else [],
+        name=name,
+        exclude_binaries=True,
+        console=name not in windowed,
+        icon={"win32": str(drawn.ico), "darwin": str(drawn.icns)}.get(sys.platform),
+        # macOS sends the opened file as an event, not as an argument.
+        argv_emulation=name in windowed,
+    )
+
+
+# The last program decides whether a macOS app has a window.
+programs = [program(name) for name in sorted(scripts, key=windowed.__contains__)]
+folder = COLLECT(*programs, binaries, datas, name="crucible")
+
+top = Path(folder.name)
+notices_file = top / "THIRD-PARTY-NOTICES.txt"
+notices.write(notices_file, libraries, [Path(source) for _, source, _ in binaries])
+if sys.platform == "linux":
+    shutil.copytree(HERE / "linux", top, dirs_exist_ok=True)
+    shutil.copy(drawn.svg, top)
+elif sys.platform == "win32":
+    shutil.copy(drawn.ico, top)
+    (top / "version.ini").write_text(f"[crucible]\nversion={__version__}\n", encoding="ascii")
+else:
+    BUNDLE(
+        folder,
+        [(notices_file.name, str(notices_file), "DATA")],
+        name="Crucible.app",
+        icon=str(drawn.icns),
+        bundle_identifier="org.crucible.desktop",
+        version=__version__,
+        info_plist={
+            "CFBundleExecutable": "crucible-desktop",
+            "NSHighResolutionCapable": True,
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "Crucible evidence",
+                    "CFBundleTypeRole": "Viewer",
+                    "CFBundleTypeIconFile": drawn.icns.name,
+                    "LSHandlerRank": "Owner",
+                    "LSItemContentTypes": [EVIDENCE_TYPE],
+                }
+            ],
+            "UTExportedTypeDeclarations": [
+                {
+                    "UTTypeIdentifier": EVIDENCE_TYPE,
+                    "UTTypeDescription": "Crucible evidence",
+                    "UTTypeConformsTo": ["public.data"],
+                    "UTTypeTagSpecification": {"public.filename-extension": ["crucible"]},
+                }
+            ],
+        },
+    )
