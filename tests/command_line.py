@@ -33,12 +33,18 @@ class Result:
         return pd.read_csv(io.StringIO(self.out))
 
 
-def crucible(*arguments):
+def _spelled(arguments, challenge):
+    """A review is challenged only where a test asks for it."""
+    skip = not challenge and arguments[:1] in (("run",), ("demo",), ("resume",))
+    return [*map(str, arguments), *["--no-challenge"] * skip]
+
+
+def crucible(*arguments, challenge=False):
     """In this process, which spares each test the imports."""
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     status = 0
     with (
-        mock.patch.object(sys, "argv", ["crucible", *map(str, arguments)]),
+        mock.patch.object(sys, "argv", ["crucible", *_spelled(arguments, challenge)]),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
     ):
@@ -49,9 +55,9 @@ def crucible(*arguments):
     return Result(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
 
-def crucible_process(*arguments, **environment):
+def crucible_process(*arguments, challenge=False, **environment):
     done = subprocess.run(
-        [sys.executable, "-m", "crucible_core.cli", *map(str, arguments)],
+        [sys.executable, "-m", "crucible_core.cli", *_spelled(arguments, challenge)],
         capture_output=True,
         encoding="utf-8",
         env=os.environ | environment,
@@ -61,10 +67,9 @@ def crucible_process(*arguments, **environment):
     return Result(done.returncode, done.stdout, done.stderr)
 
 
-def review(files, workspace, *options, rounds=5):
-    return crucible(
-        "run", *files.arguments, "--rounds", rounds, "--workspace", workspace, "--json", *options
-    )
+def review(files, workspace, *options, rounds=5, challenge=False):
+    arguments = [*files.arguments, "--rounds", rounds, "--workspace", workspace, "--json"]
+    return crucible("run", *arguments, *options, challenge=challenge)
 
 
 def decisions_of(workspace, kind, run="last"):

@@ -1,23 +1,22 @@
 """Commands that start a review, or carry one on."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
+from crucible_core.cli.challenging import conclude
 from crucible_core.cli.options import (
     AllowCode,
     AsJson,
     DataFile,
     ModelFile,
+    NoChallenge,
     RunName,
     SpecFile,
     WorkspaceDir,
 )
 from crucible_core.cli.terminal import Bar, interruptible, tell
-
-if TYPE_CHECKING:
-    from crucible_core.commands.workspace import Workspace
 
 Rounds = Annotated[int, typer.Option(metavar="N", help="Rounds to play.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Fixes every draw of the red agent.")]
@@ -30,6 +29,7 @@ def demo(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write the demo's three files.")
     ] = None,
+    no_challenge: NoChallenge = False,
     workspace: WorkspaceDir = None,
     as_json: AsJson = False,
 ) -> None:
@@ -39,7 +39,14 @@ def demo(
 
     files = write_demo(Workspace(workspace), out)
     tell(f"The demo's model, rows and spec are synthetic. They are in {files.spec.parent}.")
-    run(files.spec, files.model, files.data, workspace=workspace, as_json=as_json)
+    run(
+        files.spec,
+        files.model,
+        files.data,
+        no_challenge=no_challenge,
+        workspace=workspace,
+        as_json=as_json,
+    )
 
 
 def run(
@@ -53,6 +60,7 @@ def run(
         float, typer.Option(metavar="USD", help="What a thousand queries of the target cost.")
     ] = 0,
     allow_code: AllowCode = False,
+    no_challenge: NoChallenge = False,
     workspace: WorkspaceDir = None,
     as_json: AsJson = False,
 ) -> None:
@@ -69,12 +77,13 @@ def run(
             tell(f"Note: {warning}")
         with interruptible() as cancel:
             finished = run_review(place, review, RunProgress(bar, rounds).see, cancel)
-    _end(place, finished, as_json)
+    raise typer.Exit(conclude(place, finished, as_json, no_challenge, review.inputs))
 
 
 def resume(
     run: RunName,
     allow_code: AllowCode = False,
+    no_challenge: NoChallenge = False,
     workspace: WorkspaceDir = None,
     as_json: AsJson = False,
 ) -> None:
@@ -91,11 +100,4 @@ def resume(
         progress = RunProgress(bar, so_far.opening.options.rounds)
         with interruptible() as cancel:
             resume_run(place, so_far.run, progress.see, cancel, allow_code, progress.replaying)
-    _end(place, so_far.run, as_json)
-
-
-def _end(workspace: "Workspace", run: str, as_json: bool) -> NoReturn:
-    """Whether the run was resumed or not."""
-    from crucible_core.cli.summaries import EXIT_STATUS, print_summary
-
-    raise typer.Exit(EXIT_STATUS[print_summary(workspace, run, as_json).outcome])
+    raise typer.Exit(conclude(place, so_far.run, as_json, no_challenge, allow_code=allow_code))

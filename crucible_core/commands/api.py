@@ -13,14 +13,16 @@ import pandas as pd
 from crucible_core.arena.source import Source
 from crucible_core.children import module_command
 from crucible_core.commands.blue import run_blue
+from crucible_core.commands.challenging import challenge_run
 from crucible_core.commands.files import read_source
 from crucible_core.commands.review import prepare_sources, read_options, run_review
 from crucible_core.commands.rows import screen_source
-from crucible_core.commands.runs import find_run, summary_of
+from crucible_core.commands.runs import challenge_of, find_run, summary_of
 from crucible_core.commands.workspace import Workspace
 from crucible_core.data.frames import changed_gaps, frame_bytes, text_columns_of
-from crucible_core.errors import BadInput
+from crucible_core.errors import BadInput, CrucibleError
 from crucible_core.events.values import Figure, Outcome
+from crucible_core.projections.challenge import challenge_json
 from crucible_core.projections.wording import FIGURE_TITLES, describe
 from crucible_core.spec.names import tidy
 from crucible_core.targets.function import Scorer
@@ -47,6 +49,8 @@ class Result:
     decisions: str
     queries: int
     spend: float
+    challenge: Mapping[str, Any] | None = field(hash=False)
+    """None if the run is unfinished or was stopped."""
     workspace: Path
     _scorer: Scorer | None = field(compare=False)
     _allow_code: bool = field(compare=False)
@@ -56,9 +60,9 @@ class Result:
             f"  {title}: {describe(getattr(self, name))}" for name, title in FIGURE_TITLES.items()
         )
         head = f"{(self.outcome or 'unfinished').upper()}  {self.target}  run {self.run}"
-        return "\n".join(
-            [head, *self.reasons, *figures, *(f"Note: {each}" for each in self.warnings)]
-        )
+        notes = [f"Note: {each}" for each in self.warnings]
+        notes += [f"Challenge: {each}" for each in (self.challenge or {}).get("warnings", ())]
+        return "\n".join([head, *self.reasons, *figures, *notes])
 
     def screen(self, rows: pd.DataFrame | File) -> pd.DataFrame:
         """The run's target and verifier on any rows: `score`, `flagged`, `votes` and `stopped`."""
@@ -83,6 +87,12 @@ class Result:
         )
         return not halt.is_open
 
+    def challenged(self) -> "Result":
+        """The same result, once what its challenge lacks has been added."""
+        place = Workspace(self.workspace)
+        found = challenge_run(place, self.run, allow_code=self._allow_code, scorer=self._scorer)
+        return replace(self, challenge=challenge_json(found))
+
     def open_window(self) -> None:
         """Show the run in the desktop app, in a process of its own."""
         arguments = ["--workspace", str(self.workspace), "--run", self.run]
@@ -100,6 +110,7 @@ def review(
     seed: int = 0,
     ceiling: float | None = None,
     price: float = 0,
+    challenge: bool = True,
     allow_code: bool = False,
     workspace: File | None = None,
 ) -> Result:
@@ -126,16 +137,20 @@ def review(
             "`lambda rows: estimator.predict_proba(rows)[:, 1]`."
         )
     place = Workspace(None if workspace is None else Path(workspace))
-    result = open_run(
-        run_review(place, prepared), model=scorer, allow_code=allow_code, workspace=place.path
-    )
+    run, cut_short = run_review(place, prepared), []
+    if challenge and challenge_of(place, run).is_possible:
+        try:
+            challenge_run(place, run, prepared.inputs)
+        except CrucibleError as error:
+            cut_short.append(f"The challenge ended early. {error}")
+    result = open_run(run, model=scorer, allow_code=allow_code, workspace=place.path)
     gaps = (
         f"Column '{name}' holds None or empty text, which the function gets as NaN. If the model "
         "tells them apart, change them back inside the function."
         for name in changed_gaps(frame)
         if tidy(name) in prepared.inputs.model.columns
     )
-    return replace(result, warnings=(*prepared.warnings, *gaps, *result.warnings))
+    return replace(result, warnings=(*prepared.warnings, *gaps, *result.warnings, *cut_short))
 
 
 def open_run(
@@ -145,7 +160,7 @@ def open_run(
     allow_code: bool = False,
     workspace: File | None = None,
 ) -> Result:
-    """An earlier run. If it reviewed a function, `screen` and `blue` need it again as `model`."""
+    """An earlier run. If it reviewed a function, its methods need that again as `model`."""
     place = Workspace(None if workspace is None else Path(workspace))
     summary = summary_of(place, find_run(place, run))
     return Result(
@@ -159,6 +174,7 @@ def open_run(
         decisions=summary.decisions,
         queries=summary.queries,
         spend=summary.spend,
+        challenge=challenge_json(challenge_of(place, summary.run)),
         workspace=place.path,
         _scorer=model,
         _allow_code=allow_code,

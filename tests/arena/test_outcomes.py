@@ -145,7 +145,9 @@ def test_a_flat_score_is_searched_in_full_though_other_rows_look_nearer(tmp_path
         "max_moves": 3,
         "constraints": [],
     }
-    result = crucible_core.review(spec, model=score, data=table, rounds=1, workspace=tmp_path)
+    result = crucible_core.review(
+        spec, model=score, data=table, rounds=1, challenge=False, workspace=tmp_path
+    )
     assert result.target_alone.value < 0.85
 
 

@@ -5,7 +5,7 @@ import tempfile
 from measuring import measure, phishing_arguments, print_figures
 
 with tempfile.TemporaryDirectory() as workspace:
-    run = ("run", *phishing_arguments(), "--workspace", workspace)
+    run = ("run", *phishing_arguments(), "--no-challenge", "--workspace", workspace)
     print(f"The first run is {measure(*run).result['outcome']}.")
     blue = measure("blue", "last", "--workspace", workspace)
     print(f"The blue loop: {blue}; lifted: {blue.result['lifted']}; {blue.result['patch']}")

@@ -12,7 +12,7 @@ def bench(title, arguments):
     runs = []
     for _ in range(REPEATS):
         with tempfile.TemporaryDirectory() as workspace:
-            runs.append(measure("run", *arguments, "--workspace", workspace))
+            runs.append(measure("run", *arguments, "--no-challenge", "--workspace", workspace))
     median = sorted(runs, key=lambda run: run.seconds)[REPEATS // 2]
     summary = median.result
     print(f"{title}: {median}; {summary['outcome']} after {summary['rounds']} rounds")

@@ -10,7 +10,17 @@ with tempfile.TemporaryDirectory() as temporary:
     seconds = []
     for rows in (100_000, 1_000_000):
         spec, model, data = tables.made_up(Path(temporary), rows)
-        run = measure("run", spec, "--model", model, "--data", data, "--workspace", spec.parent)
+        run = measure(
+            "run",
+            spec,
+            "--model",
+            model,
+            "--data",
+            data,
+            "--no-challenge",
+            "--workspace",
+            spec.parent,
+        )
         summary = run.result
         print(f"{rows:,} rows: {run}; {summary['outcome']} after {summary['rounds']} rounds")
         seconds.append(run.seconds)

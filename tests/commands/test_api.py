@@ -19,7 +19,9 @@ def scorer_of(model):
 def run(model, workspace, table=None, **options):
     table = cases.payments(1500) if table is None else table
     options = {"rounds": 1} | options
-    return crucible_core.review(cases.SPEC, model=model, data=table, workspace=workspace, **options)
+    return crucible_core.review(
+        cases.SPEC, model=model, data=table, workspace=workspace, challenge=False, **options
+    )
 
 
 def test_files_give_the_same_decisions_as_on_the_command_line(halted_run, tmp_path):
