@@ -65,9 +65,11 @@ FOR_TESTS = (
     *X11,
     Need("bwrap", "bubblewrap"),
     Need("dbus-run-session", "dbus"),
+    Need("desktop-file-validate", "desktop-file-utils"),
     Need("gnome-keyring-daemon", "gnome-keyring"),
     Need("openssl", "openssl"),
     Need("pdfsig", "poppler-utils"),
+    Need("update-mime-database", "shared-mime-info"),
 )
 """A program that only tests use goes here, as `Need("program", "its-debian-package")`."""
 
