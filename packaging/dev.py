@@ -6,6 +6,7 @@ usage: python3 packaging/dev.py COMMAND
   test [ARGUMENTS]   lint, types, import rules and tests; arguments go to pytest
   bench [NAME]       run tests/benchmarks/bench_NAME.py, or all of them
   build [bundle]     write the sdist and the wheel to dist/; with "bundle", the app too
+  plugin [FOLDER]    write the Claude Code plugin to dist/plugin, or to FOLDER
   check-install [wheel] [git] [bundle]
                      install the last commit outside the checkout, and use it (on Linux)
 """
@@ -18,6 +19,7 @@ import sys
 from pathlib import Path
 
 import install_check
+import plugin_build
 import system_packages
 from building import Builder
 from console import SetupFailed, say
@@ -102,6 +104,15 @@ def check_install(arguments: list[str]) -> int:
     return _conclude(install_check.failed_ways(ROOT, arguments or install_check.WAYS))
 
 
+def plugin(arguments: list[str]) -> int:
+    if len(arguments) > 1 or any(each.startswith("-") for each in arguments):
+        raise SetupFailed("plugin takes at most one argument, the folder to write.")
+    out = Path(arguments[0]).absolute() if arguments else ROOT / "dist" / "plugin"
+    plugin_build.build(ROOT, out)
+    say(f"The plugin is in {out}.")
+    return 0
+
+
 def _development_environment() -> Environment:
     system_packages.provide(system_packages.FOR_TESTS)
     environment = Environment(ROOT)
@@ -119,6 +130,7 @@ def main(arguments: list[str]) -> int:
         "demo": demo,
         "test": test,
         "bench": bench,
+        "plugin": plugin,
         "build": build,
         "check-install": check_install,
     }

@@ -36,7 +36,7 @@ def assess(thesis: Thesis, measurements: Iterable[Measurement] = ()) -> tuple[Ve
     measured: defaultdict[Claim, list[Measurement]] = defaultdict(list)
     for measurement in measurements:
         measured[measurement.claim].append(measurement)
-    return tuple(_verdict(claim, thesis.disposition, measured[claim]) for claim in thesis.claims)
+    return tuple(verdict_of(claim, thesis.disposition, measured[claim]) for claim in thesis.claims)
 
 
 def overall(verdicts: Iterable[Verdict]) -> Status:
@@ -51,7 +51,7 @@ def as_document(verdicts: Iterable[Verdict]) -> dict[str, object]:
     return {"verdicts": [asdict(verdict) for verdict in verdicts]}
 
 
-def _verdict(claim: Claim, disposition: Disposition, measured: Sequence[Measurement]) -> Verdict:
+def verdict_of(claim: Claim, disposition: Disposition, measured: Sequence[Measurement]) -> Verdict:
     last = measured[-1] if measured else None
     status, margin, grounds = _judge(claim, last)
     if len(measured) > 1:

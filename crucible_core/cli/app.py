@@ -9,6 +9,7 @@ import typer
 import crucible_core
 from crucible_core.cli import (
     attacking,
+    claims,
     challenging,
     exporting,
     halting,
@@ -51,6 +52,8 @@ _COMMANDS = (
     exporting.export,
     exporting.report,
     verifying.verify,
+    claims.assess,
+    claims.gate,
     verifying.countersign,
 )
 

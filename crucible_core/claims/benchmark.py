@@ -1,0 +1,145 @@
+"""Measuring claims with the one command that was approved at launch."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from typing import IO
+
+from crucible_core.claims.assessment import as_document, verdict_of
+from crucible_core.claims.documents import Fields, finite, parse_document
+from crucible_core.claims.measurements import Measurement, measurement_of
+from crucible_core.claims.process_tree import ProcessTree
+from crucible_core.claims.thesis import Claim, Thesis
+from crucible_core.errors import BadInput, Cancelled
+
+MAX_CLAIMS = 16
+MAX_SECONDS = 10
+MAX_ANSWER_BYTES = 65_536
+PASSED_VARIABLES = ("SYSTEMROOT", "WINDIR", "TEMP", "TMP")
+METHOD = "benchmark"
+
+_POLL_SECONDS = 0.005
+# Helpers such as Python's resource tracker end just after their parent.
+_GRACE_SECONDS = 0.5
+_ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGINT", "SIGHUP")]
+
+
+class _NoAnswer(Exception):
+    """Says what the command did, and never quotes its output."""
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    command: Sequence[str]
+
+    def run(self, thesis: Thesis, meanwhile: Callable[[], None]) -> dict[str, object]:
+        """`meanwhile` is called often, and may raise Cancelled. Call from the main thread."""
+        if len(thesis.claims) > MAX_CLAIMS:
+            raise BadInput(
+                f"The thesis has {len(thesis.claims)} claims, and one call measures at most "
+                f"{MAX_CLAIMS}. Split it."
+            )
+        verdicts, measurements = [], []
+        for claim in thesis.claims:
+            try:
+                measurement = self._measure(claim, meanwhile)
+            except _NoAnswer as failure:
+                unmeasured = verdict_of(claim, thesis.disposition, [])
+                grounds = f"{unmeasured.grounds} {failure}"
+                verdicts.append(replace(unmeasured, method=METHOD, grounds=grounds))
+            else:
+                verdicts.append(verdict_of(claim, thesis.disposition, [measurement]))
+                measurements.append(_as_saved(measurement))
+        return {**as_document(verdicts), "measurements": measurements}
+
+    def _measure(self, claim: Claim, meanwhile: Callable[[], None]) -> Measurement:
+        request = json.dumps({"kind": "crucible.measure/v1", "claim": asdict(claim)})
+        try:
+            # The system deletes these files when they are closed, however this process ends.
+            with (
+                _signals_held() as caught,
+                tempfile.TemporaryFile() as stdin,
+                tempfile.TemporaryFile() as stdout,
+            ):
+                stdin.write(f"{request}\n".encode())
+                stdin.seek(0)
+                passed = {name: os.environ[name] for name in PASSED_VARIABLES if name in os.environ}
+                tree = ProcessTree(self.command, passed, stdin, stdout)
+                try:
+                    for _ in _until_ended(tree, stdout):
+                        if caught:
+                            raise Cancelled
+                        meanwhile()
+                finally:
+                    tree.kill()
+                stdout.seek(0)
+                answer = stdout.read(MAX_ANSWER_BYTES)
+            place = "The command's answer"
+            return measurement_of(claim, Fields(parse_document(answer, place), place), METHOD)
+        except OSError as error:
+            raise _NoAnswer(f"The command could not be run: {error.strerror}.") from None
+        except BadInput as error:
+            raise _NoAnswer(str(error)) from None
+
+
+def _until_ended(tree: ProcessTree, stdout: IO[bytes]) -> Iterator[None]:
+    """Yields while the command runs, and raises _NoAnswer unless it ends as it should."""
+    deadline = time.monotonic() + MAX_SECONDS
+    while (status := tree.leader.poll()) is None:
+        _check_size(stdout)
+        if time.monotonic() > deadline:
+            raise _NoAnswer(f"The command did not end within {MAX_SECONDS} seconds.")
+        yield
+        with suppress(subprocess.TimeoutExpired):
+            tree.leader.wait(_POLL_SECONDS)
+    if status:
+        ending = f"exit status {status}" if status > 0 else f"signal {-status}"
+        raise _NoAnswer(f"The command ended with {ending}.")
+    deadline = min(deadline, time.monotonic() + _GRACE_SECONDS)
+    while tree.has_survivors():
+        _check_size(stdout)
+        if time.monotonic() > deadline:
+            raise _NoAnswer("The command left processes running, and they were stopped.")
+        yield
+        time.sleep(_POLL_SECONDS)
+    _check_size(stdout)
+
+
+def _check_size(stdout: IO[bytes]) -> None:
+    if os.fstat(stdout.fileno()).st_size > MAX_ANSWER_BYTES:
+        raise _NoAnswer(f"The command wrote more than {MAX_ANSWER_BYTES:,} bytes.")
+
+
+@contextmanager
+def _signals_held() -> Iterator[list[int]]:
+    """A signal that would end this process waits until the command is gone."""
+    caught: list[int] = []
+    before = {
+        each: signal.signal(each, lambda number, _: caught.append(number))
+        for each in _ENDING_SIGNALS
+        if signal.getsignal(each) != signal.SIG_IGN
+    }
+    try:
+        yield caught
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+        for number in caught:
+            signal.raise_signal(number)
+
+
+def _as_saved(measurement: Measurement) -> dict[str, object]:
+    """As an entry of a measurements file."""
+    return {
+        "claim": measurement.claim.id,
+        "deviation": finite(measurement.deviation),
+        "tolerance": finite(measurement.tolerance),
+        "method": measurement.method,
+        "evidence": measurement.evidence,
+    }

@@ -1,0 +1,97 @@
+"""The one folder whose files the server may read."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from crucible_core.claims.documents import MAX_BYTES, quoted
+from crucible_core.errors import BadInput
+
+
+class PathDenied(BadInput):
+    """The path leads out of the folder, or through a link."""
+
+
+class Folder:
+    def __init__(self, path: str) -> None:
+        if not (path and Path(path).is_dir()):
+            raise BadInput(f"The workspace {quoted(path)} is not a folder. Give --workspace DIR.")
+        # Whoever launches the server may name the folder through a link.
+        self._root = Path(path).resolve()
+        self._spellings = (self._root, Path(path).absolute())
+
+    def read(self, path: str) -> bytes:
+        """No more of the file than `parse_document` needs to accept or refuse it."""
+        try:
+            parts = self._walk(path)
+            _check_file(self._root.joinpath(*parts).lstat(), path)
+            with (
+                self._opened(parts) as descriptor,
+                os.fdopen(descriptor, "rb", closefd=False) as file,
+            ):
+                # It may have been replaced since it was looked at.
+                _check_file(os.fstat(descriptor), path)
+                return file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise BadInput(
+                f"{quoted(path)} cannot be read: {error.strerror}. Check the path."
+            ) from None
+
+    def _walk(self, path: str) -> list[str]:
+        """The names from the folder down to the file. Nothing outside is so much as looked at."""
+        named = Path(path)
+        for root in self._spellings:
+            if named.is_relative_to(root):
+                named = named.relative_to(root)
+                break
+        if "\0" in path or named.anchor or Path(os.path.normpath(named)).parts[:1] == ("..",):
+            raise PathDenied(f"{quoted(path)} is not inside the workspace. Copy the file into it.")
+        parts: list[str] = []
+        for part in named.parts:
+            if part == "..":
+                parts.pop()
+                continue
+            parts.append(part)
+            if stat.S_ISLNK(self._root.joinpath(*parts).lstat().st_mode):
+                raise _through_a_link(path)
+        return parts
+
+    @contextmanager
+    def _opened(self, parts: Sequence[str]) -> Iterator[int]:
+        """Follows no link, even one made after `_walk` passed."""
+        with ExitStack() as closing:
+            if sys.platform == "win32":
+                # Windows cannot open relative to a folder, and has junctions as well as links.
+                path = self._root.joinpath(*parts)
+                descriptor = os.open(path, os.O_RDONLY | os.O_BINARY)
+                closing.callback(os.close, descriptor)
+                if path.resolve() != path or not os.path.samestat(
+                    os.fstat(descriptor), path.stat()
+                ):
+                    raise _through_a_link("/".join(parts))
+            else:
+                # Without O_NONBLOCK, opening a named pipe waits for its writer.
+                flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+                descriptor = os.open(self._root, flags)
+                closing.callback(os.close, descriptor)
+                for part in parts:
+                    descriptor = os.open(part, flags, dir_fd=descriptor)
+                    closing.callback(os.close, descriptor)
+            yield descriptor
+
+
+def _check_file(status: os.stat_result, path: str) -> None:
+    if stat.S_ISLNK(status.st_mode):
+        raise _through_a_link(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise BadInput(f"{quoted(path)} is not an ordinary file. Name a JSON file.")
+    # Its other name could be anywhere.
+    if status.st_nlink > 1:
+        raise _through_a_link(path)
+
+
+def _through_a_link(path: str) -> PathDenied:
+    return PathDenied(f"{quoted(path)} goes through a link. Copy the file into the workspace.")

@@ -1,0 +1,130 @@
+"""The measurement gate: a packet of summaries in, a decision out."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from difflib import get_close_matches
+
+from crucible_core.claims.assessment import Status
+from crucible_core.claims.documents import levels, parse_document, quoted
+from crucible_core.claims.layers import RULES, SOURCE_MISSING, Values, filled, has_lawful_receipts
+from crucible_core.errors import BadInput
+
+PACKET_SCHEMA = "project-telos.measurement-layers/v1"
+RESULT_SCHEMA = "project-telos.crucible.measurement-gate/v1"
+RAW_KEYS = frozenset(
+    {"pixels", "raw_pixels", "raw_payload", "raw_assets", "samples", "waveform_samples"}
+    | {"splats", "lights", "tool_args", "prompt", "result_payload"}
+)
+
+# Best first.
+_OUTCOMES: dict[Status, str] = {
+    "MATCH": "allow",
+    "DRIFT": "require_review",
+    "UNVERIFIABLE": "block",
+}
+_BUILT_IN, _EXPLICIT = "telos.measurement.layers", "explicit criteria"
+
+Criteria = Mapping[str, Values]
+
+
+@dataclass(frozen=True)
+class Row:
+    """Nothing of the packet is in it but the layer's id."""
+
+    layer_id: str
+    verification_verdict: Status
+    failure_code: str | None
+    criterion_source: str
+    evidence_ref: str
+
+
+@dataclass(frozen=True)
+class Decision:
+    rows: tuple[Row, ...]
+
+    @property
+    def verdict(self) -> Status:
+        return max((row.verification_verdict for row in self.rows), key=list(_OUTCOMES).index)
+
+    @property
+    def outcome(self) -> str:
+        return _OUTCOMES[self.verdict]
+
+    def as_document(self) -> dict[str, object]:
+        verdicts = [row.verification_verdict for row in self.rows]
+        return {
+            "schema": RESULT_SCHEMA,
+            "verification_verdict": self.verdict,
+            "decision_outcome": self.outcome,
+            "evaluated_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "summary": {status: verdicts.count(status) for status in _OUTCOMES},
+            "failure_codes": sorted({row.failure_code for row in self.rows if row.failure_code}),
+            "rows": [asdict(row) for row in self.rows],
+        }
+
+
+def parse_criteria(content: bytes, name: str) -> Criteria:
+    """Other keys are passed over, unless they look misspelt: that would loosen the gate unseen."""
+    document = parse_document(content, name)
+    _refuse_misspelt(document, RULES, name)
+    criteria = {}
+    for layer_id, rule in RULES.items():
+        given = document.get(layer_id)
+        if isinstance(given, dict):
+            _refuse_misspelt(given, rule.criteria, f"{name}, {layer_id}")
+            criteria[layer_id] = {k: given[k] for k in rule.criteria if given.get(k) is not None}
+        elif given is not None:
+            raise BadInput(f"{name}, {layer_id}: its criteria must be an object, in braces.")
+    return criteria
+
+
+def _refuse_misspelt(given: Values, known: Collection[str], place: str) -> None:
+    for key in given:
+        if key not in known and (meant := get_close_matches(key.lower(), known, 1, cutoff=0.85)):
+            raise BadInput(f"{place}: {quoted(key)} is unknown. Did you mean {meant[0]!r}?")
+
+
+def decide(packet: Values, criteria: Criteria) -> Decision:
+    layers = packet.get("measurements")
+    if not isinstance(layers, list):
+        layers = []
+    if raw := _raw_keys(packet):
+        why = f"The packet holds raw data under {', '.join(raw)}. Send summaries only."
+        names = [_id_of(layer) for layer in layers] or ["packet"]
+        return Decision(tuple(_unverifiable(name, why, "raw_payload_leak") for name in names))
+    if packet.get("schema") != PACKET_SCHEMA:
+        return Decision((_unverifiable("packet", f"Its schema is not {PACKET_SCHEMA}."),))
+    if not layers:
+        return Decision((_unverifiable("packet", "It has no measurements."),))
+    is_sourced = has_lawful_receipts(packet)
+    return Decision(tuple(_row(layer, criteria, is_sourced) for layer in layers))
+
+
+def _raw_keys(packet: Values) -> list[str]:
+    objects = (each for level in levels(packet) for each in level if isinstance(each, dict))
+    return sorted({key for each in objects for key in each if key in RAW_KEYS})
+
+
+def _id_of(layer: object) -> str:
+    name = layer.get("layer_id") if isinstance(layer, dict) else None
+    return name if isinstance(name, str) and name else "unknown"
+
+
+def _row(layer: object, criteria: Criteria, is_sourced: bool) -> Row:
+    name = _id_of(layer)
+    if not isinstance(layer, dict) or name not in RULES:
+        return _unverifiable(name, "No rule is known for this layer.")
+    rule, given = RULES[name], criteria.get(name, {})
+    source = _EXPLICIT if given else _BUILT_IN
+    conditions = (filled(layer, "measurement_hash"), *rule.conditions(layer, given, is_sourced))
+    unmet = next((condition for condition in conditions if not condition.is_met), None)
+    if unmet is None:
+        return Row(name, "MATCH", None, source, "Every condition is met.")
+    status: Status = "DRIFT" if unmet.drift_code else "UNVERIFIABLE"
+    code = unmet.drift_code or rule.failure_code
+    return Row(name, status, code, source, f"Not met: {unmet.wording}.")
+
+
+def _unverifiable(layer_id: str, why: str, code: str = SOURCE_MISSING) -> Row:
+    return Row(layer_id, "UNVERIFIABLE", code, _BUILT_IN, why)

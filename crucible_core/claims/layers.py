@@ -1,0 +1,132 @@
+"""What each kind of layer in a packet must show. It matches only if it meets every condition."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from crucible_core.claims.documents import finite
+
+Values = Mapping[str, object]
+
+SOURCE_MISSING = "measurement_source_missing"
+
+
+@dataclass(frozen=True)
+class Condition:
+    is_met: bool
+    wording: str
+    drift_code: str | None = None
+    """Set where failing is a finding, and not a lack of evidence."""
+
+
+@dataclass(frozen=True)
+class LayerRule:
+    conditions: Callable[[Values, Values, bool], Iterator[Condition]]
+    """Takes the layer, its criteria, and whether the packet `has_lawful_receipts`."""
+    failure_code: str
+    criteria: tuple[str, ...] = ()
+
+
+def _histogram(layer: Values, criteria: Values, is_sourced: bool) -> Iterator[Condition]:
+    total, bins = _number(layer.get("total_pixels")), _numbers(layer.get("bins"))
+    yield Condition(total > 0, "total_pixels is above 0")
+    yield Condition(sum(bins) == total, "bins add up to total_pixels")
+    expected = _number(criteria.get("expected_total_pixels", total))
+    yield Condition(total == expected, "total_pixels equals the criterion expected_total_pixels")
+    yield Condition(len(bins) == _number(layer.get("bin_count")), "there are bin_count bins")
+    yield Condition(0 <= _number(layer.get("mean_luminance")) <= 255, "mean_luminance is 0 to 255")
+    yield Condition(_number(layer.get("contrast_ratio")) >= 1, "contrast_ratio is at least 1")
+
+
+def _dither(layer: Values, criteria: Values, is_sourced: bool) -> Iterator[Condition]:
+    yield Condition(
+        _number(layer.get("unique_levels")) >= _number(criteria.get("min_unique_levels", 2)),
+        "unique_levels is at least the criterion min_unique_levels",
+    )
+    yield filled(layer, "pattern")
+    yield filled(layer, "algorithm_candidates")
+
+
+def _splats(layer: Values, criteria: Values, is_sourced: bool) -> Iterator[Condition]:
+    yield Condition(_number(layer.get("splat_count")) > 0, "splat_count is above 0")
+    bounds = layer.get("bounds")
+    axes = [_numbers(bounds.get(axis)) if isinstance(bounds, dict) else [] for axis in "xyz"]
+    yield Condition(
+        all(len(ends) == 2 and all(map(math.isfinite, ends)) for ends in axes),
+        "bounds has two numbers for each of x, y and z",
+    )
+    yield Condition(0 <= _number(layer.get("opacity_mean")) <= 1, "opacity_mean is 0 to 1")
+    yield Condition(_number(layer.get("coverage_estimate")) >= 0, "coverage_estimate is 0 or more")
+    yield Condition(
+        is_sourced or criteria.get("require_source_receipts") is False,
+        "there are source_receipts, each a lawful_source with a sha256: receipt_hash",
+    )
+
+
+def _clusters(layer: Values, criteria: Values, is_sourced: bool) -> Iterator[Condition]:
+    yield Condition(_number(layer.get("cluster_count")) > 0, "cluster_count is above 0")
+    for key in ("max_lights_per_cluster", "over_budget_clusters"):
+        yield Condition(finite(layer.get(key)) is not None, f"{key} is a number")
+    budget = _number(criteria.get("max_over_budget_clusters", 0))
+    yield Condition(math.isfinite(budget), "the criterion max_over_budget_clusters is a number")
+    yield Condition(
+        _number(layer.get("over_budget_clusters")) <= budget,
+        "over_budget_clusters is at most the criterion max_over_budget_clusters",
+        drift_code="cluster_budget_exceeded",
+    )
+
+
+def _spectrum(layer: Values, criteria: Values, is_sourced: bool) -> Iterator[Condition]:
+    count = _number(layer.get("bin_count"))
+    yield Condition(count > 0, "bin_count is above 0")
+    yield Condition(
+        0 <= _number(layer.get("spectral_centroid_bin")) < count,
+        "spectral_centroid_bin is 0 or more, and under bin_count",
+    )
+    yield filled(layer, "dominant_bins")
+
+
+RULES = {
+    "visual.histogram-field": LayerRule(
+        _histogram, "pixel_dimensions_mismatch", ("expected_total_pixels",)
+    ),
+    "visual.dither-spectrum-meter": LayerRule(
+        _dither, "dither_pattern_unverifiable", ("min_unique_levels",)
+    ),
+    "spatial.splat-probe": LayerRule(
+        _splats, "asset_provenance_missing", ("require_source_receipts",)
+    ),
+    "lighting.cluster-meter": LayerRule(_clusters, SOURCE_MISSING, ("max_over_budget_clusters",)),
+    "audio.spectral-meter": LayerRule(_spectrum, "audio_spectrum_unverifiable"),
+}
+
+
+def filled(layer: Values, key: str) -> Condition:
+    value = layer.get(key)
+    content = value.strip() if isinstance(value, str) else value
+    return Condition(
+        isinstance(content, str | list | dict) and bool(content), f"{key} is filled in"
+    )
+
+
+def has_lawful_receipts(packet: Values) -> bool:
+    receipts = packet.get("source_receipts")
+    return isinstance(receipts, list) and bool(receipts) and all(map(_is_lawful, receipts))
+
+
+def _number(value: object) -> float:
+    """NaN for all but a finite number, so that it fails every comparison."""
+    found = finite(value)
+    return math.nan if found is None else found
+
+
+def _numbers(value: object) -> list[float]:
+    return list(map(_number, value)) if isinstance(value, list) else []
+
+
+def _is_lawful(receipt: object) -> bool:
+    return (
+        isinstance(receipt, dict)
+        and receipt.get("provenance_class") == "lawful_source"
+        and str(receipt.get("receipt_hash")).startswith("sha256:")
+    )

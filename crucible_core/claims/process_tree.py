@@ -1,0 +1,132 @@
+"""A program together with all that it starts, so that none of it outlives its run."""
+
+import ctypes
+import os
+import signal
+import struct
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+if sys.platform == "win32":
+    _KILL_ON_CLOSE, _ACCOUNTING, _EXTENDED_LIMITS = 0x2000, 1, 9
+    _SET_QUOTA_AND_TERMINATE = 0x101
+    _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+    _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = ctypes.c_void_p
+
+    class ProcessTree:
+        """A job object, which Windows also closes if this process dies."""
+
+        def __init__(
+            self,
+            command: Sequence[str],
+            env: Mapping[str, str],
+            stdin: IO[bytes],
+            stdout: IO[bytes],
+        ) -> None:
+            self.leader = subprocess.Popen(
+                command,
+                env=env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=subprocess.DEVNULL,
+                creationflags=subprocess.CREATE_NO_WINDOW,
+            )
+            self._job = ctypes.c_void_p(_kernel.CreateJobObjectW(None, None))
+            handle = _kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, self.leader.pid)
+            limits = struct.pack("qqINNINII6Q4N", 0, 0, _KILL_ON_CLOSE, *[0] * 16)
+            _kernel.SetInformationJobObject(self._job, _EXTENDED_LIMITS, limits, len(limits))
+            enrolled = _kernel.AssignProcessToJobObject(self._job, ctypes.c_void_p(handle))
+            failure = ctypes.WinError(ctypes.get_last_error())
+            _kernel.CloseHandle(ctypes.c_void_p(handle))
+            if not enrolled and self.leader.poll() is None:
+                self.kill()
+                raise failure
+
+        def has_survivors(self) -> bool:
+            counts = ctypes.create_string_buffer(48)
+            _kernel.QueryInformationJobObject(self._job, _ACCOUNTING, counts, len(counts), None)
+            _faults, _total, active, _ended = struct.unpack_from("4I", counts, 32)
+            return bool(active)
+
+        def kill(self) -> None:
+            _kernel.CloseHandle(self._job)
+            self.leader.kill()
+            self.leader.wait()
+
+else:
+    _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
+    _libc = ctypes.CDLL(None)
+
+    class ProcessTree:
+        """A process group. On Linux, whoever leaves the group is adopted, and so still found."""
+
+        def __init__(
+            self,
+            command: Sequence[str],
+            env: Mapping[str, str],
+            stdin: IO[bytes],
+            stdout: IO[bytes],
+        ) -> None:
+            _on_linux(_SET_CHILD_SUBREAPER, 1)
+            # A launcher that ends in `exec` can hand children of its own to this process.
+            self._strangers = _children()
+            self.leader = subprocess.Popen(
+                command,
+                env=env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+                preexec_fn=lambda: _on_linux(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL),
+            )
+
+        def has_survivors(self) -> bool:
+            """Ask only once the leader has ended."""
+            # Listed again after the dead are collected: each may have left a child to adopt.
+            for orphan in self._orphans():
+                os.waitpid(orphan, os.WNOHANG)
+            return bool(self._orphans()) or self._signal_group(0)
+
+        def kill(self) -> None:
+            self._signal_group(signal.SIGKILL)
+            self.leader.wait()
+            while orphans := self._orphans():
+                for orphan in orphans:
+                    try:
+                        os.kill(orphan, signal.SIGKILL)
+                    except PermissionError:
+                        self._strangers.add(orphan)
+                    else:
+                        os.waitpid(orphan, 0)
+
+        def _orphans(self) -> set[int]:
+            return _children() - self._strangers
+
+        def _signal_group(self, number: int) -> bool:
+            try:
+                os.killpg(self.leader.pid, number)
+            except (ProcessLookupError, PermissionError):
+                return False
+            return True
+
+    def _on_linux(option: int, value: int) -> None:
+        if sys.platform == "linux":
+            _libc.prctl(option, ctypes.c_ulong(value))
+
+    def _children() -> set[int]:
+        found: set[int] = set()
+        if sys.platform == "linux":
+            try:
+                os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            except ChildProcessError:
+                return found
+            for process in filter(lambda entry: entry.name.isdecimal(), Path("/proc").iterdir()):
+                with suppress(OSError):
+                    parent = (process / "stat").read_bytes().rpartition(b")")[2].split()[1]
+                    if int(parent) == os.getpid():
+                        found.add(int(process.name))
+        return found

@@ -1,0 +1,167 @@
+"""MCP's share of JSON-RPC. Requests are answered one at a time, in order."""
+
+import json
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+
+import crucible_core
+from crucible_core.claims.documents import parse_json, quoted
+from crucible_core.claims.tools import Document, Tools, refusal
+from crucible_core.claims.transport import MAX_LINE_BYTES, Transport
+from crucible_core.errors import BadInput, Cancelled
+
+VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+"""Newest first."""
+MAX_WAITING = 64
+"""The most requests in a batch, and the most lines taken in while a tool is at work."""
+
+_PARSE_ERROR, _INVALID_REQUEST, _NO_SUCH_METHOD, _INVALID_PARAMS = -32700, -32600, -32601, -32602
+
+Id = str | int
+
+
+@dataclass
+class _Request:
+    id: Id
+    method: str
+    params: Document
+    is_cancelled: bool = False
+
+
+@dataclass(frozen=True)
+class _Line:
+    entries: list[_Request | Document]
+    """A request, or else the error that answers a message which is none."""
+    is_batch: bool = False
+
+
+class Session:
+    def __init__(self, tools: Tools, transport: Transport) -> None:
+        self._tools = tools
+        self._transport = transport
+        self._waiting: deque[_Line] = deque()
+        """The first is being answered."""
+        self._has_input = True
+
+    def serve(self) -> None:
+        """Until all of the input is answered, or nobody reads the answers."""
+        while (self._waiting or self._has_input) and not self._transport.is_abandoned:
+            if self._waiting:
+                self._answer(self._waiting[0])
+                self._waiting.popleft()
+            elif line := self._receive():
+                self._waiting.append(line)
+
+    def _meanwhile(self, running: _Request) -> None:
+        if self._transport.has_line and len(self._waiting) < MAX_WAITING:
+            match line := self._receive():
+                case _Line([_Request(method="ping")]):
+                    self._answer(line)
+                case _Line():
+                    self._waiting.append(line)
+        if running.is_cancelled or self._transport.is_abandoned:
+            raise Cancelled
+
+    def _receive(self) -> _Line | None:
+        content = self._transport.receive()
+        self._has_input = bool(content)
+        if len(content) > MAX_LINE_BYTES:
+            why = f"The message is longer than {MAX_LINE_BYTES >> 20} MB."
+            return _Line([_error(None, _INVALID_REQUEST, why)])
+        if not content.strip():
+            return None
+        try:
+            value = parse_json(content, "The message")
+        except BadInput as error:
+            return _Line([_error(_salvaged_id(content), _PARSE_ERROR, str(error))])
+        if isinstance(value, list) and not 0 < len(value) <= MAX_WAITING:
+            why = f"A batch holds 1 to {MAX_WAITING} messages."
+            return _Line([_error(None, _INVALID_REQUEST, why)])
+        entries = map(self._entry, value if isinstance(value, list) else [value])
+        return _Line([entry for entry in entries if entry], isinstance(value, list))
+
+    def _entry(self, message: object) -> _Request | Document | None:
+        """None for what gets no answer: a notification, or a response."""
+        match message:
+            case {"jsonrpc": "2.0", "method": str(method)} if "id" not in message:
+                if method == "notifications/cancelled":
+                    self._cancel(_id_in(message.get("params"), "requestId"))
+                return None
+            case {"jsonrpc": "2.0", "method": str(method)} if (id := _id_in(message)) is not None:
+                params = message.get("params")
+                if params is None or isinstance(params, dict):
+                    return _Request(id, method, params or {})
+                return _error(id, _INVALID_PARAMS, '"params" must be an object.')
+            case {"result": _} | {"error": _} if "method" not in message:
+                return None
+        why = 'A request has "jsonrpc": "2.0", a "method", and an "id" that is text or whole.'
+        return _error(_id_in(message), _INVALID_REQUEST, why)
+
+    def _cancel(self, id: Id | None) -> None:
+        for line in self._waiting:
+            for entry in line.entries:
+                if isinstance(entry, _Request) and entry.id == id:
+                    entry.is_cancelled = True
+
+    def _answer(self, line: _Line) -> None:
+        responses = []
+        for entry in line.entries:
+            if not isinstance(entry, _Request):
+                responses.append(entry)
+            elif not entry.is_cancelled:
+                with suppress(Cancelled):
+                    responses.append(self._response(entry))
+        if responses:
+            self._transport.send(responses if line.is_batch else responses[0])
+
+    def _response(self, request: _Request) -> Document:
+        match request.method, request.params:
+            case "initialize", params:
+                result = _greeting(params.get("protocolVersion"))
+            case "ping", _:
+                result = {}
+            case "tools/list", _:
+                result = self._tools.listing()
+            case "tools/call", {"name": str(name)}:
+                result = self._call(name, request)
+            case "tools/call", _:
+                return _error(request.id, _INVALID_PARAMS, 'A call needs the tool\'s "name".')
+            case method, _:
+                return _error(request.id, _NO_SUCH_METHOD, f"There is no method {quoted(method)}.")
+        return {"jsonrpc": "2.0", "id": request.id, "result": result}
+
+    def _call(self, name: str, request: _Request) -> Document:
+        try:
+            arguments = request.params.get("arguments")
+            return self._tools.call(name, arguments, lambda: self._meanwhile(request))
+        except Cancelled:
+            raise
+        except Exception as error:
+            # One failed call must not end the session. The error's text could quote a file.
+            return refusal("LOCAL_PROFILE_ERROR", f"The call failed ({type(error).__name__}).")
+
+
+def _greeting(asked: object) -> Document:
+    return {
+        "protocolVersion": asked if asked in VERSIONS else VERSIONS[0],
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "crucible", "version": crucible_core.__version__},
+    }
+
+
+def _id_in(message: object, key: str = "id") -> Id | None:
+    id = message.get(key) if isinstance(message, dict) else None
+    return id if isinstance(id, str | int) and not isinstance(id, bool) else None
+
+
+def _salvaged_id(content: bytes) -> Id | None:
+    """Without the id of a request that is refused, its sender would wait for ever."""
+    try:
+        return _id_in(json.loads(content))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _error(id: Id | None, code: int, message: str) -> Document:
+    return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}

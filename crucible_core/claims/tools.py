@@ -1,0 +1,141 @@
+"""The server's tools: what each takes, what it gives, and how it refuses."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from crucible_core.claims.assessment import as_document, assess
+from crucible_core.claims.documents import parse_document, quoted
+from crucible_core.claims.folder import Folder, PathDenied
+from crucible_core.claims.gate import decide, parse_criteria
+from crucible_core.claims.measurements import parse_measurements
+from crucible_core.claims.thesis import parse_thesis
+from crucible_core.errors import BadInput
+
+Document = dict[str, object]
+Meanwhile = Callable[[], None]
+"""A tool that takes long calls it often. It raises Cancelled once the answer is not wanted."""
+Files = Mapping[str, tuple[bytes, str]]
+"""For each argument given, the file's content and name."""
+Code = Literal["PATH_DENIED", "TOOL_NOT_GRANTED", "ARGUMENTS_DENIED", "LOCAL_PROFILE_ERROR"]
+
+_FILES = {
+    "thesis": '{"title", "claims": [{"text", "falsification", "id"?}]}',
+    "measurements": '{"measurements": [{"claim": an id or exact text, "deviation", "tolerance"}]}',
+    "packet": '{"schema": "project-telos.measurement-layers/v1", "measurements": [layers]}',
+    "criteria": "{layer_id: {criterion: value}}",
+}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: tuple[str, ...]
+    """Paths, of which only the first is required."""
+    run: Callable[[Files, Meanwhile], Document]
+    only_reads: bool = True
+
+    def listing(self) -> Document:
+        about = "The path of a JSON file inside the workspace, which holds"
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": {
+                "type": "object",
+                "properties": {
+                    name: {"type": "string", "description": f"{about} {_FILES[name]}"}
+                    for name in self.arguments
+                },
+                "required": self.arguments[:1],
+                "additionalProperties": False,
+            },
+            "annotations": {"readOnlyHint": self.only_reads, "openWorldHint": not self.only_reads},
+        }
+
+
+def _assess(files: Files, _: Meanwhile) -> Document:
+    thesis = parse_thesis(*files["thesis"])
+    measured = parse_measurements(*files["measurements"], thesis) if "measurements" in files else ()
+    return as_document(assess(thesis, measured))
+
+
+def _gate(files: Files, _: Meanwhile) -> Document:
+    criteria = parse_criteria(*files["criteria"]) if "criteria" in files else {}
+    return decide(parse_document(*files["packet"]), criteria).as_document()
+
+
+_ASSESS = Tool(
+    "crucible.assess",
+    "Judge each claim of a thesis by its measurement: MATCH if the deviation is within the "
+    "tolerance, DRIFT if it is over, UNVERIFIABLE if the falsification or a sound measurement is "
+    "missing. Each verdict gives its grounds and margin.",
+    ("thesis", "measurements"),
+    _assess,
+)
+_GATE = Tool(
+    "crucible.measurement_gate",
+    "Check each layer of a packet of measurement summaries, and decide: allow, require_review or "
+    "block. A packet that holds raw data is blocked.",
+    ("packet", "criteria"),
+    _gate,
+)
+
+
+def _benchmark(command: Sequence[str]) -> Tool:
+    # With the defaults, nothing that starts a program or makes a file is even loaded.
+    from crucible_core.claims.benchmark import MAX_CLAIMS, MAX_SECONDS, Benchmark
+
+    return Tool(
+        "crucible.benchmark",
+        "Run the measurement command that the user approved, once for each claim of a thesis, and "
+        f"judge the claims by its answers. At most {MAX_CLAIMS} claims, {MAX_SECONDS} s each.",
+        ("thesis",),
+        lambda files, meanwhile: Benchmark(command).run(parse_thesis(*files["thesis"]), meanwhile),
+        only_reads=False,
+    )
+
+
+class Tools:
+    def __init__(self, folder: Folder, command: Sequence[str]) -> None:
+        """`command` is empty if none is approved."""
+        self._folder = folder
+        self._granted = [_ASSESS, _GATE, *([_benchmark(command)] if command else [])]
+
+    def listing(self) -> Document:
+        return {"tools": [tool.listing() for tool in self._granted]}
+
+    def call(self, name: str, arguments: object, meanwhile: Meanwhile) -> Document:
+        tool = next((tool for tool in self._granted if tool.name == name), None)
+        if tool is None:
+            offered = ", ".join(tool.name for tool in self._granted)
+            return refusal("TOOL_NOT_GRANTED", f"{quoted(name)} is not offered. Use {offered}.")
+        if not (
+            isinstance(arguments, dict)
+            and tool.arguments[0] in arguments
+            and all(key in tool.arguments for key in arguments)
+            and all(isinstance(path, str) and path for path in arguments.values())
+        ):
+            takes = " and optionally ".join(f'"{key}"' for key in tool.arguments)
+            return refusal("ARGUMENTS_DENIED", f"{name} takes only {takes}: a path, as a string.")
+        try:
+            files = {key: (self._folder.read(path), path) for key, path in arguments.items()}
+            return _result(tool.run(files, meanwhile), is_error=False)
+        except PathDenied as error:
+            return refusal("PATH_DENIED", str(error))
+        except BadInput as error:
+            return refusal("LOCAL_PROFILE_ERROR", str(error))
+
+
+def refusal(code: Code, message: str) -> Document:
+    return _result({"code": code, "message": message}, is_error=True)
+
+
+def _result(document: Document, is_error: bool) -> Document:
+    text = json.dumps(document, ensure_ascii=False, allow_nan=False)
+    return {
+        "content": [{"type": "text", "text": text}],
+        "structuredContent": document,
+        "isError": is_error,
+    }

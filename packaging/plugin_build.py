@@ -1,0 +1,42 @@
+"""The Claude Code plugin, put together from the checkout's own source."""
+
+from __future__ import annotations
+
+import json
+import runpy
+import shutil
+from pathlib import Path
+
+from console import SetupFailed
+
+_MANIFEST = ".claude-plugin/plugin.json"
+_SOURCES = ("crucible_core/__init__.py", "crucible_core/errors.py", "crucible_core/claims/*.py")
+
+
+def build(root: Path, out: Path) -> None:
+    template = root / "packaging" / "plugin"
+    manifest = json.loads((template / _MANIFEST).read_text(encoding="utf-8"))
+    manifest["version"] = runpy.run_path(str(root / _SOURCES[0]))["__version__"]
+    try:
+        _clear(out)
+        shutil.copytree(template, out, ignore=shutil.ignore_patterns("__pycache__"))
+        (out / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        shutil.copyfile(root / "docs" / "privacy.md", out / "PRIVACY.md")
+        for source in (each for pattern in _SOURCES for each in root.glob(pattern)):
+            copy = out / "server" / source.relative_to(root)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
+    except OSError as error:
+        raise SetupFailed(f"{out} cannot be written: {error}. Choose another folder.") from error
+
+
+def _clear(out: Path) -> None:
+    """Only an earlier build is ever removed."""
+    held = {entry.name for entry in out.iterdir()} if out.exists() else set()
+    is_a_build = held == {".claude-plugin", "PRIVACY.md", "server"}
+    if is_a_build and (out / "server" / _SOURCES[0]).exists():
+        shutil.rmtree(out)
+    elif held:
+        raise SetupFailed(f"{out} holds other files. Choose a new or empty folder.")
+    elif out.exists():
+        out.rmdir()
