@@ -4,14 +4,29 @@ from collections.abc import Callable, Generator
 
 from crucible_core.challenge.ground import Concluded, Ground, lay_ground
 from crucible_core.challenge.moves import limit_moves
+from crucible_core.challenge.precision import rebase_precision
+from crucible_core.challenge.segments import break_down, split_period
+from crucible_core.challenge.weakest import seek_weakest
 from crucible_core.data.case import Case
-from crucible_core.events.challenge import ChallengeResult, MovesLimited, due_results
+from crucible_core.events.challenge import (
+    ChallengeResult,
+    MovesLimited,
+    PeriodSplit,
+    PrecisionRebased,
+    Segmented,
+    WeakestSought,
+    due_results,
+)
 from crucible_core.oracles.verifier import Verifier
 from crucible_core.targets.cores import sharing_cores
 from crucible_core.targets.target import Target
 
 STEPS: dict[type[ChallengeResult], Callable[[Ground], ChallengeResult]] = {
     MovesLimited: limit_moves,
+    WeakestSought: seek_weakest,
+    Segmented: break_down,
+    PeriodSplit: split_period,
+    PrecisionRebased: rebase_precision,
 }
 """No step depends on another's result. `RESULTS` gives their order."""
 

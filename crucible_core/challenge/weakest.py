@@ -53,11 +53,9 @@ def _columns(case: Case) -> Iterator[Column]:
     """A movable column mostly says how near a row is to slipping, and not what kind of case it is.
     So it is searched only if the spec names it as a segment."""
     named = {key: case.described[key] for key in map(column_key, case.spec.segments)}
-    layout, rules = case.layout, case.moves.rules
-    movable = {layout.keys[position] for position in case.moves.positions}
-    for position in layout.features:
-        key = layout.keys[position]
-        if key not in named and movable.isdisjoint(rules.sources(frozenset([key]))):
+    layout = case.layout
+    for position in case.moves.fixed:
+        if layout.keys[position] not in named:
             yield replace(layout.columns[position], cells=case.rows[:, position])
     yield from named.values()
 

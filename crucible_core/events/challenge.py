@@ -9,6 +9,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from crucible_core.events.segments import Breakdown, Period, Precision, Weakness
 from crucible_core.events.values import Count, Figure, Record
 from crucible_core.events.workspace import AboutRun
 from crucible_core.spec.schema import Spec
@@ -50,7 +51,54 @@ class MovesLimited(ChallengeResult):
     limits: Annotated[tuple[MoveLimit, ...], Field(min_length=1, max_length=32)]
 
 
-RESULTS: tuple[type[ChallengeResult], ...] = (MovesLimited,)
+class WeakestSought(ChallengeResult):
+    kind = "challenge.weakest"
+
+    columns: Count
+    """How many were searched, on how many of the attack fold's `rows`."""
+    rows: Count
+    found: Annotated[tuple[Weakness, ...], Field(max_length=2)]
+    """At most one for each defence, and none that the gate does not bear out."""
+
+
+class Segmented(ChallengeResult):
+    """The five figures by each column that the spec names under `segments`."""
+
+    kind = "challenge.segments"
+
+    breakdowns: Annotated[tuple[Breakdown, ...], Field(max_length=20)]
+
+    @classmethod
+    def is_due(cls, spec: Spec) -> bool:
+        return bool(spec.segments)
+
+
+class PeriodSplit(ChallengeResult):
+    kind = "challenge.period"
+
+    period: Period | None
+    """None if no row has a time."""
+
+    @classmethod
+    def is_due(cls, spec: Spec) -> bool:
+        return bool(spec.time)
+
+
+class PrecisionRebased(ChallengeResult):
+    kind = "challenge.precision"
+
+    honest_flagged: Figure
+    """The gate's negatives that the target flags."""
+    precisions: Annotated[tuple[Precision, ...], Field(max_length=6)]
+
+
+RESULTS: tuple[type[ChallengeResult], ...] = (
+    MovesLimited,
+    WeakestSought,
+    Segmented,
+    PeriodSplit,
+    PrecisionRebased,
+)
 
 
 def due_results(spec: Spec) -> tuple[type[ChallengeResult], ...]:

@@ -22,25 +22,50 @@ class Baseline:
     honest_stopped: Figure
 
 
+@dataclass(frozen=True, eq=False)
+class Screened:
+    """Some rows, and what the defence does to each. Only negatives are put to the verifier."""
+
+    case: Case
+    indices: Indices
+    flagged: Flags
+    stopped: Flags
+
+    def baseline(self, among: Flags | bool = True) -> Baseline:
+        def share(of: Flags, hit: Flags, rounded: Callable[[float], int]) -> Figure:
+            return share_of(self.case, self.indices[of & among], hit[of & among], rounded)
+
+        positive = self.case.positive[self.indices]
+        return Baseline(
+            untouched=share(positive, self.flagged, floor),
+            false_alarms=share(~positive & ~self.flagged, self.stopped, ceil),
+            honest_stopped=share(~positive, self.stopped, ceil),
+        )
+
+
 def flagged_positives(case: Case, target: Target, indices: Indices) -> Indices:
     positives = case.positives(indices)
     return positives[by_blocks(target.flags, case.rows[positives])]
 
 
+def screen_fold(case: Case, verifier: Verifier, indices: Indices, flagged: Indices) -> Screened:
+    """`flagged` are the positives among them that the target flags."""
+    negative = ~case.positive[indices]
+    honest = verifier.screen(case.rows[indices[negative]])
+    flags = np.isin(indices, flagged)
+    flags[negative] = honest.flagged
+    stopped = flags.copy()
+    stopped[negative] = honest.stopped
+    return Screened(case, indices, flags, stopped)
+
+
 def measure_baseline(
     case: Case, verifier: Verifier, indices: Indices, flagged: Indices
 ) -> Baseline:
-    positives, negatives = case.positives(indices), case.negatives(indices)
-    honest = verifier.screen(case.rows[negatives])
-    passed = ~honest.flagged
-    return Baseline(
-        untouched=_share(case, positives, np.isin(positives, flagged), floor),
-        false_alarms=_share(case, negatives[passed], honest.stopped[passed], ceil),
-        honest_stopped=_share(case, negatives, honest.stopped, ceil),
-    )
+    return screen_fold(case, verifier, indices, flagged).baseline()
 
 
-def _share(case: Case, indices: Indices, hit: Flags, rounded: Callable[[float], int]) -> Figure:
+def share_of(case: Case, indices: Indices, hit: Flags, rounded: Callable[[float], int]) -> Figure:
     """A group counts once, by the share of its rows that are hit. The sum is `rounded` against
     certifying."""
     _, unit, sizes = np.unique(

@@ -10,6 +10,10 @@ from crucible_core.events.challenge import (
     ChallengeResult,
     Left,
     MovesLimited,
+    PeriodSplit,
+    PrecisionRebased,
+    Segmented,
+    WeakestSought,
     due_results,
 )
 from crucible_core.events.run import RunConcluded
@@ -21,6 +25,12 @@ from crucible_core.spec.schema import Spec
 from crucible_core.verify.decisions import CheckedRun
 from crucible_core.verify.figures import check_figures
 from crucible_core.verify.reading import Cursor
+from crucible_core.verify.segments import (
+    check_period,
+    check_precision,
+    check_segments,
+    check_weakest,
+)
 
 
 def check_challenge(checked: CheckedRun, records: Sequence[Event]) -> None:
@@ -92,4 +102,8 @@ def _moves(cursor: Cursor, result: MovesLimited, spec: Spec, figures: Figures) -
 
 _FITS: dict[type[ChallengeResult], Callable[[Cursor, Any, Spec, Figures], None]] = {
     MovesLimited: _moves,
+    WeakestSought: check_weakest,
+    Segmented: check_segments,
+    PeriodSplit: check_period,
+    PrecisionRebased: check_precision,
 }

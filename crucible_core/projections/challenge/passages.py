@@ -4,15 +4,28 @@ from collections.abc import Callable
 from typing import Any
 
 from crucible_core.events.base import Event
-from crucible_core.events.challenge import ChallengeResult, MovesLimited
+from crucible_core.events.challenge import (
+    ChallengeResult,
+    MovesLimited,
+    PeriodSplit,
+    PrecisionRebased,
+    Segmented,
+    WeakestSought,
+)
 from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.challenge.fold import Challenge
 from crucible_core.projections.challenge.moves import on_moves
 from crucible_core.projections.challenge.passage import Passage, plain
+from crucible_core.projections.challenge.precision import on_precision
+from crucible_core.projections.challenge.segments import on_period, on_segments, on_weakest
 from crucible_core.spec.schema import Spec
 
 _WORDS: dict[type[ChallengeResult], Callable[[Any, Spec], Passage]] = {
     MovesLimited: on_moves,
+    WeakestSought: on_weakest,
+    Segmented: on_segments,
+    PeriodSplit: on_period,
+    PrecisionRebased: on_precision,
 }
 
 

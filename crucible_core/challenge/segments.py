@@ -1,0 +1,87 @@
+"""The five figures for each part of the gate: by the spec's segments, and by time."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from crucible_core.challenge import cuts
+from crucible_core.challenge.cuts import Knife
+from crucible_core.challenge.ground import Ground
+from crucible_core.data.table import Column, Flags
+from crucible_core.events.challenge import PeriodSplit, Segmented
+from crucible_core.events.segments import Breakdown, Period, Segment
+from crucible_core.events.values import Figures
+from crucible_core.red.baseline import flagged_positives, screen_fold
+from crucible_core.spec.names import column_key
+
+_QUARTERS = (0.25, 0.5, 0.75)
+_OLDER_SHARE = 0.8
+
+
+def break_down(ground: Ground) -> Segmented:
+    gate = _Gate(ground)
+    keys = dict.fromkeys(map(column_key, ground.case.spec.segments))
+    breakdowns = tuple(
+        Breakdown(column=key, segments=tuple(gate.segments(ground.case.described[key])))
+        for key in keys
+    )
+    return Segmented(run=ground.run, breakdowns=breakdowns)
+
+
+def split_period(ground: Ground) -> PeriodSplit:
+    column = ground.case.described[column_key(ground.case.spec.time or "")]
+    times = column.cells[np.isfinite(column.cells)]
+    if not len(times):
+        return PeriodSplit(run=ground.run, period=None)
+    parts = None
+    for edge in cuts.edges(column, times, [_OLDER_SHARE]):
+        gate = _Gate(ground)
+        parts = gate.segment(cuts.under(column, edge)), gate.segment(cuts.at_least(column, edge))
+    period = Period(
+        first=cuts.shown(column, times.min()),
+        last=cuts.shown(column, times.max()),
+        undated=len(column.cells) - len(times),
+        parts=parts,
+    )
+    return PeriodSplit(run=ground.run, period=period)
+
+
+class _Gate:
+    """Screened once, and counted for each part."""
+
+    def __init__(self, ground: Ground) -> None:
+        self._case, self._attacked = ground.case, ground.gate
+        self._rows = ground.case.fold("gate")
+        flagged = flagged_positives(ground.case, ground.target, self._rows)
+        self._screened = screen_fold(ground.case, ground.verifier, self._rows, flagged)
+
+    def segments(self, column: Column) -> Iterator[Segment]:
+        rest = np.ones(len(self._rows), dtype=bool)
+        for knives in _parts(column):
+            if (inside := cuts.within(knives, self._rows)).any():
+                rest &= ~inside
+                yield self.segment(*knives)
+        if rest.any():
+            yield Segment(cuts=(), figures=self._figures(rest))
+
+    def segment(self, *knives: Knife) -> Segment:
+        figures = self._figures(cuts.within(knives, self._rows))
+        return Segment(cuts=tuple(knife.cut for knife in knives), figures=figures)
+
+    def _figures(self, inside: Flags) -> Figures:
+        attacked = self._attacked.take(np.isin(self._attacked.indices, self._rows[inside]))
+        baseline = self._screened.baseline(inside)
+        return Figures(**dict(attacked.left(self._case)), **vars(baseline))
+
+
+def _parts(column: Column) -> Iterator[tuple[Knife, ...]]:
+    if cuts.has_few_values(column):
+        values = cuts.common_values(column, cuts.FEW_VALUES)
+        yield from ((cuts.equal_to(column, cell),) for cell in sorted(values, key=column.value))
+    elif edges := cuts.edges(column, column.cells, _QUARTERS):
+        yield (cuts.under(column, edges[0]),)
+        for low, high in pairwise(edges):
+            yield cuts.at_least(column, low), cuts.under(column, high)
+        yield (cuts.at_least(column, edges[-1]),)
+    yield (cuts.missing(column),)

@@ -1,0 +1,69 @@
+"""The values that a challenge's results on parts of the table are made of."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from crucible_core.events.values import Count, Figure, Figures, Record
+from crucible_core.spec.schema import Value
+
+Defence = Literal["target_alone", "recall"]
+"""Named for the figure that measures it."""
+
+
+class Cut(Record):
+    """The rows whose cell in one column passes a test. Only `missing` takes an empty cell."""
+
+    column: str
+    test: Literal["at_least", "under", "is", "missing"]
+    value: Value | None = None
+    """A date is written as 2024-01-31."""
+
+
+Cuts = Annotated[tuple[Cut, ...], Field(max_length=2)]
+"""The rows that pass them all."""
+
+
+class Segment(Record):
+    cuts: Cuts
+    """With none, it is the column's rarer categories together."""
+    figures: Figures
+
+
+class Breakdown(Record):
+    column: str
+    segments: Annotated[tuple[Segment, ...], Field(max_length=16)]
+
+
+class Weakness(Record):
+    """A segment that was found on the attack fold. Its figures are the gate's."""
+
+    defence: Defence
+    cuts: Annotated[Cuts, Field(min_length=1)]
+    inside: Figure
+    outside: Figure
+    """Of the units that have no row inside."""
+
+
+class Period(Record):
+    first: Value
+    last: Value
+    undated: Count
+    """Rows with no time."""
+    parts: tuple[Segment, Segment] | None
+    """The older rows and the newest fifth, unless all have about the same time."""
+
+
+class Estimate(Record):
+    value: float
+    low: float
+    high: float
+
+
+class Precision(Record):
+    """Of the rows that a defence stops, the share that is positive. None was not measured."""
+
+    base_rate: float
+    defence: Defence
+    untouched: Estimate | None
+    attacked: Estimate | None

@@ -1,0 +1,127 @@
+"""The results on parts of the table, in words."""
+
+from collections.abc import Iterable, Iterator
+
+from crucible_core.events.challenge import PeriodSplit, Segmented, WeakestSought
+from crucible_core.events.segments import Cut, Segment, Weakness
+from crucible_core.events.values import Figure
+from crucible_core.policy.figures import is_under
+from crucible_core.policy.segments import is_weak
+from crucible_core.projections.challenge.passage import Name, Passage, Words
+from crucible_core.projections.wording import FIGURE_TITLES, describe, limit
+from crucible_core.spec.schema import Spec, Value
+
+_DEFENCES = {"target_alone": "the target alone", "recall": "the target with its verifier"}
+_TESTS = {"at_least": " ≥ ", "under": " < ", "is": " = ", "missing": " is empty"}
+
+
+def on_weakest(result: WeakestSought, spec: Spec) -> Passage:
+    title = "The weakest segment"
+    note = (
+        f"It is sought in {result.columns:,} columns on the attack fold's {result.rows:,} flagged "
+        "positives, and counts only if the gate shows it too, beyond what chance gives once in a "
+        "hundred times."
+    )
+    if not result.found:
+        none = "No segment was shown to be weaker than the rest. A small one could be missed."
+        return Passage(title, (none,), note=note)
+    return Passage(
+        title,
+        tuple(map(_weakness, result.found)),
+        ("Segment", "Figure", "Inside", "Elsewhere"),
+        tuple(
+            (_where(each.cuts), FIGURE_TITLES[each.defence], each.inside, each.outside)
+            for each in result.found
+        ),
+        note,
+        tuple(
+            _weakness(each) for each in result.found if is_under(each.inside, spec.policy.red_line)
+        ),
+    )
+
+
+def on_segments(result: Segmented, spec: Spec) -> Passage:
+    named = [
+        (_where(each.cuts) or (Name(breakdown.column), ": other values"), each)
+        for breakdown in result.breakdowns
+        for each in breakdown.segments
+    ]
+    warnings = tuple(_past_limits(named, spec))
+    within = (
+        "No segment is shown to be under the red line, or to have too many honest rows stopped."
+    )
+    return Passage(
+        "Segments",
+        warnings or (within,),
+        ("Segment", *FIGURE_TITLES.values()),
+        tuple(_row(*each) for each in named),
+        "Measured on the gate. A segment with few rows has wide bounds, and among many segments "
+        "one can pass a limit by chance.",
+        warnings[:3],
+    )
+
+
+def on_period(result: PeriodSplit, spec: Spec) -> Passage:
+    title, period, column = "The newest rows", result.period, Name(spec.time or "")
+    if period is None:
+        return Passage(title, (("Not measured: no row has a ", column, "."),))
+    undated = f" It is empty in {period.undated:,} of them." if period.undated else ""
+    span = f", the rows run from {_value(period.first)} to {_value(period.last)}.{undated}"
+    if period.parts is None:
+        return Passage(title, (("By ", column, span), "That is too short a time to split."))
+    older, newest = (each.figures for each in period.parts)
+    fallen = tuple(
+        f"{FIGURE_TITLES[name]} is lower in the newest rows: {describe(new)}, against "
+        f"{describe(old)} before."
+        for name in ("recall", "target_alone", "untouched")
+        if is_weak(new := getattr(newest, name), old := getattr(older, name))
+    )
+    named = [(_where(each.cuts), each) for each in period.parts]
+    warnings = (*fallen, *_past_limits(named[1:], spec))
+    return Passage(
+        title,
+        (("By ", column, span), *warnings),
+        ("Rows", *FIGURE_TITLES.values()),
+        tuple(_row(*each) for each in named),
+        "The newest part is about a fifth of the table. Folds are not dealt by time, so the "
+        "verifier has learned from both parts.",
+        warnings,
+    )
+
+
+def _weakness(found: Weakness) -> Words:
+    return (
+        "Where ",
+        *_where(found.cuts),
+        f", {_DEFENCES[found.defence]} still stops {found.inside.value:.3f} of flagged positives "
+        f"under attack, against {found.outside.value:.3f} elsewhere.",
+    )
+
+
+def _past_limits(named: Iterable[tuple[tuple[str, ...], Segment]], spec: Spec) -> Iterator[Words]:
+    """Only where the whole interval is past the limit."""
+    line, most = spec.policy.red_line, spec.policy.max_honest_stopped
+    for where, segment in named:
+        recall, honest = segment.figures.recall, segment.figures.honest_stopped
+        if recall.high is not None and recall.high < line:
+            under = f"recall is {describe(recall)}, under the red line of {limit(line)}"
+            yield ("For ", *where, f", {under}.")
+        if honest.low is not None and honest.low > most:
+            over = f"honest stopped is {describe(honest)}, over the most allowed, {limit(most)}"
+            yield ("For ", *where, f", {over}.")
+
+
+def _row(where: Words, segment: Segment) -> tuple[Words | Figure, ...]:
+    return (where, *(getattr(segment.figures, name) for name in FIGURE_TITLES))
+
+
+def _where(cuts: Iterable[Cut]) -> tuple[str, ...]:
+    parts: list[str] = []
+    for cut in cuts:
+        value = [] if cut.value is None else [Name(_value(cut.value))]
+        parts += [" and ", Name(cut.column), _TESTS[cut.test], *value]
+    return tuple(parts[1:])
+
+
+def _value(value: Value) -> str:
+    return value if isinstance(value, str) else f"{value:.15g}"
