@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -16,6 +17,21 @@ Result = TypeVar("Result")
 Answer = Callable[[], None]
 
 
+class _Abandoned(BaseException):
+    """No error, so nothing on its way out records it: the work ends as if its process had."""
+
+
+class _Cancellation(threading.Event):
+    """Work looks at this at each of its checkpoints, so here is where it can be abandoned."""
+
+    is_abandoned = False
+
+    def is_set(self) -> bool:
+        if self.is_abandoned and threading.current_thread() is not threading.main_thread():
+            raise _Abandoned
+        return super().is_set()
+
+
 class Job(QThread):
     """Does one piece of work at a time, and answers on the UI thread once that has ended."""
 
@@ -25,7 +41,7 @@ class Job(QThread):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.cancelled = threading.Event()
+        self.cancelled = _Cancellation()
         self._current: Callable[[], Answer] | None = None
         self._next: Callable[[], Answer] | None = None
         self._start_cancelled = False
@@ -55,6 +71,10 @@ class Job(QThread):
         self.cancelled.set()
         self._start_cancelled = True
 
+    def abandon(self) -> None:
+        """The work ends at its next checkpoint with no answer. A review is left interrupted."""
+        self.cancelled.is_abandoned = True
+
     def checkpoint(self) -> None:
         if self.cancelled.is_set():
             raise Cancelled("It was cancelled.")
@@ -67,10 +87,12 @@ class Job(QThread):
 
     def run(self) -> None:
         if self._current:
-            self._answer = self._current()
+            with suppress(_Abandoned):
+                self._answer = self._current()
 
     def _start_next(self) -> None:
         self._current, self._next = self._next, None
+        self.cancelled.is_abandoned = False
         if not self._start_cancelled:
             self.cancelled.clear()
         self.start()
@@ -98,5 +120,8 @@ def _attempt(
     except Exception as error:
         # Nothing above this thread would tell the reviewer.
         log.exception("A job failed")
-        surprise = CrucibleError(f"Crucible met an unexpected {type(error).__name__}: {error}")
-        return partial(on_failed, surprise)
+        return partial(on_failed, unexpected(error))
+
+
+def unexpected(error: BaseException) -> CrucibleError:
+    return CrucibleError(f"Crucible met an unexpected {type(error).__name__}: {error}")

@@ -1,5 +1,8 @@
 """The bar of pages along the top of the window."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QLabel
 
@@ -10,27 +13,30 @@ from crucible_desktop.widgets.text import Elided, Text, plain_tooltip
 
 
 class Navigation(QFrame):
-    chosen = Signal(int)
+    chosen = Signal(str)
 
-    def __init__(self, workspace_name: str, workspace_path: str) -> None:
+    def __init__(self, titles: Iterable[str]) -> None:
         super().__init__()
         self.setObjectName("navigation")
+        self.setAccessibleName("Pages")
         logo = QLabel()
         logo.setPixmap(icon().pixmap(24, 24))
-        self._tabs = row(gap=0, margins=(16, 0))
-        self._group = QButtonGroup(self)
-        self._group.idClicked.connect(self.chosen)
-        workspace = Elided(f"Workspace: {workspace_name}", "small", "muted")
-        workspace.setToolTip(plain_tooltip(workspace_path))
+        self._tabs = {title: Button(title, "tab") for title in titles}
+        group = QButtonGroup(self)
+        for tab in self._tabs.values():
+            group.addButton(tab)
+        group.buttonClicked.connect(lambda tab: self.chosen.emit(tab.text()))
+        self._note = Elided(face="small")
+        tabs = row(*self._tabs.values(), gap=0, margins=(16, 0))
         name = Text("Crucible", "heading")
-        self.setLayout(row(logo, name, self._tabs, SPARE, workspace, margins=(16, 0)))
+        self.setLayout(row(logo, name, tabs, SPARE, self._note, margins=(16, 0)))
 
-    def mark(self, place: int) -> None:
-        self._group.button(place).setChecked(True)
+    def mark(self, title: str) -> None:
+        self._tabs[title].setChecked(True)
 
-    def add_tab(self, title: str) -> None:
-        place = len(self._group.buttons())
-        tab = Button(title, "tab")
-        tab.setChecked(place == 0)
-        self._group.addButton(tab, place)
-        self._tabs.addWidget(tab)
+    def show_workspace(self, path: Path) -> None:
+        self._note.say(f"Workspace: {path.name}", "muted")
+        self._note.setToolTip(plain_tooltip(str(path)))
+
+    def show_waiting(self) -> None:
+        self._note.say("Waiting for the work under way to end…", "primary")

@@ -1,92 +1,124 @@
-"""The main window: the navigation, its pages, and closing safely."""
+"""The main window: the navigation over a workspace's pages, opening files, and leaving safely."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QWidget
+from PySide6.QtCore import QByteArray, QSize, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QFileDialog, QMainWindow
 
-from crucible_core.commands.workspace import Workspace
+from crucible_core.commands.workspace import STORE_NAME, Workspace
 from crucible_desktop.files import EVIDENCE_FILES, dropped_file, file_to_open, is_evidence
-from crucible_desktop.halts.page import HaltsPage
-from crucible_desktop.job import Job
-from crucible_desktop.learning.catalog_page import CatalogPage
-from crucible_desktop.learning.compare_page import ComparePage
+from crucible_desktop.leaving import Question, settle
+from crucible_desktop.menus import add_menus
 from crucible_desktop.navigation import Navigation
-from crucible_desktop.reviewing import Again
+from crucible_desktop.pages import PAGES, Pages
+from crucible_desktop.preferences import Preferences, Recent
 from crucible_desktop.runs_page import RunsPage
-from crucible_desktop.signing.settings_page import SettingsPage
-from crucible_desktop.verify.page import VerifyPage
+from crucible_desktop.widgets.drawer import Drawer
+from crucible_desktop.widgets.focus import move_focus
 from crucible_desktop.widgets.layout import column, holding
 
 SMALLEST = (1100, 700)
 PREFERRED = (1440, 960)
-CLOSING_A_REVIEW = (
-    "A review is under way.",
-    "Closing cancels it. The rounds so far are kept, and the run is recorded as stopped.",
-    "Cancel run and close",
-)
-CLOSING_A_TRY = (
-    "The blue loop is under way.",
-    "Closing cancels it. Rows that it has begun to judge a patch on stay spent.",
-    "Cancel the try and close",
-)
+WAIT_MS = 50
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, preferences: Preferences | None = None) -> None:
         super().__init__()
-        self.setWindowTitle("Crucible")
+        self.preferences = preferences or Preferences()
+        self._may_close = False
         self.setMinimumSize(*SMALLEST)
         self.resize(QSize(*PREFERRED).boundedTo(self.screen().availableSize()))
-        self._navigation = Navigation(workspace.path.name, str(workspace.path))
-        self._pages = QStackedWidget()
-        self._navigation.chosen.connect(self._pages.setCurrentIndex)
-        self._pages.currentChanged.connect(self._navigation.mark)
-        self.setCentralWidget(holding(column(self._navigation, (self._pages, 1), gap=0)))
-
-        self.runs = RunsPage(workspace)
-        self.add_page("Runs", self.runs)
-        self.halts = HaltsPage(workspace)
-        self.add_page("Halts", self.halts)
-        self.add_page("Catalog", CatalogPage(workspace))
-        self.add_page("Compare", ComparePage(workspace))
-        self.verification = VerifyPage(workspace)
-        self.add_page("Verify", self.verification)
-        self._settings = SettingsPage(workspace)
-        self._settings.trust_changed.connect(self.verification.verify_again)
-        self.add_page("Settings", self._settings)
-        self._pages.setFocus()
-
-        self.runs.halt_requested.connect(self._open_halt)
-        self.runs.launcher.language.settings_button.clicked.connect(self._open_language_model)
-        self.runs.busy_changed.connect(self.halts.new_run.show_reviewing)
-        self.runs.job.idle.connect(self.halts.refresh)
-        self.halts.run_requested.connect(self._open_run)
-        self.halts.new_run.requested.connect(self._start_again)
-
+        self.restoreGeometry(QByteArray.fromHex(self.preferences.geometry.encode(errors="ignore")))
         self.setAcceptDrops(True)
-        self.verification.file_wanted.connect(self._choose_evidence)
-        QShortcut(QKeySequence.StandardKey.Open, self).activated.connect(self._choose_evidence)
+        self._navigation = Navigation(PAGES)
+        self._navigation.chosen.connect(self.turn_to)
+        self._column = column(self._navigation, gap=0)
+        self.setCentralWidget(holding(self._column))
+        add_menus(self)
+        self._enter(workspace)
 
-    def add_page(self, title: str, page: QWidget) -> None:
-        self._navigation.add_tab(title)
-        self._pages.addWidget(page)
+    @property
+    def workspace(self) -> Workspace:
+        return self.pages.workspace
+
+    @property
+    def runs(self) -> RunsPage:
+        return self.pages.runs
+
+    def turn_to(self, title: str) -> None:
+        self.pages.turn_to(title)
+
+    def new_review(self) -> None:
+        self.turn_to("Runs")
+        self.runs.show_launcher()
+        self.runs.launcher.form.setFocus()
+
+    def edit_spec(self) -> None:
+        self.turn_to("Runs")
+        self.runs.show_editor()
+
+    def try_demo(self) -> None:
+        self.turn_to("Runs")
+        self.runs.show_launcher()
+        self.runs.launcher.try_demo()
 
     def verify(self, path: Path) -> None:
-        self._pages.setCurrentWidget(self.verification)
-        self.verification.verify(path)
+        self.turn_to("Verify")
+        self.pages.verification.verify(path)
+        self.preferences.note("evidence", path)
+
+    def choose_evidence(self) -> None:
+        if path := file_to_open(self, "Open an evidence file", EVIDENCE_FILES):
+            self.verify(path)
+
+    def choose_workspace(self) -> None:
+        title = f"Choose a folder that holds {STORE_NAME}, or a new one"
+        if chosen := QFileDialog.getExistingDirectory(self, title, str(self.workspace.path.parent)):
+            self.open_workspace(Workspace(Path(chosen)))
+
+    def open_workspace(self, workspace: Workspace) -> None:
+        def change() -> None:
+            # The way back, above all to the usual workspace, whose folder few people know.
+            for path in (self.workspace.path, workspace.path):
+                self.preferences.note("workspace", path)
+            self.pages.shut_down()
+            self.pages.setParent(None)
+            self.pages.deleteLater()
+            self._enter(workspace)
+
+        if workspace.path != self.workspace.path:
+            self._leave(change)
+
+    def open_recent(self, recent: Recent) -> None:
+        match recent.kind, recent.paths:
+            case "evidence", [path]:
+                self.verify(path)
+            case "workspace", [path]:
+                self.open_workspace(Workspace(path))
+            case "review", [spec, model, data]:
+                self.new_review()
+                self.runs.launcher.form.show_paths(spec, model, data)
+            case "claims", [thesis, *measurements]:
+                self.turn_to("Claims")
+                self.pages.claims.show_paths(thesis, next(iter(measurements), None))
 
     def shut_down(self) -> None:
         """Blocks until all work has ended, and a review under way has recorded its stop."""
-        self.runs.shut_down()
-        for job in self.findChildren(Job):
-            job.shut_down()
+        self.preferences.keep_geometry(self.saveGeometry().toHex().toStdString())
+        self.pages.shut_down()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        # What lies under an open drawer cannot be seen, so Tab stays in the drawer.
+        drawers = (each for each in self.pages.findChildren(Drawer) if each.isVisible())
+        return move_focus(next(drawers, self.centralWidget()), forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # The Verify page takes a file of any name, so that it can say why it is not evidence.
         path = dropped_file(event.mimeData())
-        if path and (is_evidence(path) or self.verification.isVisible()):
+        if path and (is_evidence(path) or self.pages.title == "Verify"):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
@@ -95,52 +127,37 @@ class MainWindow(QMainWindow):
             self.verify(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.runs.is_busy or self.halts.blue_loop.job.is_busy:
-            event.ignore()
-            self._ask_before_closing()
-        else:
+        if self._may_close or not self.pages.concerns():
             self.shut_down()
             event.accept()
-
-    def _open_halt(self, halt: str) -> None:
-        self.halts.choose(halt)
-        self._pages.setCurrentWidget(self.halts)
-
-    def _open_language_model(self) -> None:
-        self._settings.language_tab.setChecked(True)
-        self._pages.setCurrentWidget(self._settings)
-
-    def _open_run(self, run: str) -> None:
-        self._pages.setCurrentWidget(self.runs)
-        self.runs.open_run(run)
-
-    def _start_again(self, request: Again) -> None:
-        self._pages.setCurrentWidget(self.runs)
-        self.runs.start_again(request)
-
-    def _choose_evidence(self) -> None:
-        if path := file_to_open(self, "Open an evidence file", EVIDENCE_FILES):
-            self.verify(path)
-
-    def _ask_before_closing(self) -> None:
-        question = QMessageBox(self)
-        question.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        question.setWindowTitle("Close Crucible")
-        what, consequence, action = CLOSING_A_REVIEW if self.runs.is_busy else CLOSING_A_TRY
-        question.setText(what)
-        question.setInformativeText(consequence)
-        keep = question.addButton("Keep running", QMessageBox.ButtonRole.RejectRole)
-        close = question.addButton(action, QMessageBox.ButtonRole.AcceptRole)
-        close.clicked.connect(self._close_once_idle)
-        question.setDefaultButton(keep)
-        question.open()
-
-    def _close_once_idle(self) -> None:
-        if self.runs.is_busy:
-            self.runs.job.idle.connect(self.close)
-            self.runs.cancel_review()
-        elif self.halts.blue_loop.job.is_busy:
-            self.halts.blue_loop.job.idle.connect(self.close)
-            self.halts.blue_loop.cancel()
         else:
-            self.close()
+            event.ignore()
+            self._leave(self._close_now)
+
+    def _enter(self, workspace: Workspace) -> None:
+        self.pages = Pages(workspace)
+        self.pages.turned.connect(self._navigation.mark)
+        self.pages.evidence_wanted.connect(self.choose_evidence)
+        self.pages.used.connect(lambda kind, paths: self.preferences.note(kind, *paths))
+        self._column.addWidget(self.pages, 1)
+        self._navigation.show_workspace(workspace.path)
+        self.setWindowTitle(f"{workspace.path.name} – Crucible")
+        self.turn_to("Runs")
+
+    def _leave(self, then: Callable[[], None]) -> None:
+        is_asking = any(each.isVisible() for each in self.findChildren(Question))
+        if self.isEnabled() and not is_asking:
+            settle(self, self.pages.concerns(), lambda: self._once_idle(then))
+
+    def _once_idle(self, then: Callable[[], None]) -> None:
+        # Disabled, so that nothing new can start meanwhile.
+        self.setEnabled(not self.pages.is_at_work)
+        if self.isEnabled():
+            then()
+        else:
+            self._navigation.show_waiting()
+            QTimer.singleShot(WAIT_MS, self, lambda: self._once_idle(then))
+
+    def _close_now(self) -> None:
+        self._may_close = True
+        self.close()

@@ -1,11 +1,36 @@
 """Screens of the launcher, the editor, halts, the catalog, claims and the window's own dialogs."""
 
+import json
+
 from PySide6.QtWidgets import QWidget
 from stage import Stage, fill, finish, pause, press
 
 from crucible_core.commands.demo import write_demo
 from crucible_desktop.consent import ConsentDialog
 from crucible_desktop.editor.view import STEPS
+from crucible_desktop.help import AboutDialog, ShortcutsDialog
+from crucible_desktop.surprises import SurpriseDialog
+
+THESIS = {
+    "title": "An example: the new card model is ready for traffic",
+    "claims": [
+        {
+            "id": "speed",
+            "text": "It answers within 40 ms.",
+            "falsification": "The 99th percentile is over 40 ms.",
+        },
+        {
+            "id": "calibration",
+            "text": "Its scores are calibrated on last month’s payments.",
+            "falsification": "The expected calibration error is over 0.02.",
+        },
+        {"id": "clarity", "text": "Its decisions are easy to explain."},
+    ],
+}
+MEASUREMENTS = [
+    {"claim": "speed", "deviation": 31, "tolerance": 40, "method": "load test"},
+    {"claim": "calibration", "deviation": 0.034, "tolerance": 0.02, "method": "ten bins"},
+]
 
 
 def first_run(stage: Stage) -> QWidget:
@@ -104,6 +129,76 @@ def language_model(stage: Stage) -> QWidget:
     return stage.window(stage.empty(), "Settings", "Language model")
 
 
+def _assessed(stage: Stage, measurements: object) -> QWidget:
+    workspace = stage.halted()
+    window = stage.window(workspace, "Claims")
+    for name, content in (("Thesis", THESIS), ("Measurements", measurements)):
+        path = workspace.path / f"{name.lower()}.json"
+        path.write_text(json.dumps(content))
+        fill(window, f"{name} file", path)
+    press(window, "Assess and record")
+    return window
+
+
+def claims_empty(stage: Stage) -> QWidget:
+    return stage.window(stage.empty(), "Claims")
+
+
+def claims(stage: Stage) -> QWidget:
+    return _assessed(stage, {"measurements": MEASUREMENTS})
+
+
+def claims_refused(stage: Stage) -> QWidget:
+    return _assessed(stage, {"measurements": [{"claim": "sped"}]})
+
+
+def claims_of_a_run(stage: Stage) -> QWidget:
+    return stage.window(stage.halted(), "Claims", "Show its claims")
+
+
+def launcher_refused(stage: Stage) -> QWidget:
+    return stage.window(stage.empty(), "Start review")
+
+
+def file_menu(stage: Stage) -> QWidget:
+    window = stage.window(stage.halted())
+    window.menuBar().setActiveAction(window.menuBar().actions()[0])
+    return window
+
+
+def shortcuts(stage: Stage) -> QWidget:
+    window = stage.window(stage.empty())
+    ShortcutsDialog(window).open()
+    return window
+
+
+def about(stage: Stage) -> QWidget:
+    window = stage.window(stage.empty())
+    AboutDialog(window, window.workspace).open()
+    return window
+
+
+def surprise(stage: Stage) -> QWidget:
+    window = stage.window(stage.empty())
+    SurpriseDialog(window, KeyError("an example")).open()
+    return window
+
+
+def closing_a_review(stage: Stage) -> QWidget:
+    window = stage.window(stage.empty())
+    press(window, "Try the demo", wait=False)
+    window.close()
+    return window
+
+
+def closing_a_draft(stage: Stage) -> QWidget:
+    window = _editing(stage, 2)
+    fill(window, "Red line", "0.95")
+    finish(window)
+    window.close()
+    return window
+
+
 SCREENS = (
     first_run,
     launcher,
@@ -125,4 +220,15 @@ SCREENS = (
     compare_empty,
     compare,
     language_model,
+    claims_empty,
+    claims,
+    claims_refused,
+    claims_of_a_run,
+    launcher_refused,
+    file_menu,
+    shortcuts,
+    about,
+    surprise,
+    closing_a_review,
+    closing_a_draft,
 )

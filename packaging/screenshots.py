@@ -35,8 +35,10 @@ IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 IN_THE_DOCS = {
     "blocked": SMALLEST,
     "catalog": SMALLEST,
+    "claims": SMALLEST,
     "compare": SMALLEST,
     "editor": SMALLEST,
+    "first-run": SMALLEST,
     "halt-lifted": (1100, 1180),
     "halt-policy": SMALLEST,
     "halted": (1440, 1080),

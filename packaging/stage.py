@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QAbstractButton, QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractButton, QDialog, QLineEdit, QMenu, QWidget
 
 from crucible_core.commands.again import prepare_again
 from crucible_core.commands.blue import run_blue
@@ -71,7 +71,7 @@ class Stage:
         while self._windows:
             window = self._windows.pop()
             window.shut_down()
-            for part in (*window.findChildren(QDialog), window):
+            for part in (*window.findChildren(QDialog), *window.findChildren(QMenu), window):
                 part.hide()
             window.deleteLater()
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from crucible_core.commands.drafting.draft import Draft
 from crucible_core.commands.drafting.findings import Remark
+from crucible_desktop.remedies import in_window_words
 from crucible_desktop.theme import Face, font
 from crucible_desktop.widgets.layout import SPARE, Item, column
 from crucible_desktop.widgets.text import Paragraph, Text
@@ -23,9 +24,8 @@ class Remarks(Paragraph):
 
     def show_remarks(self, remarks: Sequence[Remark]) -> None:
         lines = (f"{'Mistake' if each.is_mistake else 'Check'}: {each.message}" for each in remarks)
-        self.say(
-            "\n".join(lines), "fail" if any(each.is_mistake for each in remarks) else "warning"
-        )
+        is_wrong = any(each.is_mistake for each in remarks)
+        self.say(in_window_words("\n".join(lines)), "fail" if is_wrong else "warning")
         self.setVisible(bool(remarks))
 
 

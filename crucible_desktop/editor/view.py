@@ -18,12 +18,15 @@ from crucible_desktop.editor.rules_step import RulesStep
 from crucible_desktop.editor.work import Opened, check, open_files
 from crucible_desktop.files import SPEC_FILES, file_to_save
 from crucible_desktop.job import Job
+from crucible_desktop.leaving import Concern, Way
 from crucible_desktop.reviewing import Request
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, column, holding, row
 from crucible_desktop.widgets.text import Elided, Text
 
 STEPS = ("1  Files and label", "2  Moves", "3  Rules", "4  Preview")
+UNSAVED = "The spec editor holds changes that are in no file, and leaving loses them."
+UNFINISHED = "The draft can be saved once it has no mistakes."
 
 
 class Editor(QWidget):
@@ -35,7 +38,7 @@ class Editor(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._opened: Opened | None = None
-        self._is_read = self._is_checked = self._is_reviewing = False
+        self._is_read = self._is_checked = self._is_reviewing = self._is_edited = False
         self._offered: tuple[Path | None, ...] = (None, None, None)
         self._job = Job(self)
         self._files, self._moves, self._rules = FilesStep(), MovesStep(), RulesStep()
@@ -65,6 +68,15 @@ class Editor(QWidget):
         """One review runs at a time."""
         self._is_reviewing = is_reviewing
         self._show_controls()
+
+    def concern(self) -> Concern | None:
+        """What leaving would lose."""
+        if not (self._is_edited and self._opened) or (self._is_checked and self._opened.is_saved):
+            return None
+        ways: dict[str, Way] = {"Discard the draft": lambda: None}
+        if self._save_button.isEnabled():
+            return Concern("The spec is not saved", UNSAVED, ways | {"Save it…": self._save})
+        return Concern("The spec is not saved", f"{UNSAVED} {UNFINISHED}", ways)
 
     def _header(self) -> QWidget:
         back = Button("← All runs", "link")
@@ -118,7 +130,7 @@ class Editor(QWidget):
     def _edit(self, edit: Edit) -> None:
         if self._opened and self._is_read:
             self._opened = now = replace(self._opened, draft=edit(self._opened.draft))
-            self._is_checked = False
+            self._is_checked, self._is_edited = False, True
             self._moves.show_findings(now.draft, now.findings)
             self._status.say("Checking…", "secondary")
             self._show_controls()
@@ -181,6 +193,7 @@ class Editor(QWidget):
         except BadInput as error:
             self._on_failed(error)
             return False
+        self._is_edited = False
         with QSignalBlocker(self._files.spec):
             self._files.spec.show_path(path)
         self._status.say(f"Saved as {path.name}.", "pass")

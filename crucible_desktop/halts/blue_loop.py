@@ -21,10 +21,6 @@ COURSE = (
     "on rows that nothing has used. If every condition is met there, the halt is lifted. Each "
     "judgement spends one of the reserve’s two slices, or your fresh rows, even if it is cancelled."
 )
-BRING_ROWS = (
-    "Press “With fresh rows…” and choose a labelled table that this workspace has never seen. "
-    "Rows that it has already used are left out."
-)
 
 
 class BlueLoopPanel(Panel):
@@ -104,8 +100,6 @@ class BlueLoopPanel(Panel):
         elif isinstance(error, Cancelled):
             self._cancelled.show()
         elif isinstance(error, Blocked):
-            # Its first sentence is the reason; the rest is for the command line.
-            reason = str(error).partition(". ")[0]
-            self._problem.say("Fresh rows are needed", f"{reason}. {BRING_ROWS}")
+            self._problem.say("Fresh rows are needed", str(error))
         else:
             self._problem.say("The blue loop could not go on", str(error))

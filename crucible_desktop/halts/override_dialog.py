@@ -1,9 +1,11 @@
 """Recording who lets one run start despite a halt, and why."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
+from crucible_core.commands.halts import record_override
 from crucible_core.commands.workspace import Workspace
-from crucible_core.errors import BadInput
 from crucible_desktop.widgets.entry import Entry
 from crucible_desktop.widgets.task_dialog import TaskDialog
 from crucible_desktop.widgets.text import Paragraph
@@ -26,14 +28,5 @@ class OverrideDialog(TaskDialog):
 
     def _submit(self) -> None:
         by, reason = self._by.text(), self._reason.text()
-
-        def record() -> None:
-            from crucible_core.commands.halts import record_override
-
-            try:
-                record_override(self._workspace, self._run, by, reason)
-            except BadInput as error:
-                # The window has no such option to point at.
-                raise BadInput(str(error).replace(" (--by)", "")) from error
-
+        record = partial(record_override, self._workspace, self._run, by, reason)
         self.perform("Recording…", record, lambda _: self.accept())

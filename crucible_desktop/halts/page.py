@@ -1,15 +1,16 @@
 """The Halts page: every halt of the workspace, and one of them in full."""
 
+from functools import partial
+
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from crucible_core.commands.halts import list_halts
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import CrucibleError
 from crucible_core.policy.halts import Halt
 from crucible_desktop.halts.audit import HaltAudit
 from crucible_desktop.halts.blue_loop import BlueLoopPanel
-from crucible_desktop.halts.listing import HaltList
 from crucible_desktop.halts.new_run import NewRunPanel
 from crucible_desktop.halts.override_dialog import OverrideDialog
 from crucible_desktop.halts.overrides import OverridesPanel
@@ -17,10 +18,12 @@ from crucible_desktop.halts.policy_drawer import PolicyDrawer
 from crucible_desktop.halts.standing import Standing
 from crucible_desktop.halts.try_card import TryCard
 from crucible_desktop.job import Job
+from crucible_desktop.watch import Watch
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
 from crucible_desktop.widgets.problem import Problem
 from crucible_desktop.widgets.repeater import Repeater
+from crucible_desktop.widgets.roster import Record, Roster
 from crucible_desktop.widgets.text import Paragraph
 
 PURPOSE = "A halt blocks new runs of its target until a patch holds on rows that nothing has used."
@@ -37,7 +40,8 @@ class HaltsPage(QWidget):
         self._chosen = ""
         self._reading = Job(self)
         self._problem, self._empty = Problem(), Paragraph("No run has halted in this workspace.")
-        self._list, self._audit, self._overrides = HaltList(), HaltAudit(), OverridesPanel()
+        self._list = Roster("In this workspace")
+        self._audit, self._overrides = HaltAudit(), OverridesPanel()
         self._standing, self._tries = Standing(), Repeater(TryCard, gap=GAP)
         self.blue_loop, self.new_run = BlueLoopPanel(workspace), NewRunPanel()
         side = holding(column(self._list, self._audit, self._overrides, SPARE, gap=GAP))
@@ -48,11 +52,12 @@ class HaltsPage(QWidget):
         self._drawer = PolicyDrawer(self)
         self._empty.hide()
         self._body.hide()
-        self._list.chosen.connect(self.choose)
+        self._list.chosen.connect(lambda place: self.choose(self._halts[place].raised.halt))
         self._standing.policy_button.clicked.connect(self._explain)
         self._standing.run_button.clicked.connect(self._open_run)
         self._overrides.button.clicked.connect(self._offer_override)
         self.blue_loop.job.idle.connect(self.refresh)
+        Watch(self, workspace).changed.connect(self.refresh)
 
     def choose(self, halt: str) -> None:
         self._chosen = halt
@@ -61,20 +66,12 @@ class HaltsPage(QWidget):
 
     def refresh(self) -> None:
         if self.isVisible():
-            self._reading.begin(self._read, self._show_halts, self._show_failure)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        # A review, or the command line, may have raised or lifted one since the last look.
-        self.refresh()
+            work = partial(list_halts, self._workspace)
+            self._reading.begin(work, self._show_halts, self._show_failure)
 
     @property
     def _shown(self) -> Halt | None:
         return next((each for each in self._halts if each.raised.halt == self._chosen), None)
-
-    def _read(self) -> list[Halt]:
-        from crucible_core.commands.halts import list_halts
-
-        return list_halts(self._workspace)
 
     def _show_halts(self, halts: list[Halt]) -> None:
         self._problem.hide()
@@ -87,7 +84,9 @@ class HaltsPage(QWidget):
     def _draw(self) -> None:
         halt = self._shown
         if halt:
-            self._list.show_halts(self._halts, halt)
+            self._list.show_records(
+                [_record(each) for each in self._halts], self._halts.index(halt)
+            )
             for part in (
                 self._standing,
                 self._audit,
@@ -117,3 +116,10 @@ class HaltsPage(QWidget):
             dialog = OverrideDialog(self, self._workspace, halt.raised.run)
             dialog.finished.connect(self.refresh)
             dialog.open()
+
+
+def _record(halt: Halt) -> Record:
+    name, target = halt.raised.halt, halt.raised.target
+    if halt.is_open:
+        return Record(name, "OPEN", "fail", target)
+    return Record(name, "LIFTED", "pass", target)

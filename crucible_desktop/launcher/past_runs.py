@@ -10,7 +10,7 @@ from crucible_core.projections.runs import RunListing
 from crucible_desktop import formats
 from crucible_desktop.theme import colour, font
 from crucible_desktop.widgets.panel import Panel
-from crucible_desktop.widgets.text import Paragraph, plain_tooltip
+from crucible_desktop.widgets.text import plain_tooltip
 
 COLUMNS = ("Run", "Target", "Started", "Seed", "Outcome")
 RUN, TARGET, OUTCOME = 0, 1, 4
@@ -20,11 +20,12 @@ class PastRuns(Panel):
     """Shows no recall: a final recall is never shown without the other four figures."""
 
     chosen = Signal(str)
+    listed = Signal(bool)
+    """Whether there are any."""
 
     def __init__(self) -> None:
         super().__init__("Runs in this workspace")
         self._shown: Sequence[tuple[RunListing, Status]] | None = None
-        self._empty = Paragraph("No runs yet. Each review that you start is kept here.")
         self._table = QTreeWidget()
         self._table.setAccessibleName("Runs in this workspace")
         self._table.setHeaderLabels(COLUMNS)
@@ -38,16 +39,20 @@ class PastRuns(Panel):
         header.setSectionResizeMode(TARGET, QHeaderView.ResizeMode.Stretch)
         self._table.itemClicked.connect(self._choose)
         self._table.itemActivated.connect(self._choose)
-        self.add((self._empty, 1), (self._table, 1))
+        self.add((self._table, 1))
 
     def show_runs(self, runs: Sequence[tuple[RunListing, Status]]) -> None:
         if runs == self._shown:
             return
         self._shown = runs
-        self._empty.setVisible(not runs)
-        self._table.setVisible(bool(runs))
+        current, items = self._table.currentItem(), [_item(*run) for run in reversed(runs)]
+        # Another process may add a run while the keyboard is on a line.
+        same = [each for each in items if current and each.text(RUN) == current.text(RUN)]
         self._table.clear()
-        self._table.addTopLevelItems([_item(*run) for run in reversed(runs)])
+        self._table.addTopLevelItems(items)
+        if same:
+            self._table.setCurrentItem(same[0])
+        self.listed.emit(bool(runs))
 
     def _choose(self, item: QTreeWidgetItem) -> None:
         self.chosen.emit(item.text(RUN))

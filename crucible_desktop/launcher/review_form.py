@@ -19,6 +19,8 @@ NO_SPEC = "No spec yet? Write one from the model and the table, or edit the one 
 
 class ReviewForm(Panel):
     submitted = Signal()
+    filled = Signal(object)
+    """The three paths, once they are handed on or handed in."""
 
     def __init__(self) -> None:
         super().__init__("New review")
@@ -33,6 +35,7 @@ class ReviewForm(Panel):
         self.editor_button = Button("Spec editor")
         offer = row((Text(NO_SPEC, tone="secondary"), 1), self.editor_button)
         self.add(offer, *self._files, row(self.options, SPARE, self.start_button))
+        self.setFocusProxy(self._files[0])
         for field in self.findChildren(QLineEdit):
             field.returnPressed.connect(self.start_button.click)
 
@@ -42,6 +45,7 @@ class ReviewForm(Panel):
     def show_paths(self, *paths: Path) -> None:
         for field, path in zip(self._files, paths, strict=True):
             field.show_path(path)
+        self.filled.emit(paths)
 
     def request(self) -> Request:
         spec, model, data = self.paths()
@@ -51,4 +55,5 @@ class ReviewForm(Panel):
             raise BadInput(
                 f"A review needs three files. Still to choose: {', '.join(missing)}.{offer}"
             )
+        self.filled.emit((spec, model, data))
         return Request(spec, model, data, self.options.options())

@@ -10,6 +10,7 @@ from crucible_desktop.language.notice import LanguageNotice
 from crucible_desktop.launcher.blocked import BlockedNotice
 from crucible_desktop.launcher.past_runs import PastRuns
 from crucible_desktop.launcher.review_form import ReviewForm
+from crucible_desktop.launcher.welcome import Welcome
 from crucible_desktop.reviewing import Request
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import GAP, SPARE, row
@@ -37,39 +38,57 @@ COURSE = (
 class Launcher(QWidget):
     review_requested = Signal(Request)
     demo_requested = Signal()
+    evidence_wanted = Signal()
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.language = LanguageNotice(workspace)
         self.past_runs = PastRuns()
         self.problem, self.blocked = Problem(), BlockedNotice()
-        self._activity = Paragraph(face="small", tone="primary")
+        self._activity = Paragraph(tone="primary")
         self.form = ReviewForm()
-        self.form.add(self._activity, self.problem, SPARE)
+        self.form.add(SPARE)
         self.form.submitted.connect(self._submit)
         self._demo_button = Button("Try the demo")
-        self._demo_button.clicked.connect(self.demo_requested)
-        course = Steps()
-        demo = Panel("No files at hand?")
-        demo.add(Paragraph(DEMO), course, SPARE, self._demo_button)
+        course, self._demo, self._welcome = Steps(), Panel("No files at hand?"), Welcome()
+        self._demo.add(Paragraph(DEMO), course, SPARE, self._demo_button)
         course.show_steps(COURSE)
-        start = row((self.form, 2), (demo, 1), gap=GAP)
-        body = self.blocked, self.language, start, (self.past_runs, 1)
+        for button in (self._demo_button, self._welcome.demo_button):
+            button.clicked.connect(self.try_demo)
+        self._welcome.verify_button.clicked.connect(self.evidence_wanted)
+        start = row((self.form, 2), (self._demo, 1), gap=GAP)
+        notices = self.blocked, self.problem, self.language
+        body = *notices, self._welcome, self._activity, start, (self.past_runs, 100), SPARE
         self.setLayout(page("Review a model", QUESTION, *body))
+        self.past_runs.listed.connect(self._show_whether_used)
+        self._show_whether_used(False)
         self.show_activity("")
+
+    def try_demo(self) -> None:
+        if self._demo_button.isEnabled():
+            self.blocked.expect(demo=True)
+            self.demo_requested.emit()
 
     def show_activity(self, activity: str) -> None:
         """One review runs at a time, so nothing else can start while there is any."""
         self._activity.say(activity)
         self._activity.setVisible(bool(activity))
-        self.form.start_button.setEnabled(not activity)
-        self._demo_button.setEnabled(not activity)
+        for button in (self.form.start_button, self._demo_button, self._welcome.demo_button):
+            button.setEnabled(not activity)
+        if not activity:
+            self.blocked.expect(demo=False)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.language.refresh()
 
+    def _show_whether_used(self, has_runs: bool) -> None:
+        self._welcome.setVisible(not has_runs)
+        self._demo.setVisible(has_runs)
+        self.past_runs.setVisible(has_runs)
+
     def _submit(self) -> None:
         self.blocked.hide()
+        self.blocked.expect(demo=False)
         try:
             self.review_requested.emit(self.form.request())
         except BadInput as error:

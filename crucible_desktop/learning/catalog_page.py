@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QWidget
+from PySide6.QtWidgets import QWidget
 
 from crucible_core.commands.catalog import catalog_of
 from crucible_core.commands.workspace import Workspace
@@ -14,7 +13,9 @@ from crucible_core.projections.wording import describe_moves
 from crucible_desktop import formats
 from crucible_desktop.job import Job
 from crucible_desktop.learning.tactic_cells import result_cell
+from crucible_desktop.watch import Watch
 from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.filters import Filters
 from crucible_desktop.widgets.layout import SPARE
 from crucible_desktop.widgets.page import page
 from crucible_desktop.widgets.panel import Panel
@@ -41,20 +42,17 @@ class CatalogPage(QWidget):
         self._panel, self._empty = Panel("Tactics"), Paragraph()
         self._table = Table("Catalog entries", *COLUMNS, ("Latest verifier", 4))
         self._table.hide()
-        self._filters = QButtonGroup(self)
-        for name in FILTERS:
-            button = Button(name, "filter")
-            button.setChecked(name == "All")
-            self._filters.addButton(button)
-            self._panel.title_row.addWidget(button)
-        self._filters.buttonClicked.connect(self._draw)
+        self._filters = Filters(FILTERS)
+        self._panel.title_row.addWidget(self._filters)
+        self._filters.changed.connect(self._draw)
         self._more = Button("Show more", "link")
         self._more.clicked.connect(self._show_more)
         self._more.hide()
         self._panel.add(self._empty, self._table, self._more)
         self.setLayout(page("Catalog", PURPOSE, self._problem, self._panel, SPARE))
+        Watch(self, workspace).changed.connect(self._read)
 
-    def showEvent(self, event: QShowEvent) -> None:
+    def _read(self) -> None:
         self._reading.begin(partial(catalog_of, self._workspace), self._show, self._show_failure)
 
     def _show(self, entries: list[CatalogEntry]) -> None:
@@ -67,7 +65,7 @@ class CatalogPage(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        wanted = next(each.text() for each in self._filters.buttons() if each.isChecked())
+        wanted = self._filters.chosen
         entries = [
             each
             for each in self._entries

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from crucible_core.commands.catalog import compare_runs
@@ -16,6 +15,7 @@ from crucible_desktop.job import Job
 from crucible_desktop.learning.run_picker import RunPicker
 from crucible_desktop.learning.tactic_cells import result_cell
 from crucible_desktop.theme import Tone
+from crucible_desktop.watch import Watch
 from crucible_desktop.widgets.figure_pairs import FigurePairs
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
@@ -42,7 +42,6 @@ class ComparePage(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._runs: list[RunListing] = []
         self._reading, self._problem = Job(self), Problem()
         self._too_few = Paragraph("A comparison needs two runs in this workspace.")
         self._first, self._second = RunPicker("First run"), RunPicker("Second run")
@@ -64,8 +63,9 @@ class ComparePage(QWidget):
         for part in parts:
             part.hide()
         self.setLayout(page("Compare two runs", PURPOSE, *parts, SPARE))
+        Watch(self, workspace).changed.connect(self._read)
 
-    def showEvent(self, event: QShowEvent) -> None:
+    def _read(self) -> None:
         self._reading.begin(
             partial(list_runs, self._workspace), self._show_runs, self._show_failure
         )
@@ -74,11 +74,9 @@ class ComparePage(QWidget):
         enough = len(runs) > 1
         self._too_few.setVisible(not enough)
         self._choice.setVisible(enough)
-        if enough and runs != self._runs:
+        if enough:
             self._first.show_runs(runs, runs[-2])
             self._second.show_runs(runs, runs[-1])
-        self._runs = runs
-        if enough:
             self._compare()
 
     def _compare(self) -> None:

@@ -10,6 +10,7 @@ INDENT = 22
 # Fusion's own ring cannot be seen on a dark surface.
 _STYLE = f"""
 QRadioButton {{ spacing: 8px; }}
+QRadioButton:focus {{ color: {COLOURS["primary_hover"]}; }}
 QRadioButton::indicator {{
     width: 12px; height: 12px; border: 1px solid {COLOURS["secondary"]}; border-radius: 7px;
 }}

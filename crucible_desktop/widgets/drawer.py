@@ -3,6 +3,7 @@
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QWidget
+from shiboken6 import isValid
 
 from crucible_desktop.theme import COLOURS
 from crucible_desktop.widgets.button import Button
@@ -25,8 +26,9 @@ class Drawer(QFrame):
         self.setAccessibleName(title)
         self.setStyleSheet(_STYLE)
         self._page = page
+        self._opener: QWidget | None = None
         close = Button("Close")
-        close.clicked.connect(self.hide)
+        close.clicked.connect(self._close)
         heading = row(Text(title, "heading"), SPARE, close, margins=(20, 12))
         self._content = scrolling(column(*body, SPARE, gap=10, margins=(20, 16)))
         self._sheet = holding(column(heading, rule(), (self._content, 1), gap=0), "sheet")
@@ -36,6 +38,8 @@ class Drawer(QFrame):
         self.hide()
 
     def open(self) -> None:
+        if not self.isVisible():
+            self._opener = self.window().focusWidget()
         self._fit()
         self._content.verticalScrollBar().setValue(0)
         self.show()
@@ -54,13 +58,18 @@ class Drawer(QFrame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self.hide()
+            self._close()
         else:
             super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self._sheet.geometry().contains(event.position().toPoint()):
             self.hide()
+
+    def _close(self) -> None:
+        self.hide()
+        if self._opener and isValid(self._opener):
+            self._opener.setFocus()
 
     def _fit(self) -> None:
         self.setGeometry(self._page.rect())

@@ -15,6 +15,7 @@ from crucible_desktop.widgets.text import Text
 
 class FileField(QFrame):
     changed = Signal()
+    entered = Signal()
 
     def __init__(self, title: str, hint: str, patterns: str) -> None:
         super().__init__()
@@ -28,6 +29,7 @@ class FileField(QFrame):
         self._path.setPlaceholderText("Drop it, or type its path")
         self._path.setAcceptDrops(False)
         self._path.textChanged.connect(self.changed)
+        self._path.returnPressed.connect(self.entered)
         self.setFocusProxy(self._path)
         browse = Button("Browse…")
         browse.setAccessibleName(f"Browse for the {title.lower()} file")
@@ -36,7 +38,8 @@ class FileField(QFrame):
         self.setLayout(row((column(label, self._path, gap=2), 1), browse, gap=12, margins=(12, 8)))
 
     def path(self) -> Path | None:
-        typed = self._path.text().strip()
+        # "Copy as path" on Windows puts quotes round it.
+        typed = self._path.text().strip().strip('"')
         if typed.startswith(("~/", "~\\")):
             return Path.home() / typed[2:]
         return Path(typed) if typed else None

@@ -1,7 +1,10 @@
 """Rows and columns in one expression."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QWidget
+
+from crucible_desktop.theme import restyle
 
 Part = QWidget | QLayout
 Item = Part | tuple[Part, int] | None
@@ -38,8 +41,20 @@ def holding(layout: QLayout, name: str = "") -> QFrame:
     return frame
 
 
+class _ScrollArea(QScrollArea):
+    """Its scroll bar lights up when Tab has brought the keyboard to it."""
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        by_tab = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        restyle(self.verticalScrollBar(), "focused", event.reason() in by_tab)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        restyle(self.verticalScrollBar(), "focused", False)
+
+
 def scrolling(layout: QLayout) -> QScrollArea:
-    area = QScrollArea()
+    area = _ScrollArea()
+    area.setAccessibleName("Page")
     area.setWidgetResizable(True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(holding(layout))

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
+from crucible_desktop.remedies import in_window_words
 from crucible_desktop.widgets.layout import column
 from crucible_desktop.widgets.text import Paragraph, Text
 
@@ -21,5 +22,5 @@ class Problem(QFrame):
 
     def say(self, heading: str, message: str) -> None:
         self._heading.say(heading)
-        self._message.say(message)
+        self._message.say(in_window_words(message))
         self.setVisible(bool(message))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QWidget
 
 from crucible_desktop.theme import Face, Tone, font
-from crucible_desktop.widgets.layout import column, row, rule
+from crucible_desktop.widgets.layout import SPARE, column, row, rule
 from crucible_desktop.widgets.repeater import Repeater
 from crucible_desktop.widgets.text import Paragraph
 
@@ -16,23 +16,37 @@ class Cell(NamedTuple):
     text: str
     face: Face = "small"
     tone: Tone = "text"
+    note: str = ""
+    """A quieter second paragraph."""
 
 
 class _NarrowParagraph(Paragraph):
     unbroken = re.compile(r"[^ \n/]{24}(?=[^ \n/])")
 
 
+class _Place(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._text, self._note = _NarrowParagraph(), _NarrowParagraph(face="small", tone="muted")
+        self.setLayout(column(self._text, self._note, SPARE, gap=2))
+
+    def show_cell(self, cell: Cell) -> None:
+        self._text.setFont(font(cell.face))
+        self._text.say(cell.text, cell.tone)
+        self._note.say(cell.note)
+        self._note.setVisible(bool(cell.note))
+
+
 class _Line(QWidget):
     def __init__(self, widths: Sequence[int], *, ruled: bool = True) -> None:
         super().__init__()
-        self._cells = [_NarrowParagraph() for _ in widths]
+        self._cells = [_Place() for _ in widths]
         cells = row(*zip(self._cells, widths, strict=True), gap=12)
         self.setLayout(column(rule(), cells, gap=6) if ruled else cells)
 
     def show_cells(self, cells: Sequence[Cell]) -> None:
-        for label, cell in zip(self._cells, cells, strict=True):
-            label.setFont(font(cell.face))
-            label.say(cell.text, cell.tone)
+        for place, cell in zip(self._cells, cells, strict=True):
+            place.show_cell(cell)
 
 
 class Table(QWidget):

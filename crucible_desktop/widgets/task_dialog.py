@@ -3,29 +3,24 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from crucible_core.errors import CrucibleError
 from crucible_desktop.job import Job
 from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.dialog import Dialog
 from crucible_desktop.widgets.layout import SPARE, Item, add, column, holding, row
 from crucible_desktop.widgets.problem import Problem
 from crucible_desktop.widgets.text import Paragraph, Text
 
-WIDTH = 580
-
 Result = TypeVar("Result")
 
 
-class TaskDialog(QDialog):
+class TaskDialog(Dialog):
     def __init__(self, parent: QWidget, title: str, action: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setFixedWidth(WIDTH)
+        super().__init__(parent, title)
         self.job = Job(self)
         self._is_writing = False
-        self._title = Text(title, "heading")
         self._questions = column(gap=12)
         self._form = holding(self._questions)
         self._problem, self._account = Problem(), Paragraph()
@@ -35,10 +30,7 @@ class TaskDialog(QDialog):
         self._leave.clicked.connect(self.reject)
         self.go_button.setDefault(True)
         buttons = row(self._activity, SPARE, self._leave, self.go_button)
-        parts = (self._title, self._form, self._account, self._problem, buttons)
-        self._column = column(*parts, gap=14, margins=(20, 18))
-        self.setLayout(self._column)
-        self.finished.connect(self._dispose)
+        self.add(self._form, self._account, self._problem, buttons)
 
     def ask(self, *questions: Item) -> None:
         add(self._questions, *questions)
@@ -80,13 +72,6 @@ class TaskDialog(QDialog):
     def reject(self) -> None:
         if not self._is_writing:
             super().reject()
-
-    def event(self, event: QEvent) -> bool:
-        handled = super().event(event)
-        # A window does not follow the height of wrapped text by itself.
-        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
-            self.setFixedSize(WIDTH, self._column.totalHeightForWidth(WIDTH))
-        return handled
 
     def _show_activity(self, activity: str, *, writing: bool = False) -> None:
         self._is_writing = writing

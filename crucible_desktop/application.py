@@ -1,0 +1,50 @@
+"""The Qt application, and its life from the first window to the last."""
+
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+
+from crucible_core.commands.workspace import Workspace
+from crucible_desktop.preferences import Preferences, users_file
+from crucible_desktop.surprises import Surprises
+from crucible_desktop.theme import apply_theme
+from crucible_desktop.window import MainWindow
+
+
+class Application(QApplication):
+    file_opened = Signal(Path)
+    """macOS hands over a double-clicked file as an event, not as an argument."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_opened.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+
+def run_window(folder: Path | None, evidence: Path | None, run: str | None, *, demo: bool) -> int:
+    app = Application(sys.argv[:1])
+    app.setApplicationName("Crucible")
+    apply_theme(app)
+    window = MainWindow(Workspace(folder), Preferences(users_file()))
+    Surprises(window).install()
+    # Ctrl-C in the terminal leaves without asking, but still lets the run record its stop.
+    signal.signal(signal.SIGINT, lambda *_: app.exit())
+    # Python hears a signal only while it runs, which an idle window would not let it do.
+    heartbeat = QTimer(app, interval=250)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    app.aboutToQuit.connect(window.shut_down)
+    app.file_opened.connect(window.verify)
+    window.show()
+    if run:
+        window.runs.open_run_named(run)
+    if demo:
+        window.try_demo()
+    if evidence:
+        window.verify(evidence)
+    return app.exec()

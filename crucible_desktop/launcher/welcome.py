@@ -1,0 +1,32 @@
+"""What a workspace with no runs offers first: the demo, and verifying somebody's file."""
+
+from PySide6.QtWidgets import QWidget
+
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
+from crucible_desktop.widgets.text import Paragraph, Text
+
+DEMO = (
+    "A synthetic card-fraud model with a planted weakness. A red agent attacks it, four oracles "
+    "check its answers, and the policy certifies it or halts."
+)
+EVIDENCE = (
+    "Check that a .crucible file is intact, that its result can be reproduced, and who signed it. "
+    "It needs no key or account, and nothing in the file is run."
+)
+
+
+class Welcome(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Where to begin")
+        self.demo_button = Button("Try the demo", "primary")
+        self.verify_button = Button("Verify a file")
+        demo = _card("New here? Watch a review", DEMO, self.demo_button)
+        evidence = _card("Were you sent evidence?", EVIDENCE, self.verify_button)
+        self.setLayout(row((demo, 1), (evidence, 1), gap=GAP))
+
+
+def _card(heading: str, sentence: str, button: Button) -> QWidget:
+    parts = Text(heading, "heading"), Paragraph(sentence), SPARE, button
+    return holding(column(*parts, margins=(16, 14)), "card")

@@ -1,0 +1,46 @@
+"""The questions before the window closes, or turns to another workspace."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.dialog import Dialog
+from crucible_desktop.widgets.layout import SPARE, row
+from crucible_desktop.widgets.text import Paragraph
+
+Way = Callable[[], bool | None]
+"""Settles a concern. False if the reviewer thought better of it."""
+
+
+@dataclass(frozen=True)
+class Concern:
+    what: str
+    consequences: str
+    ways: dict[str, Way]
+
+
+class Question(Dialog):
+    def __init__(self, parent: QWidget, concern: Concern, answer: Callable[[Way], None]) -> None:
+        super().__init__(parent, concern.what)
+        keep = self.close_button("Keep working")
+        buttons = row(keep, SPARE)
+        for text, way in concern.ways.items():
+            button = Button(text)
+            button.clicked.connect(self.accept)
+            button.clicked.connect(lambda _=False, way=way: answer(way))
+            buttons.addWidget(button)
+        self.add(Paragraph(concern.consequences), buttons)
+        keep.setFocus()
+
+
+def settle(
+    parent: QWidget, concerns: Sequence[Concern], then: Callable[[], None], *chosen: Way
+) -> None:
+    """Nothing is done until every question has its answer."""
+    if concerns:
+        Question(parent, concerns[0], partial(settle, parent, concerns[1:], then, *chosen)).open()
+    elif all(way() is not False for way in chosen):
+        then()

@@ -1,0 +1,65 @@
+"""An error that nothing caught is shown, once, and the window goes on."""
+
+import sys
+import threading
+import traceback
+from types import TracebackType
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication, QWidget
+
+from crucible_core import __version__
+from crucible_core.errors import CrucibleError
+from crucible_desktop.job import unexpected
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.dialog import Dialog
+from crucible_desktop.widgets.layout import SPARE, row
+from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.text import Paragraph
+
+COMFORT = (
+    "What the workspace has recorded is safe. If the window now behaves oddly, close it and "
+    "start it again."
+)
+MOST_CHARACTERS = 800
+
+
+class SurpriseDialog(Dialog):
+    def __init__(self, parent: QWidget, error: BaseException) -> None:
+        super().__init__(parent, "Something went wrong")
+        known = error if isinstance(error, CrucibleError) else unexpected(error)
+        problem, copy = Problem(), Button("Copy the details")
+        details = f"Crucible {__version__}\n{''.join(traceback.format_exception(error))}"
+        copy.clicked.connect(lambda: QApplication.clipboard().setText(details))
+        self.add(problem, Paragraph(COMFORT), row(copy, SPARE, close := self.close_button()))
+        problem.say("The last action did not finish", str(known)[:MOST_CHARACTERS])
+        close.setFocus()
+
+
+class Surprises(QObject):
+    _met = Signal(object)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        self._told: set[str] = set()
+        # Queued, as the error may come from another thread or from the middle of a paint.
+        self._met.connect(self._tell, Qt.ConnectionType.QueuedConnection)
+
+    def install(self) -> None:
+        sys.excepthook = self._hear
+        threading.excepthook = lambda met: self._hear(*met[:3])
+
+    def _hear(
+        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        sys.__excepthook__(kind, error, trace)
+        self._met.emit(error)
+
+    def _tell(self, error: BaseException) -> None:
+        """A timer may meet the same error many times a second."""
+        place = "".join(traceback.format_tb(error.__traceback__))
+        is_open = any(each.isVisible() for each in self._window.findChildren(SurpriseDialog))
+        if not is_open and place not in self._told:
+            self._told.add(place)
+            SurpriseDialog(self._window, error).open()

@@ -1,0 +1,46 @@
+"""A dialog of fixed width that is as tall as its text, and is deleted once it is answered."""
+
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QDialog, QWidget
+
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.focus import move_focus
+from crucible_desktop.widgets.layout import Item, add, column
+from crucible_desktop.widgets.text import Text
+
+WIDTH = 580
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAccessibleName(title)
+        self.setFixedWidth(WIDTH)
+        self._title = Text(title, "heading")
+        self._column = column(self._title, gap=14, margins=(20, 18))
+        self.setLayout(self._column)
+        self.finished.connect(self._dispose)
+
+    def add(self, *parts: Item) -> None:
+        add(self._column, *parts)
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        # A window does not follow the height of wrapped text by itself.
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            self.setFixedSize(WIDTH, self._column.totalHeightForWidth(WIDTH))
+        return handled
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward)
+
+    def close_button(self, text: str = "Close") -> Button:
+        """The answer that Enter and Esc both give."""
+        button = Button(text)
+        button.setDefault(True)
+        button.clicked.connect(self.reject)
+        return button
+
+    def _dispose(self) -> None:
+        self.deleteLater()

@@ -1,0 +1,56 @@
+"""The order of Tab: as the page is read. Qt's own is the order in which widgets were made."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QLayout, QScrollArea, QWidget
+
+
+def move_focus(root: QWidget, forward: bool) -> bool:
+    """To the next control under `root`, wrapping round. False if it has none."""
+    order = list(_in_reading_order(root))[:: 1 if forward else -1]
+    focused = root.window().focusWidget()
+    after = order.index(focused) + 1 if focused in order else 0
+    stop = next(filter(_is_stop, order[after:] + order[:after]), None)
+    if stop is None:
+        return False
+    reasons = Qt.FocusReason
+    stop.setFocus(reasons.TabFocusReason if forward else reasons.BacktabFocusReason)
+    parent = stop.parentWidget()
+    while parent is not None:
+        if isinstance(parent, QScrollArea):
+            parent.ensureWidgetVisible(stop)
+        parent = parent.parentWidget()
+    return True
+
+
+def _is_stop(widget: QWidget) -> bool:
+    if not widget.isEnabled() or widget.focusProxy() is not None:
+        return False
+    if isinstance(widget, QScrollArea):
+        return widget.verticalScrollBar().maximum() > 0
+    # Qt takes a group's unchecked buttons off the Tab key.
+    is_button = isinstance(widget, QAbstractButton)
+    return is_button or bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)
+
+
+def _in_reading_order(widget: QWidget) -> Iterator[QWidget]:
+    if widget.isVisible():
+        yield widget
+        children = (each for each in widget.children() if isinstance(each, QWidget))
+        for child in dict.fromkeys([*_laid_out(widget.layout()), *children]):
+            if not child.isWindow():
+                yield from _in_reading_order(child)
+
+
+def _laid_out(layout: QLayout | None) -> Iterator[QWidget]:
+    """Asks the layout for places, as its items, once seen from Python, can outlive their C++."""
+    if layout is not None:
+        parent = layout.parentWidget()
+        parts = [*layout.children(), *(parent.children() if parent else ())]
+        places = {
+            layout.indexOf(part): part for part in parts if isinstance(part, QWidget | QLayout)
+        }
+        places.pop(-1, None)
+        for _, part in sorted(places.items()):
+            yield from [part] if isinstance(part, QWidget) else _laid_out(part)
