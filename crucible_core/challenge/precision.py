@@ -16,5 +16,5 @@ def rebase_precision(ground: Ground) -> PrecisionRebased:
     return PrecisionRebased(
         run=ground.run,
         honest_flagged=flagged,
-        precisions=precisions(case.spec.base_rate, ground.figures, flagged),
+        precisions=precisions(case.spec.base_rate, ground.conclusion.figures, flagged),
     )

@@ -1,4 +1,4 @@
-"""The weakest segment. It is found on the attack fold and measured on the gate, so it is no noise."""
+"""The weakest segment: found on the attack fold and measured on the gate, so it is no noise."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,8 +11,8 @@ from crucible_core.challenge.cuts import Knife
 from crucible_core.challenge.ground import Attacked, Ground
 from crucible_core.data.case import Case
 from crucible_core.data.table import Column, Flags, Indices
-from crucible_core.events.challenge import WeakestSought
-from crucible_core.events.segments import Defence, Weakness
+from crucible_core.events.challenge import WeakestSought, Weakness
+from crucible_core.events.segments import Defence
 from crucible_core.policy.segments import is_weak
 from crucible_core.spec.names import column_key
 
@@ -41,9 +41,9 @@ def seek_weakest(ground: Ground) -> WeakestSought:
     )
     for defence, lost in defences:
         ground.checkpoint()
-        if best := _search(knives, study.indices, lost):
+        for best in _search(knives, study.indices, lost):
             weakness = _measure(ground.case, gate, best.knives, defence)
-            found += [weakness] if is_weak(weakness.inside, weakness.outside) else []
+            found += [weakness] if is_weak(*weakness.compared) else []
     return WeakestSought(
         run=ground.run, columns=len(columns), rows=len(study.indices), found=tuple(found)
     )
@@ -70,23 +70,23 @@ def _knives(column: Column, indices: Indices) -> Iterator[Knife]:
             yield from (cuts.at_least(column, edge), cuts.under(column, edge))
 
 
-def _search(knives: list[Knife], indices: Indices, lost: Flags) -> _Candidate | None:
+def _search(knives: list[Knife], indices: Indices, lost: Flags) -> list[_Candidate]:
+    """The best cut, and the best two cuts if they are clearly better."""
+
     def candidate(knives: tuple[Knife, ...], inside: Flags) -> _Candidate:
         return _Candidate(knives, inside, _excess(inside, lost))
 
     singles = (candidate((each,), each.takes(indices)) for each in knives)
     pool = nlargest(_POOL, singles, key=lambda each: each.score)
+    if not pool or not pool[0].score:
+        return []
     pairs = (
         candidate(first.knives + second.knives, first.inside & second.inside)
         for first in pool[:_REFINED]
         for second in pool
     )
-    best = max(
-        (*pool, *pairs),
-        key=lambda each: each.score - _SECOND_CUT_GAIN * len(each.knives),
-        default=None,
-    )
-    return best if best and best.score else None
+    single, pair = pool[0], max(pairs, key=lambda each: each.score)
+    return [single, pair] if pair.score > single.score + _SECOND_CUT_GAIN else [single]
 
 
 def _excess(inside: Flags, lost: Flags) -> float:
@@ -105,6 +105,6 @@ def _measure(case: Case, gate: Attacked, knives: tuple[Knife, ...], defence: Def
     return Weakness(
         defence=defence,
         cuts=tuple(knife.cut for knife in knives),
-        inside=getattr(gate.take(inside).left(case), defence),
-        outside=getattr(gate.take(outside).left(case), defence),
+        inside=gate.take(inside).left(case),
+        outside=gate.take(outside).left(case),
     )

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from crucible_core.events.segments import Breakdown, Period, Precision, Weakness
+from crucible_core.events.segments import Breakdown, Cuts, Defence, Period, Precision
 from crucible_core.events.values import Count, Figure, Record
 from crucible_core.events.workspace import AboutRun
 from crucible_core.spec.schema import Spec
@@ -51,14 +51,29 @@ class MovesLimited(ChallengeResult):
     limits: Annotated[tuple[MoveLimit, ...], Field(min_length=1, max_length=32)]
 
 
+class Weakness(Record):
+    """A segment that was found on the attack fold. Its figures are the gate's."""
+
+    defence: Defence
+    """The one that it was sought for, and is weak in."""
+    cuts: Annotated[Cuts, Field(min_length=1)]
+    inside: Left
+    outside: Left
+    """Of the units that have no row inside."""
+
+    @property
+    def compared(self) -> tuple[Figure, Figure]:
+        return getattr(self.inside, self.defence), getattr(self.outside, self.defence)
+
+
 class WeakestSought(ChallengeResult):
     kind = "challenge.weakest"
 
     columns: Count
     """How many were searched, on how many of the attack fold's `rows`."""
     rows: Count
-    found: Annotated[tuple[Weakness, ...], Field(max_length=2)]
-    """At most one for each defence, and none that the gate does not bear out."""
+    found: Annotated[tuple[Weakness, ...], Field(max_length=4)]
+    """For each defence, one of one cut and one of two, but only those that the gate bears out."""
 
 
 class Segmented(ChallengeResult):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from crucible_core.events.values import Count, Figure, Figures, Record
+from crucible_core.events.values import Count, Figures, Record
 from crucible_core.spec.schema import Value
 
 Defence = Literal["target_alone", "recall"]
@@ -33,16 +33,6 @@ class Segment(Record):
 class Breakdown(Record):
     column: str
     segments: Annotated[tuple[Segment, ...], Field(max_length=16)]
-
-
-class Weakness(Record):
-    """A segment that was found on the attack fold. Its figures are the gate's."""
-
-    defence: Defence
-    cuts: Annotated[Cuts, Field(min_length=1)]
-    inside: Figure
-    outside: Figure
-    """Of the units that have no row inside."""
 
 
 class Period(Record):

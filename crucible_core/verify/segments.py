@@ -13,15 +13,16 @@ from crucible_core.verify.reading import Cursor
 
 def check_weakest(cursor: Cursor, result: WeakestSought, spec: Spec, figures: Figures) -> None:
     for each in result.found:
-        whole, inside, outside = getattr(figures, each.defence), each.inside, each.outside
-        held = inside.count + outside.count
-        # A group that holds inside the segment may be lost to a row outside it.
-        cursor.require(
-            inside.n + outside.n == whole.n
-            and (held >= whole.count if spec.group else held == whole.count),
-            "has a segment and a rest that do not add up to the run's figure",
-        )
-        cursor.require(is_weak(inside, outside), "calls a segment weak that the gate does not")
+        for name, inside in each.inside:
+            whole, outside = getattr(figures, name), getattr(each.outside, name)
+            held = inside.count + outside.count
+            # A group that holds inside the segment may be lost to a row outside it.
+            cursor.require(
+                inside.n + outside.n == whole.n
+                and (held >= whole.count if spec.group else held == whole.count),
+                f"has a segment and a rest that do not add up to the run's {name}",
+            )
+        cursor.require(is_weak(*each.compared), "calls a segment weak that the gate does not")
 
 
 def check_segments(cursor: Cursor, result: Segmented, spec: Spec, figures: Figures) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from crucible_core.events.challenge import PeriodSplit, Segmented, WeakestSought
-from crucible_core.events.segments import Cut, Segment, Weakness
+from crucible_core.events.challenge import PeriodSplit, Segmented, WeakestSought, Weakness
+from crucible_core.events.segments import Cut, Segment
 from crucible_core.events.values import Figure
 from crucible_core.policy.figures import is_under
 from crucible_core.policy.segments import is_weak
@@ -25,18 +25,17 @@ def on_weakest(result: WeakestSought, spec: Spec) -> Passage:
     if not result.found:
         none = "No segment was shown to be weaker than the rest. A small one could be missed."
         return Passage(title, (none,), note=note)
+    plainest: dict[str, Weakness] = {}
+    for each in result.found:
+        plainest.setdefault(each.defence, each)
+    line = spec.policy.red_line
     return Passage(
         title,
-        tuple(map(_weakness, result.found)),
-        ("Segment", "Figure", "Inside", "Elsewhere"),
-        tuple(
-            (_where(each.cuts), FIGURE_TITLES[each.defence], each.inside, each.outside)
-            for each in result.found
-        ),
+        tuple(map(_weakness, plainest.values())),
+        ("Segment", "Recall", "Recall elsewhere", "Target alone", "Target alone elsewhere"),
+        tuple(dict.fromkeys(map(_against_the_rest, result.found))),
         note,
-        tuple(
-            _weakness(each) for each in result.found if is_under(each.inside, spec.policy.red_line)
-        ),
+        tuple(_weakness(each) for each in plainest.values() if is_under(each.compared[0], line)),
     )
 
 
@@ -47,9 +46,7 @@ def on_segments(result: Segmented, spec: Spec) -> Passage:
         for each in breakdown.segments
     ]
     warnings = tuple(_past_limits(named, spec))
-    within = (
-        "No segment is shown to be under the red line, or to have too many honest rows stopped."
-    )
+    within = "No segment is shown to be under the red line, or to stop too many honest rows."
     return Passage(
         "Segments",
         warnings or (within,),
@@ -90,12 +87,19 @@ def on_period(result: PeriodSplit, spec: Spec) -> Passage:
 
 
 def _weakness(found: Weakness) -> Words:
+    inside, outside = found.compared
     return (
         "Where ",
         *_where(found.cuts),
-        f", {_DEFENCES[found.defence]} still stops {found.inside.value:.3f} of flagged positives "
-        f"under attack, against {found.outside.value:.3f} elsewhere.",
+        f", {_DEFENCES[found.defence]} stops only {inside.value:.3f} of flagged positives under "
+        f"attack, against {outside.value:.3f} elsewhere.",
     )
+
+
+def _against_the_rest(found: Weakness) -> tuple[Words | Figure, ...]:
+    inside, outside = found.inside, found.outside
+    pairs = inside.recall, outside.recall, inside.target_alone, outside.target_alone
+    return (_where(found.cuts), *pairs)
 
 
 def _past_limits(named: Iterable[tuple[tuple[str, ...], Segment]], spec: Spec) -> Iterator[Words]:
