@@ -16,6 +16,7 @@ from __future__ import annotations
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import install_check
@@ -52,18 +53,19 @@ def test(arguments: list[str]) -> int:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     # The tests already fill the cores. Those of equal decisions set their own thread counts.
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    failed = []
-    for command in (
-        ("ruff", "check", "."),
-        ("ruff", "format", "--check", "."),
-        ("mypy",),
-        ("lint-imports",),
-        ("pytest", "-n", "2", *arguments),
-    ):
+    # Each process that a test starts would compile the project anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+    def failures_of(*command: str) -> list[str]:
         say(" ".join(command))
-        if environment.run(*command, folder=ROOT) != 0:
-            failed.append(" ".join(command))
-    return _conclude(failed)
+        return [" ".join(command)] if environment.run(*command, folder=ROOT) else []
+
+    failed = failures_of("ruff", "check", ".") + failures_of("ruff", "format", "--check", ".")
+    failed += failures_of("lint-imports")
+    with ThreadPoolExecutor() as beside:
+        types = beside.submit(failures_of, "mypy")
+        failed += failures_of("pytest", "-n", "2", *arguments)
+    return _conclude(failed + types.result())
 
 
 def bench(arguments: list[str]) -> int:
@@ -114,9 +116,11 @@ def plugin(arguments: list[str]) -> int:
 
 
 def _development_environment() -> Environment:
-    system_packages.provide(system_packages.FOR_TESTS)
     environment = Environment(ROOT)
-    environment.prepare(dev=True)
+    with ThreadPoolExecutor() as beside:
+        provided = beside.submit(system_packages.provide, system_packages.FOR_TESTS)
+        environment.prepare(dev=True)
+    provided.result()
     return environment
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import importlib.util
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -18,18 +19,18 @@ class Environment:
         self._folder = root / ".venv"
         self._programs = self._folder / ("Scripts" if os.name == "nt" else "bin")
         self._receipt = self._folder / "crucible-installed"
+        self._pip = (str(self._program("python")), "-m", "pip", "--disable-pip-version-check")
 
     def prepare(self, dev: bool) -> None:
         """Install the project, unless this very pyproject.toml is installed already."""
-        if not (self._program("python").exists() and self._program("pip").exists()):
-            self._create()
+        self._create_if_absent()
         installed = self._receipt.read_text(encoding="utf-8") if self._receipt.exists() else ""
         if installed in (self._receipt_text(dev), self._receipt_text(dev=True)):
             return
         say("Installing Crucible and its libraries into .venv. The first time takes a few minutes.")
         self._receipt.unlink(missing_ok=True)
-        pip = (str(self._program("python")), "-m", "pip", "--disable-pip-version-check")
-        if not succeeds(*pip, "install", "--editable", f"{self._root}{'[dev]' if dev else ''}"):
+        project = ("--editable", f"{self._root}{'[dev]' if dev else ''}")
+        if not ((dev and self._install_with_uv(*project)) or self._install_with_pip(*project)):
             raise SetupFailed(
                 "pip failed, and says why above. Check the network and the free disk space, then "
                 f"try again. If it fails again, delete {self._folder} to start afresh."
@@ -39,8 +40,8 @@ class Environment:
     def tool(self, name: str) -> Path:
         """A program from the package of the same name, with nothing of the project beside it."""
         if not self._program(name).exists():
-            self._create()
-            if not succeeds(str(self._program("python")), "-m", "pip", "install", "--quiet", name):
+            self._create_if_absent()
+            if not self._install_with_pip("--quiet", name):
                 raise SetupFailed(f"pip could not install {name}, and says why above.")
         return self._program(name)
 
@@ -64,7 +65,21 @@ class Environment:
             process.wait()
             raise
 
-    def _create(self) -> None:
+    def _install_with_pip(self, *arguments: str) -> bool:
+        return succeeds(*self._pip, "install", *arguments)
+
+    def _install_with_uv(self, *arguments: str) -> bool:
+        """It is minutes faster, but reads none of pip's settings and would bypass a mirror."""
+        settings = subprocess.run([*self._pip, "config", "list"], capture_output=True, check=False)
+        if re.search(rb"\.(index-url|no-index|proxy)=", settings.stdout):
+            return False
+        # Quiet, so that a question from sudo stays in view.
+        install = ("pip", "install", "--quiet", "--compile-bytecode", "--python", str(self._folder))
+        return succeeds(str(self.tool("uv")), *install, *arguments)
+
+    def _create_if_absent(self) -> None:
+        if self._program("python").exists() and self._program("pip").exists():
+            return
         if not all(map(importlib.util.find_spec, ("venv", "ensurepip"))):
             version = f"{sys.version_info.major}.{sys.version_info.minor}"
             raise SetupFailed(

@@ -10,6 +10,7 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are shell scripts")
 
 ROOT = Path(__file__).parents[2]
+PROGRAMS = ("python", "pip", "uv", "ruff", "mypy", "lint-imports", "pytest", "crucible-desktop")
 
 
 class Checkout:
@@ -17,7 +18,7 @@ class Checkout:
         self.root = root
         shutil.copytree(ROOT / "packaging", root / "packaging")
         (root / "pyproject.toml").write_text("# first")
-        for name in ("python", "pip", "ruff", "mypy", "lint-imports", "pytest", "crucible-desktop"):
+        for name in PROGRAMS:
             self.stand_in(f".venv/bin/{name}")
         self.stand_in("system/sudo", 'shift; exec "$@"')
         (root / "system/env").symlink_to(shutil.which("env"))
@@ -44,7 +45,7 @@ class Checkout:
             text=True,
         )
         self.calls = log.read_text().splitlines()
-        self.installs = [call for call in self.calls if "-m pip" in call]
+        self.installs = [call for call in self.calls if "--editable" in call]
         return result
 
 
@@ -64,6 +65,24 @@ def test_the_project_is_installed_again_only_when_more_is_needed(checkout):
     assert [installs(command) for command in commands] == [["app"], [], ["dev"], [], []]
     (checkout.root / "pyproject.toml").write_text("# second")
     assert installs("test") == ["dev"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "uv_status", "installers"),
+    [
+        ("global.extra-index-url=more", 0, ["uv"]),
+        ("global.timeout=9", 1, ["uv", "python"]),
+        ("global.index-url=mirror", 0, ["python"]),
+        (":env:.no-index=1", 0, ["python"]),
+    ],
+)
+def test_pip_installs_for_the_tests_where_uv_fails_or_would_bypass_a_mirror(
+    checkout, setting, uv_status, installers
+):
+    checkout.stand_in(".venv/bin/python", f"echo {setting}")
+    checkout.stand_in(".venv/bin/uv", f"exit {uv_status}")
+    assert checkout.dev("test").returncode == 0
+    assert [call.split()[0] for call in checkout.installs] == installers
 
 
 def test_a_failed_install_is_tried_again(checkout):
@@ -90,13 +109,8 @@ def test_one_failed_check_fails_the_whole_but_the_others_still_run(checkout):
     checkout.stand_in(".venv/bin/mypy", "exit 1")
     checkout.stand_in(".venv/bin/pytest", "echo $QT_QPA_PLATFORM")
     result = checkout.dev("test", "-k", "store")
-    assert checkout.calls[1:] == [
-        "ruff check .",
-        "ruff format --check .",
-        "mypy",
-        "lint-imports",
-        "pytest -n 2 -k store",
-    ]
+    assert checkout.calls[2:5] == ["ruff check .", "ruff format --check .", "lint-imports"]
+    assert sorted(checkout.calls[5:]) == ["mypy", "pytest -n 2 -k store"]
     assert (result.returncode, result.stdout) == (1, "offscreen\n")
     assert "Failed: mypy" in result.stderr
 
@@ -135,7 +149,7 @@ def test_benchmarks_run_all_together_or_by_name(checkout):
     for name in ("review", "store"):
         checkout.stand_in(f"tests/benchmarks/bench_{name}.py")
     checkout.dev("bench")
-    assert [Path(call).name for call in checkout.calls[1:]] == ["bench_review.py", "bench_store.py"]
+    assert [Path(call).name for call in checkout.calls[2:]] == ["bench_review.py", "bench_store.py"]
     checkout.dev("bench", "store")
     assert [Path(call).name for call in checkout.calls] == ["bench_store.py"]
     assert "review, store" in checkout.dev("bench", "other").stderr
