@@ -1,0 +1,195 @@
+"""Findings and opinions: recording them, where they show, and what verify checks of them."""
+
+import json
+import random
+from datetime import UTC, date, datetime, time, timedelta
+from types import SimpleNamespace
+
+import pytest
+
+from crucible_core.commands import days
+from crucible_core.commands.days import read_day
+from crucible_core.commands.signing_off import raise_finding
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import BadInput
+from crucible_core.projections.typed import as_event
+from crucible_core.store.lines import from_line
+from crucible_core.verify.findings import Drift
+from crucible_core.verify.history import check_history
+from tests.command_line import crucible
+from tests.evidence_files import Forgery, export, lines_of, unzip, verdicts, verify
+from tests.forging import find, load, rechain, save, unguarded
+from tests.reports import changed, events_in, markdown_of, pdftotext, report_on, section, signed
+
+TODAY = datetime.now(UTC).date()
+SOON, LATER = TODAY + timedelta(days=30), TODAY + timedelta(days=365)
+FINDING = ("finding", "last", "*Amount* is <b>easy</b> to move", "--owner", "Fraud team")
+APPROVAL = ("sign-off", "last", "--opinion", "approve", "--lapses", LATER)
+CONDITIONAL = ("sign-off", "last", "--opinion", "Approved with conditions")
+
+
+@pytest.fixture
+def workspace(halted_run, tmp_path):
+    return halted_run.copy_workspace(tmp_path / "workspace")
+
+
+@pytest.fixture(scope="module")
+def signed_off(halted_run, tmp_path_factory):
+    """The workspace, and its evidence file."""
+    folder = tmp_path_factory.mktemp("signed-off")
+    workspace = halted_run.copy_workspace(folder / "workspace")
+    for command in (
+        ("sign-off", "last", "--opinion", "REJECT", "--reason", "Too weak", "--by", "First"),
+        (*CONDITIONAL, "--conditions", "Cap amounts", "--lapses", LATER, "--by", "Validator"),
+        (*FINDING, "--severity", "High", "--due", f"{SOON:%d %B %Y}"),
+    ):
+        result = crucible(*command, "--workspace", workspace)
+        assert result.status == 0, result.err
+    return workspace, export(workspace, folder / "review.crucible")
+
+
+def test_an_approval_stands_beside_a_halt_and_changes_nothing_else(signed_off, halted_run):
+    workspace, _ = signed_off
+    shown = crucible("show", "last", "--workspace", workspace, "--json").json
+    sign_off = shown.pop("sign_off")
+    assert shown == {key: value for key, value in halted_run.summary.items() if key != "sign_off"}
+    opinion, (earlier,), (finding,) = sign_off.values()
+    assert (opinion["opinion"], opinion["differs"]) == ("approve_with_conditions", True)
+    assert (earlier["opinion"], earlier["differs"], earlier["lapses"]) == ("reject", False, None)
+    assert (finding["severity"], finding["due"]) == ("high", str(SOON))
+
+    text = crucible("show", "last", "--workspace", workspace).out
+    assert text.startswith("HALTED")
+    assert "differs from the computed outcome, which stays halted" in text
+    assert "1 finding was raised after this opinion" in text
+    assert crucible("run", *halted_run.files.arguments, "--workspace", workspace).status == 3
+
+
+def test_the_report_has_the_opinion_on_its_first_page_and_lists_the_superseded_one(signed_off):
+    members = unzip(signed_off[1])
+    first_page = " ".join(pdftotext(members["report.pdf"]).split("\f")[0].split())
+    assert "HALTED" in first_page
+    assert f"opinion: approve with conditions, by Validator. It lapses on {LATER}" in first_page
+    assert "This differs from the computed outcome" in first_page
+    own = section(members["report.md"].decode(), "Sign-off")
+    for words in ("Cap amounts", "**reject**", "Too weak", "First", r"\<b\>easy", str(SOON)):
+        assert words in own
+
+
+@pytest.mark.parametrize(("day", "lapsed"), [(LATER - timedelta(days=1), False), (LATER, True)])
+def test_verify_says_when_it_has_lapsed_and_no_check_changes(signed_off, monkeypatch, day, lapsed):
+    noon = datetime.combine(day, time(12), UTC)
+    monkeypatch.setattr(days, "datetime", SimpleNamespace(now=noon.astimezone))
+    result = verify(signed_off[1])
+    assert (result.status, verdicts(result)[:2]) == (4, ["MATCH", "MATCH"])
+    opinion = result.json["sign_off"]["opinion"]
+    assert (opinion["lapsed"], opinion["by"]) == (lapsed, "Validator")
+    assert result.json["signer"]["name"] == "Reviewer"
+    shown = crucible("show", "last", "--workspace", signed_off[0]).out
+    assert (f"LAPSED on {LATER}" in shown) == lapsed
+
+
+def test_rejecting_a_certified_run_differs_too_and_leaves_it_certified(certified_run, tmp_path):
+    workspace = certified_run.copy_workspace(tmp_path / "workspace")
+    assert "differs" not in crucible(*APPROVAL, "--workspace", workspace).out
+    rejected = crucible("sign-off", "last", "--opinion", "reject", "--workspace", workspace)
+    assert (rejected.status, "which stays certified" in rejected.out) == (0, True)
+
+
+def test_what_makes_no_sense_is_refused_and_nothing_is_recorded(workspace):
+    opinion = ("sign-off", "last", "--opinion")
+    for command, words in [
+        ((*opinion, "approve"), "gives no date on which it lapses"),
+        ((*opinion, "approve", "--lapses", TODAY), "not after the day that it is given"),
+        ((*opinion, "approve", "--lapses", "next June"), "is not a full date"),
+        ((*opinion, "approve", "--lapses", "03/04/2090"), "2090-03-04 or 2090-04-03"),
+        ((*opinion, "certify"), "approve, approve-with-conditions, reject"),
+        ((*CONDITIONAL, "--lapses", LATER), "states none"),
+        ((*APPROVAL, "--conditions", "Cap amounts"), "states conditions"),
+        ((*APPROVAL, "--by", "\x1b[2Jx"), "must be plain text"),
+        ((*APPROVAL, "--reason", "x" * 2001), "up to 2,000 characters"),
+        ((*FINDING, "--severity", "awful", "--due", SOON), "low, medium, high, critical"),
+        ((*FINDING, "--severity", "low", "--due", "2020-01-01"), "before the day"),
+    ]:
+        result = crucible(*command, "--workspace", workspace)
+        assert (result.status, words in result.err) == (2, True), result.err
+    shown = crucible("show", "last", "--workspace", workspace, "--json").json
+    assert shown["sign_off"] == {"opinion": None, "superseded": [], "findings": []}
+
+
+def test_a_run_with_no_outcome_cannot_be_signed_off(workspace):
+    with unguarded(workspace) as connection:
+        save(connection, "workspace", load(connection, "workspace")[:1])
+    assert "has no outcome yet" in crucible(*APPROVAL, "--workspace", workspace).err
+
+
+def test_a_date_is_read_as_typed_or_called_ambiguous_and_never_misread():
+    draw = random.Random(0)
+    plain = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", " %d %B %Y ", "%b %d, %Y", "%dth of %B %Y")
+    for _ in range(200):
+        day = date(2026, 1, 1) + timedelta(days=draw.randrange(4000))
+        for spelling in plain:
+            assert read_day(f"{day:{spelling}}".upper(), "date") == day
+        for spelling in ("%d/%m/%Y", "%m/%d/%Y"):
+            if day.day > 12 or day.day == day.month:
+                assert read_day(f"{day:{spelling}}", "date") == day
+            else:
+                with pytest.raises(BadInput, match=f"could be .*{day}"):
+                    read_day(f"{day:{spelling}}", "date")
+    for typed in ("", "2027-02-30", "30/6/27", "2027", "9999-12-31T23:00-05:00"):
+        with pytest.raises(BadInput, match="not a full date"):
+            read_day(typed, "date")
+
+
+def test_findings_stop_while_there_is_room_for_an_opinion_and_a_pdf(workspace, halted_run):
+    details = {"severity": "low", "owner": "Team", "due": str(SOON)}
+    with pytest.raises(BadInput, match="no more room"):
+        for _ in range(20):
+            raise_finding(Workspace(workspace), halted_run.summary["run"], "字" * 1000, **details)
+    assert crucible(*APPROVAL, "--reason", "字" * 2000, "--workspace", workspace).status == 0
+    assert signed(report_on(workspace)).startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "words"),
+    [
+        ("opinion.given", {"head": "0" * 64}, "another head"),
+        ("opinion.given", {"outcome": "certified"}, "another outcome"),
+        ("opinion.given", {"run": "r_00000000"}, "not on record"),
+        ("opinion.given", {"conditions": None}, "states none"),
+        ("opinion.given", {"lapses": None}, "no date"),
+        ("opinion.given", {"lapses": "2020-01-01"}, "not after the day"),
+        ("finding.raised", {"head": "0" * 64}, "another head"),
+        ("finding.raised", {"due": "2020-01-01"}, "before the day"),
+        ("opinion.given", None, "no outcome yet"),
+    ],
+)
+def test_an_entry_that_does_not_fit_its_run_is_named(signed_off, kind, change, words):
+    history = [json.loads(line) for line in unzip(signed_off[1])["history.jsonl"].splitlines()]
+    seq, decision = find(history, kind)
+    if change:
+        decision.update(change)
+    else:
+        history.insert(1, history.pop(seq - 1))
+        seq = 2
+    lines = lines_of(rechain(history, "workspace")).splitlines(keepends=True)
+    with pytest.raises(Drift, match=f"event {seq} .*{words}"):
+        check_history([as_event(from_line(line)) for line in lines])
+
+
+def test_a_validly_signed_file_whose_opinion_saw_another_outcome_drifts(signed_off, tmp_path):
+    forgery = Forgery(signed_off[1])
+    find(forgery.history, "opinion.given")[1]["outcome"] = "certified"
+    result = verify(forgery.rebuild().sign(tmp_path / "forged.crucible"))
+    assert (result.status, verdicts(result)[1], result.json["sign_off"]) == (1, "DRIFT", None)
+
+
+def test_a_report_lists_the_opinions_of_the_targets_other_runs(signed_off):
+    history = events_in(signed_off[0], "workspace")
+    moved = [
+        changed(each, run="r_0000aaaa") if getattr(each.decision, "by", "") == "First" else each
+        for each in history
+    ]
+    own = section(markdown_of(report_on(signed_off[0], history=moved)), "Sign-off")
+    assert "Superseded" not in own
+    assert "| `r_0000aaaa` | **reject**" in own.split("other runs")[1]
