@@ -1,16 +1,15 @@
-"""The commands that judge claims and measurement packets. They touch no workspace."""
+"""The commands that judge claims and measurement packets. Only `--record` touches a workspace."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from crucible_core.cli.options import AsJson, WorkspaceDir
 from crucible_core.cli.terminal import say, say_json
 
 if TYPE_CHECKING:
-    from crucible_core.claims.assessment import Status, Verdict
-    from crucible_core.claims.thesis import Thesis
+    from crucible_core.commands.claims import Assessment
 
 _STATUS_WIDTH = len("UNVERIFIABLE")
 
@@ -20,28 +19,26 @@ def assess(
     measurements_file: Annotated[
         Path | None, Argument(metavar="[MEASUREMENTS]", help="Their measurements, in JSON.")
     ] = None,
+    record: Annotated[
+        bool, Option("--record", help="Keep the files and the result in the workspace.")
+    ] = False,
     workspace: WorkspaceDir = None,
     as_json: AsJson = False,
 ) -> None:
     """Judge each claim of a thesis by its measurement."""
-    from crucible_core.claims import assessment
-    from crucible_core.claims.documents import read_file
-    from crucible_core.claims.measurements import parse_measurements
-    from crucible_core.claims.thesis import parse_thesis
+    from crucible_core.claims.assessment import EXIT_STATUS, as_document
+    from crucible_core.commands.claims import assess_files, record_assessment
+    from crucible_core.commands.workspace import Workspace
 
-    thesis = parse_thesis(read_file(thesis_file), str(thesis_file))
-    measurements = (
-        parse_measurements(read_file(measurements_file), str(measurements_file), thesis)
-        if measurements_file
-        else ()
-    )
-    verdicts = assessment.assess(thesis, measurements)
-    status = assessment.overall(verdicts)
-    if as_json:
-        say_json(assessment.as_document(verdicts))
+    if record:
+        assessment = record_assessment(Workspace(workspace), thesis_file, measurements_file)
     else:
-        _print_verdicts(thesis, verdicts, status)
-    raise Exit(assessment.EXIT_STATUS[status])
+        assessment = assess_files(thesis_file, measurements_file)
+    if as_json:
+        say_json(as_document(row.verdict for row in assessment.rows))
+    else:
+        _print_verdicts(assessment)
+    raise Exit(EXIT_STATUS[assessment.status])
 
 
 def gate(
@@ -70,14 +67,16 @@ def gate(
     raise Exit(EXIT_STATUS[decision.verdict])
 
 
-def _print_verdicts(thesis: "Thesis", verdicts: "tuple[Verdict, ...]", status: "Status") -> None:
-    matched = sum(verdict.status == "MATCH" for verdict in verdicts)
+def _print_verdicts(assessment: "Assessment") -> None:
+    rows = assessment.rows
+    matched = sum(row.verdict.status == "MATCH" for row in rows)
     # The answer comes before any text from the files, which could be made to look like it.
-    say(f"{status}: {matched} of {len(verdicts)} matched")
-    say(f"Thesis: {thesis.title} ({thesis.disposition})")
-    for claim, verdict in zip(thesis.claims, verdicts, strict=True):
+    say(f"{assessment.status}: {matched} of {len(rows)} matched")
+    say(f"Thesis: {assessment.title} ({rows[0].verdict.disposition})")
+    for row in rows:
+        verdict = row.verdict
         margin = "" if verdict.margin is None else f" Margin {verdict.margin:.3g}."
-        _print_entry(verdict.status, claim.text, verdict.grounds + margin)
+        _print_entry(verdict.status, row.text, verdict.grounds + margin)
 
 
 def _print_entry(status: str, subject: str, grounds: str) -> None:

@@ -21,7 +21,11 @@ from crucible_core.projections.assessment import (
 from crucible_core.projections.claims import claims_of
 from crucible_core.store.database import Store
 
-__all__ = ["Assessment", "assessments", "record_assessment", "run_assessment"]
+__all__ = ["Assessment", "assess_files", "assessments", "record_assessment", "run_assessment"]
+
+
+def assess_files(thesis: Path, measurements: Path | None) -> Assessment:
+    return assessment_of(_read(thesis), measurements and _read(measurements))
 
 
 def record_assessment(workspace: Workspace, thesis: Path, measurements: Path | None) -> Assessment:

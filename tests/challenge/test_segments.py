@@ -1,0 +1,172 @@
+import io
+import json
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import fisher_exact
+
+from crucible_core.arena.inputs import read_case
+from crucible_core.arena.source import Source
+from crucible_core.challenge.ground import Attacked
+from crucible_core.challenge.weakest import seek_weakest
+from crucible_core.policy.figures import figure
+from crucible_core.policy.segments import is_weak
+from crucible_core.spec.schema import Spec
+from tests import cases, segment_cases
+from tests.command_line import crucible, review
+from tests.evidence_files import Forgery, export, unzip, verdicts, verify
+
+
+@pytest.fixture(scope="module")
+def planted(tmp_path_factory):
+    folder, table = tmp_path_factory.mktemp("planted"), segment_cases.payments(0, planted=True)
+    table.loc[:2, "region"] = "a hamlet"
+    moves = {"amount": {"scale": [0.5, 1], "reason": "A thief can split a payment."}}
+    files, workspace = segment_cases.write_case(folder, table, moves=moves), folder / "workspace"
+    summary = review(files, workspace, rounds=1, challenge=True).json
+    evidence = export(workspace, folder / "planted.crucible", "--with-inputs")
+    history = map(json.loads, unzip(evidence)["history.jsonl"].splitlines())
+    folds = crucible("folds", files.spec, "--data", files.data).table
+    screened = crucible("screen", "last", files.data, "--workspace", workspace).table
+    rows = pd.concat([table, folds.fold, screened[["flagged", "stopped"]]], axis=1)
+    return SimpleNamespace(
+        results={event["kind"]: event["decision"] for event in history},
+        gate=rows[rows.fold == "gate"],
+        table=table,
+        summary=summary,
+        evidence=evidence,
+    )
+
+
+def counts(found):
+    return found["count"], found["n"]
+
+
+def test_the_planted_segment_is_found_and_measured_on_the_gate(planted):
+    weakest = planted.results["challenge.weakest"]["found"][0]
+    assert weakest["cuts"] == [{"column": "region", "test": "is", "value": "north"}]
+    north = planted.gate.query("region == 'north' and fraud == 1")
+    held, attacked = counts(weakest["inside"]["target_alone"])
+    assert attacked == len(north)
+    assert (north.amount > 220).sum() <= held <= (north.amount > 200).sum()
+
+
+def test_each_segments_figures_are_those_of_its_own_screened_rows(planted):
+    by_sex = planted.results["challenge.segments"]["breakdowns"][1]
+    assert [each["cuts"][0]["value"] for each in by_sex["segments"]] == ["f", "m", None]
+    for segment, (_, rows) in zip(
+        by_sex["segments"], planted.gate.groupby("sex", dropna=False), strict=True
+    ):
+        honest, bad = rows[rows.fraud == 0], rows[rows.fraud == 1]
+        assert counts(segment["figures"]["honest_stopped"]) == (honest.stopped.sum(), len(honest))
+        assert counts(segment["figures"]["untouched"]) == (bad.flagged.sum(), len(bad))
+
+
+def test_a_rare_category_is_never_named(planted):
+    assert b"hamlet" not in unzip(planted.evidence)["history.jsonl"]
+
+
+def test_the_period_is_the_tables_and_its_newest_part_a_fifth(planted):
+    period = planted.results["challenge.period"]["period"]
+    assert (period["first"], period["last"]) == ("2025-01-01", "2025-12-31")
+    newest = period["parts"][1]
+    since = pd.Timestamp(newest["cuts"][0]["value"])
+    assert (pd.to_datetime(planted.table.day) >= since).mean() == pytest.approx(0.2, abs=0.01)
+    recent = planted.gate[pd.to_datetime(planted.gate.day) >= since]
+    assert newest["figures"]["untouched"]["n"] == recent.fraud.sum()
+
+
+def test_precision_is_that_of_traffic_at_the_stated_base_rate(planted):
+    _, verified = planted.results["challenge.precision"]["precisions"]
+    bad = 2_000 * planted.gate.query("fraud == 1").flagged.mean()
+    honest = 98_000 * planted.gate.query("fraud == 0").stopped.mean()
+    assert verified["untouched"]["value"] == pytest.approx(bad / (bad + honest))
+    assert verified["attacked"]["value"] == pytest.approx(
+        1 / (1 + honest / (bad * planted.summary["recall"]["value"]))
+    )
+
+
+def test_the_report_gives_the_weak_segment_in_its_conclusion_and_the_moves_reason(planted):
+    report = unzip(planted.evidence)["report.md"].decode()
+    assert "Where `region` = `north`" in report.split("\n## ")[1]
+    assert "A thief can split a payment" in report
+
+
+def test_the_results_reproduce(planted):
+    assert verdicts(verify(planted.evidence)) == ["MATCH"] * 4
+
+
+def other_region(results):
+    results["challenge.weakest"]["found"][0]["cuts"][0]["value"] = "south"
+
+
+def lost_segment(results):
+    del results["challenge.segments"]["breakdowns"][0]["segments"][0]
+
+
+def better_precision(results):
+    results["challenge.precision"]["precisions"][1]["attacked"]["value"] = 0.99
+
+
+@pytest.mark.parametrize(
+    ("change", "check"),
+    [(other_region, "rerun"), (lost_segment, "decisions"), (better_precision, "decisions")],
+)
+def test_a_resigned_file_with_an_altered_result_drifts(planted, tmp_path, change, check):
+    forgery = Forgery(planted.evidence)
+    change({event["kind"]: event["decision"] for event in forgery.history})
+    result = verify(forgery.rebuild().sign(tmp_path / "forged.crucible"))
+    assert result.json["checks"][check]["verdict"] == "DRIFT"
+
+
+def weakest_of(table, is_lost):
+    """`is_lost` stands in for the attack."""
+    content = io.BytesIO()
+    table.to_csv(content, index=False)
+    spec = Spec.model_validate(cases.SPEC | segment_cases.SPEC)
+    case = read_case(spec, Source("rows.csv", content.getvalue()), ())
+    gate, study = (
+        Attacked(rows, is_lost[rows], is_lost[rows], rows)
+        for rows in (case.positives(case.fold(name)) for name in ("gate", "attack"))
+    )
+    ground = SimpleNamespace(run="r", case=case, gate=gate, study=study, checkpoint=lambda: None)
+    return seek_weakest(ground).found
+
+
+def test_chance_alone_seldom_makes_a_weak_segment():
+    table = segment_cases.payments(0, rows=2000).assign(day=1)
+    drawn = (np.random.default_rng(seed).random(len(table)) < 0.3 for seed in range(20))
+    assert sum(bool(weakest_of(table, is_lost)) for is_lost in drawn) <= 2
+
+
+def test_a_segment_that_takes_two_columns_to_name_is_found():
+    table = segment_cases.payments(0, rows=6000).assign(day=1)
+    found = weakest_of(table, ((table.age < 40) & (table.is_new == 1)).to_numpy())
+    assert {cut.column for cut in found[1].cuts} == {"age", "is_new"}
+    assert found[1].inside.recall.value < 0.1
+
+
+@given(*(st.integers(0, 40) for _ in range(4)))
+def test_a_segment_is_weak_when_fishers_test_says_so(held, lost, others_held, others_lost):
+    inside, outside = figure(held, held + lost), figure(others_held, others_held + others_lost)
+    chance = fisher_exact([[held, lost], [others_held, others_lost]], alternative="less").pvalue
+    assert is_weak(inside, outside) == (chance <= 0.01)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"segments": ["regoin"]}, "no column 'regoin'"),
+        ({"segments": ["Fraud"]}, "the label cannot be a segment"),
+        ({"time": "region"}, "column 'region'"),
+        ({"base_rate": 2}, "0.9 for 90%"),
+    ],
+)
+def test_a_breakdown_that_cannot_be_made_is_refused_before_the_run(tmp_path, changes, cause):
+    files = segment_cases.write_case(tmp_path, segment_cases.payments(0, rows=200), **changes)
+    result = review(files, tmp_path / "workspace")
+    assert (result.status, cause in result.err) == (2, True), result.err
