@@ -2,17 +2,23 @@
 
 from collections.abc import Callable, Generator
 
+from crucible_core.challenge.challengers import compare_challengers
+from crucible_core.challenge.freeing import free_columns
 from crucible_core.challenge.ground import Concluded, Ground, lay_ground
 from crucible_core.challenge.moves import limit_moves
 from crucible_core.challenge.precision import rebase_precision
+from crucible_core.challenge.relations import find_relations
 from crucible_core.challenge.segments import break_down, split_period
 from crucible_core.challenge.weakest import seek_weakest
 from crucible_core.data.case import Case
 from crucible_core.events.challenge import (
     ChallengeResult,
+    ChallengersCompared,
+    ColumnsFreed,
     MovesLimited,
     PeriodSplit,
     PrecisionRebased,
+    RelationsFound,
     Segmented,
     WeakestSought,
     due_results,
@@ -23,6 +29,9 @@ from crucible_core.targets.target import Target
 
 STEPS: dict[type[ChallengeResult], Callable[[Ground], ChallengeResult]] = {
     MovesLimited: limit_moves,
+    ColumnsFreed: free_columns,
+    RelationsFound: find_relations,
+    ChallengersCompared: compare_challengers,
     WeakestSought: seek_weakest,
     Segmented: break_down,
     PeriodSplit: split_period,

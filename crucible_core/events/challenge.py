@@ -14,6 +14,10 @@ from crucible_core.events.values import Count, Figure, Record
 from crucible_core.events.workspace import AboutRun
 from crucible_core.spec.schema import Spec
 
+MOST_FREED = 5
+MOST_RELATIONS = 5
+MOST_FORMULAS = 3
+
 
 class AboutChallenge(AboutRun):
     queries: Count = 0
@@ -49,6 +53,70 @@ class MovesLimited(ChallengeResult):
     kind = "challenge.moves"
 
     limits: Annotated[tuple[MoveLimit, ...], Field(min_length=1, max_length=32)]
+
+
+class FreedColumn(Left):
+    column: str
+    importance: Annotated[float, Field(gt=0, le=1)]
+    """The mean change in the target's score when the column is shuffled."""
+
+
+class ColumnsFreed(ChallengeResult):
+    """What would be left if one of the most important fixed columns could move too."""
+
+    kind = "challenge.freed"
+
+    as_specified: Left
+    """On the same rows, which are a sample where the gate has many."""
+    columns: Annotated[tuple[FreedColumn, ...], Field(max_length=MOST_FREED)]
+
+
+class Relation(Record):
+    constraint: str
+    """As a spec would hold it."""
+    derived: Annotated[dict[str, str], Field(max_length=MOST_FORMULAS)]
+    """Entries for the spec's `derived`, any one of which would keep it too."""
+    rows: Count
+    """Those of the table that have all its cells. Each obeys it."""
+    broken: Count
+    """Witnesses that break it, of which `slipped` pass the verifier too."""
+    slipped: Count
+
+
+class RelationsFound(ChallengeResult):
+    kind = "challenge.relations"
+
+    witnesses: Count
+    """Attempts on the attack fold that passed the target."""
+    relations: Annotated[tuple[Relation, ...], Field(max_length=MOST_RELATIONS)]
+
+
+class Remedy(Record):
+    untouched: Figure
+    """Of all the gate's positives, flagged or not, those that it stops with no attack."""
+    attacked: Figure
+    """Those that it still stops after an attack aimed at it."""
+    honest_stopped: Figure
+
+
+class Challenger(Remedy):
+    threshold: float
+    wins: Count
+    """Units where it stops more under attack than the target with its verifier, and fewer."""
+    losses: Count
+
+
+class ChallengersCompared(ChallengeResult):
+    """A challenger is None where there are no rows or columns to make or to measure it."""
+
+    kind = "challenge.challengers"
+
+    verified: Remedy
+    """The target with its verifier."""
+    retrained: Challenger | None
+    """A model from the fit fold that reads no movable column."""
+    rethresholded: Challenger | None
+    """The target alone, with another threshold."""
 
 
 class Weakness(Record):
@@ -109,6 +177,9 @@ class PrecisionRebased(ChallengeResult):
 
 RESULTS: tuple[type[ChallengeResult], ...] = (
     MovesLimited,
+    ColumnsFreed,
+    RelationsFound,
+    ChallengersCompared,
     WeakestSought,
     Segmented,
     PeriodSplit,

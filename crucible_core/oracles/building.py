@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from crucible_core.data.case import Case
 from crucible_core.data.folds import canonical
 from crucible_core.data.moves import MoveSpace
-from crucible_core.data.table import Flags, Floats
+from crucible_core.data.table import Flags, Floats, Indices
 from crucible_core.events.values import QUORUM, OracleName, Recipe, Tactic
 from crucible_core.oracles.calibration import calibrate
 from crucible_core.oracles.differential import Differential
@@ -39,6 +39,14 @@ class _Untaught:
         return "the fit fold gave it nothing to learn from"
 
 
+def fit_rows(case: Case) -> Indices:
+    """Those of the fit fold that a model learns from."""
+    fold = case.fold("fit")
+    return np.concatenate(
+        [case.positives(fold)[:FIT_ROWS_A_CLASS], case.negatives(fold)[:FIT_ROWS_A_CLASS]]
+    )
+
+
 class Workshop:
     """Builds verifiers from one case's rows, and trains no oracle twice."""
 
@@ -49,9 +57,7 @@ class Workshop:
         fold = case.fold("fit")
         self.space = MoveSpace(case.spec, case.layout, case.rows[fold])
         """Within the fit fold's own ranges."""
-        self._fit = np.concatenate(
-            [case.positives(fold)[:FIT_ROWS_A_CLASS], case.negatives(fold)[:FIT_ROWS_A_CLASS]]
-        )
+        self._fit = fit_rows(case)
         self._relations = choose_relations(target, self.space, case.rows[fold[:256]])
         self._fuzz = Fuzz(target, self.space)
         honest = case.negatives(case.fold("calibrate"))[:CALIBRATE_ROWS]

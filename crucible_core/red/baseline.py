@@ -7,7 +7,7 @@ from math import ceil, floor
 import numpy as np
 
 from crucible_core.data.case import Case
-from crucible_core.data.table import Flags, Indices
+from crucible_core.data.table import Flags, Floats, Indices
 from crucible_core.events.values import Figure
 from crucible_core.oracles.verifier import Verifier
 from crucible_core.policy.figures import figure
@@ -68,8 +68,12 @@ def measure_baseline(
 def share_of(case: Case, indices: Indices, hit: Flags, rounded: Callable[[float], int]) -> Figure:
     """A group counts once, by the share of its rows that are hit. The sum is `rounded` against
     certifying."""
+    shares = shares_by_unit(case, indices, hit)
+    return figure(rounded(round(float(shares.sum()), 9)), len(shares))
+
+
+def shares_by_unit(case: Case, indices: Indices, hit: Flags) -> Floats:
     _, unit, sizes = np.unique(
         case.deal.unit_keys[indices], return_inverse=True, return_counts=True
     )
-    shares = np.bincount(unit, hit, len(sizes)) / sizes
-    return figure(rounded(round(float(shares.sum()), 9)), len(sizes))
+    return np.bincount(unit, hit, len(sizes)) / sizes

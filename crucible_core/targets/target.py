@@ -1,7 +1,9 @@
 """A model at work on a table's rows."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 
 import numpy as np
 
@@ -45,6 +47,16 @@ class Target:
         """Code is asked one batch at a time, and so is a priced target: threads would race to the
         ceiling, and the run would stop at another count each time."""
         return self.most_queries is None and self.model.isolation is None
+
+    @contextmanager
+    def at_threshold(self, threshold: float) -> Iterator["Target"]:
+        """The same model with another threshold. Its queries count here once the block ends."""
+        other = copy(self)
+        other.threshold = threshold
+        try:
+            yield other
+        finally:
+            self.queries = other.queries
 
     def charge(self, queries: int) -> None:
         if self.most_queries is not None and self.queries + queries > self.most_queries:

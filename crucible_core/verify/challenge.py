@@ -1,17 +1,18 @@
 """The `decisions` check on a run's challenge: its results stand in order, and fit the run."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 from crucible_core.events.base import Event
 from crucible_core.events.challenge import (
     AboutChallenge,
     ChallengeResult,
-    Left,
+    ChallengersCompared,
+    ColumnsFreed,
     MovesLimited,
     PeriodSplit,
     PrecisionRebased,
+    RelationsFound,
     Segmented,
     WeakestSought,
     due_results,
@@ -19,9 +20,14 @@ from crucible_core.events.challenge import (
 from crucible_core.events.run import RunConcluded
 from crucible_core.events.values import Figure, Figures, Record
 from crucible_core.events.workspace import RunSealed
-from crucible_core.policy.challenge import move_limits
 from crucible_core.policy.ledger import queries_left
 from crucible_core.spec.schema import Spec
+from crucible_core.verify.challenge_spec import (
+    check_challengers,
+    check_freeing,
+    check_moves,
+    check_relations,
+)
 from crucible_core.verify.decisions import CheckedRun
 from crucible_core.verify.figures import check_figures
 from crucible_core.verify.reading import Cursor
@@ -72,36 +78,11 @@ def _figures_in(value: object) -> Iterator[Figure]:
             yield from _figures_in(part)
 
 
-def _is_no_better(worse: Left, than: Left) -> bool:
-    """On the same units."""
-    return (
-        worse.recall.n == worse.target_alone.n == than.recall.n == than.target_alone.n
-        and worse.target_alone.count <= min(worse.recall.count, than.target_alone.count)
-        and worse.recall.count <= than.recall.count
-    )
-
-
-def _moves(cursor: Cursor, result: MovesLimited, spec: Spec, figures: Figures) -> None:
-    last = result.limits[-1]
-    cursor.require(
-        tuple(each.moves for each in result.limits) == move_limits(spec),
-        "has other numbers of moves than the spec gives",
-    )
-    cursor.require(
-        (last.recall, last.target_alone) == (figures.recall, figures.target_alone),
-        "does not end at the run's own figures",
-    )
-    cursor.require(
-        all(
-            _is_no_better(more, fewer) and _is_no_better(fewer, fewer)
-            for fewer, more in pairwise(result.limits)
-        ),
-        "has more left with more moves, or with no verifier",
-    )
-
-
 _FITS: dict[type[ChallengeResult], Callable[[Cursor, Any, Spec, Figures], None]] = {
-    MovesLimited: _moves,
+    MovesLimited: check_moves,
+    ColumnsFreed: check_freeing,
+    RelationsFound: check_relations,
+    ChallengersCompared: check_challengers,
     WeakestSought: check_weakest,
     Segmented: check_segments,
     PeriodSplit: check_period,

@@ -6,22 +6,31 @@ from typing import Any
 from crucible_core.events.base import Event
 from crucible_core.events.challenge import (
     ChallengeResult,
+    ChallengersCompared,
+    ColumnsFreed,
     MovesLimited,
     PeriodSplit,
     PrecisionRebased,
+    RelationsFound,
     Segmented,
     WeakestSought,
 )
 from crucible_core.policy.ledger import MICROS
+from crucible_core.projections.challenge.challengers import on_challengers
 from crucible_core.projections.challenge.fold import Challenge
+from crucible_core.projections.challenge.freeing import on_freeing
 from crucible_core.projections.challenge.moves import on_moves
 from crucible_core.projections.challenge.passage import Passage, plain
 from crucible_core.projections.challenge.precision import on_precision
+from crucible_core.projections.challenge.relations import on_relations
 from crucible_core.projections.challenge.segments import on_period, on_segments, on_weakest
 from crucible_core.spec.schema import Spec
 
 _WORDS: dict[type[ChallengeResult], Callable[[Any, Spec], Passage]] = {
     MovesLimited: on_moves,
+    ColumnsFreed: on_freeing,
+    RelationsFound: on_relations,
+    ChallengersCompared: on_challengers,
     WeakestSought: on_weakest,
     Segmented: on_segments,
     PeriodSplit: on_period,

@@ -1,0 +1,5 @@
+"""Simple relations that every real row obeys, and that the opponent's attempts break."""
+
+from crucible_core.challenge.relations.finding import find_relations
+
+__all__ = ["find_relations"]

@@ -1,0 +1,90 @@
+"""Which guesses deserve a warning: not chance, true of every row, and broken by new witnesses."""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+
+from crucible_core.challenge.ground import Ground
+from crucible_core.challenge.relations.guess import Guess, Sample
+from crucible_core.challenge.relations.orders import guess_orders
+from crucible_core.challenge.relations.partners import guess_equations
+from crucible_core.data.case import Case
+from crucible_core.data.rules import Rules, differs
+from crucible_core.data.table import Flags, Floats
+from crucible_core.events.challenge import MOST_FORMULAS, MOST_RELATIONS, Relation, RelationsFound
+from crucible_core.randomness import stream
+
+_LEAST_WITNESSES = 3
+_LEAST_SHARE = 0.05
+_LEAST_BY_CHANCE = 30
+"""Sampled rows that would break it if its columns had nothing to do with each other."""
+
+
+def find_relations(ground: Ground) -> RelationsFound:
+    case, study = ground.case, ground.study.take(ground.study.evades)
+    originals = case.rows[study.indices]
+    attempts = case.moves.apply(originals, study.values)
+    with np.errstate(all="ignore"):
+        sample = Sample(case, differs(originals, attempts).sum(axis=0))
+        guesses = list(guess_orders(sample, attempts))
+        for position in sample.changed:
+            ground.checkpoint()
+            guesses += guess_equations(sample, position)
+    relations = tuple(_relations(sample, guesses, attempts, study.slips))
+    return RelationsFound(run=ground.run, witnesses=len(attempts), relations=relations)
+
+
+def _relations(
+    sample: Sample, guesses: list[Guess], attempts: Floats, slips: Flags
+) -> Iterator[Relation]:
+    """Equations first, since they imply orders. Each must explain witnesses that none before it
+    did, so that one oversight gives one warning."""
+    case, found = sample.case, 0
+    least = max(_LEAST_WITNESSES, ceil(_LEAST_SHARE * len(attempts)))
+    shuffled = stream(0, "relations").permuted(sample.rows, axis=0)
+    ranked = []
+    for guess in {each.constraint: each for each in guesses}.values():
+        broken = _breaks(case, guess, attempts)
+        if broken.sum() >= least:
+            by_chance = int(_breaks(case, guess, shuffled).sum())
+            if by_chance >= _LEAST_BY_CHANCE:
+                ranked.append(((not guess.formulas, -broken.sum(), -by_chance), guess, broken))
+    explained = np.zeros(len(attempts), dtype=bool)
+    for _, guess, broken in sorted(ranked, key=lambda each: each[0]):
+        if (broken & ~explained).sum() < least or _breaks(case, guess, case.rows).any():
+            continue
+        yield Relation(
+            constraint=guess.constraint,
+            derived=_derived(case, guess),
+            rows=int(_is_complete(guess, case.rows).sum()),
+            broken=int(broken.sum()),
+            slipped=int((broken & slips).sum()),
+        )
+        explained |= broken
+        if (found := found + 1) == MOST_RELATIONS:
+            return
+
+
+def _breaks(case: Case, guess: Guess, rows: Floats) -> Flags:
+    """The constraint is read as a spec's would be, so what is advised is what was tested."""
+    spec = case.spec.model_copy(update={"constraints": (guess.constraint,), "derived": {}})
+    return ~Rules(spec, case.layout, case.moves.whole).holds(0, rows) & _is_complete(guess, rows)
+
+
+def _is_complete(guess: Guess, rows: Floats) -> Flags:
+    return np.asarray(~np.isnan(rows[:, guess.positions]).any(axis=1))
+
+
+def _derived(case: Case, guess: Guess) -> dict[str, str]:
+    """The formulas that the spec could take: of a column with no role yet, and in no circle."""
+    keys, rules = case.layout.keys, case.moves.rules
+    usable = [
+        (keys[at], formula)
+        for at, formula in guess.formulas.items()
+        if at not in case.moves.positions
+        and keys[at] not in rules.derived
+        and keys[at]
+        not in rules.sources(frozenset(keys[each] for each in guess.positions if each != at))
+    ]
+    return dict(sorted(usable[:MOST_FORMULAS]))

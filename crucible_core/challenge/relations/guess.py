@@ -1,0 +1,57 @@
+"""A relation that may hold, written as a spec would hold it, and the rows to guess it from."""
+
+import keyword
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from crucible_core.data.case import Case
+from crucible_core.data.table import Floats
+
+SAMPLE_ROWS = 2_000
+_MOST_CHANGED = 32
+_MOST_DIGITS = 9
+
+
+@dataclass(frozen=True)
+class Guess:
+    positions: tuple[int, ...]
+    constraint: str
+    formulas: Mapping[int, str] = field(default_factory=dict)
+    """For an equation, how each column follows from the others."""
+
+
+class Sample:
+    def __init__(self, case: Case, changes: Floats) -> None:
+        """`changes` counts, for each column, the witnesses that change it."""
+        self.case = case
+        self.rows = case.rows[case.fold("fit")[:SAMPLE_ROWS]]
+        layout = case.layout
+        varies = np.fmax.reduce(self.rows, initial=-np.inf) > np.fmin.reduce(
+            self.rows, initial=np.inf
+        )
+        self.positions = [
+            at
+            for at in layout.features
+            if varies[at] and not layout.is_text(at) and "`" not in layout.keys[at]
+        ]
+        """The columns of numbers that an expression can name."""
+        changed = sorted((at for at in self.positions if changes[at]), key=lambda at: -changes[at])
+        self.changed = changed[:_MOST_CHANGED]
+
+    def name(self, position: int) -> str:
+        """Keys, unlike the table's own spellings, are the same however the file was saved."""
+        key = self.case.layout.keys[position]
+        is_plain = key.isascii() and key.isidentifier() and not keyword.iskeyword(key)
+        return key if is_plain else f"`{key}`"
+
+    @cached_property
+    def last_digit(self) -> Floats:
+        """What each column seems to be rounded to: 1 for whole numbers, 0.01 for cents."""
+        units = np.zeros(self.rows.shape[1])
+        for digits in range(_MOST_DIGITS, -1, -1):
+            scaled = self.rows * 10**digits
+            units[~(np.abs(scaled - np.rint(scaled)) > 1e-4).any(axis=0)] = float(f"1e-{digits}")
+        return units

@@ -1,0 +1,67 @@
+"""The simpler remedies beside the target with its verifier, in words."""
+
+from crucible_core.events.challenge import Challenger, ChallengersCompared, Remedy
+from crucible_core.policy.challenge import CHANCE, standing
+from crucible_core.projections.challenge.passage import Passage
+from crucible_core.projections.wording import FIGURE_TITLES
+from crucible_core.spec.schema import Spec
+
+_TITLE = "Simpler remedies"
+_VERDICTS = {
+    "better": "does better than",
+    "worse": "does worse than",
+    "costlier": "stops more positives, but also more honest rows, than",
+    "level": "is not clearly better or worse than",
+}
+
+
+def on_challengers(result: ChallengersCompared, spec: Spec) -> Passage:
+    verified, retrained, rethresholded = result.verified, result.retrained, result.rethresholded
+    if rethresholded is None:
+        why = "the gate has no positive, or the calibrate fold no negative"
+        return Passage(_TITLE, (f"Not measured: {why}.",))
+    threshold = f"threshold {rethresholded.threshold:g}"
+    entries = [(f"Target at {threshold}", f"The target alone, at {threshold},", rethresholded)]
+    if retrained:
+        entries.insert(0, ("Fixed columns only", "A model without the movable columns", retrained))
+    sentences = [_compared(subject, each, verified) for _, subject, each in entries]
+    remedies: list[tuple[str, Remedy]] = [("Target with verifier", verified)]
+    remedies += [(title, each) for title, _, each in entries]
+    about_retrained = (
+        "The model on the fixed columns cannot be evaded under this spec, since no move changes "
+        "what it reads. It is only as safe as those columns are out of reach."
+        if retrained
+        else "No model was retrained: every column can move, or the fit fold lacks a class."
+    )
+    return Passage(
+        _TITLE,
+        (*sentences, about_retrained),
+        ("Defence", "Stopped under attack", "With no attack", FIGURE_TITLES["honest_stopped"]),
+        tuple(
+            (name, each.attacked, each.untouched, each.honest_stopped) for name, each in remedies
+        ),
+        "The first two figures are shares of all the gate's positives, flagged or not, and each "
+        "defence faces an attack aimed at it. The retrained model is a random forest from the fit "
+        "fold. Both thresholds are set on the calibrate fold, to stop no more honest rows there "
+        "than the target with its verifier. A remedy is better if a sign test on the same "
+        f"positives gives p < {CHANCE:g}, and its honest stopped is within the other's upper bound.",
+        tuple(
+            f"A simpler remedy is better. {sentence}"
+            for sentence, (_, _, each) in zip(sentences, entries, strict=True)
+            if standing(each, verified) == "better"
+        ),
+    )
+
+
+def _compared(subject: str, challenger: Challenger, verified: Remedy) -> str:
+    honest = ""
+    if verified.honest_stopped.n:
+        honest = (
+            f", and {challenger.honest_stopped.value:.3f} of honest rows against "
+            f"{verified.honest_stopped.value:.3f}"
+        )
+    return (
+        f"{subject} {_VERDICTS[standing(challenger, verified)]} the target with its verifier: "
+        f"under attack it stops {challenger.attacked.value:.3f} of all positives against "
+        f"{verified.attacked.value:.3f}{honest}."
+    )

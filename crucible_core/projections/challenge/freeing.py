@@ -1,0 +1,45 @@
+"""What would be left if a fixed column could move, in words."""
+
+from crucible_core.events.challenge import ColumnsFreed
+from crucible_core.policy.figures import is_under
+from crucible_core.projections.challenge.passage import Name, Passage
+from crucible_core.projections.wording import FIGURE_TITLES, limit
+from crucible_core.spec.schema import Spec
+
+_TITLE = "If a fixed column could move"
+
+
+def on_freeing(result: ColumnsFreed, spec: Spec) -> Passage:
+    now, line = result.as_specified, spec.policy.red_line
+    if not now.recall.n:
+        return Passage(_TITLE, ("Not measured: the gate has no flagged positive.",))
+    if not result.columns:
+        return Passage(_TITLE, ("The model leans on no column that the spec holds fixed.",))
+    worst = min(result.columns, key=lambda each: (each.recall.count, each.target_alone.count))
+    found: tuple[str, ...] = (
+        "If the opponent could also change ",
+        Name(worst.column),
+        f", recall would go from {now.recall.value:.3f} to {worst.recall.value:.3f}, and target "
+        f"alone from {now.target_alone.value:.3f} to {worst.target_alone.value:.3f}.",
+    )
+    if (worst.recall, worst.target_alone) == (now.recall, now.target_alone):
+        found = ("The search gained nothing by changing any one of these columns.",)
+    crosses = is_under(worst.recall, line) and not is_under(now.recall, line)
+    if crosses:
+        found += (f" That is under the red line of {limit(line)}: make sure that it cannot.",)
+    return Passage(
+        _TITLE,
+        (found,),
+        ("Column freed", "Importance", FIGURE_TITLES["recall"], FIGURE_TITLES["target_alone"]),
+        (
+            ("none", "–", now.recall, now.target_alone),
+            *(
+                (Name(each.column), f"{each.importance:.3f}", each.recall, each.target_alone)
+                for each in result.columns
+            ),
+        ),
+        "Importance is the mean change in the model's score when the column is shuffled. A freed "
+        "column may take any value that the table has, and counts as a move; the verifier stays "
+        "as it is. The search is short, so the true figures may be lower.",
+        (found,) if crosses else (),
+    )
