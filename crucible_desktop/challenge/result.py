@@ -1,0 +1,60 @@
+"""One result of a challenge: what was found, and on request the figures behind it."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.events.base import Event
+from crucible_core.events.values import Figure
+from crucible_core.projections.challenge import Passage, Words, plain
+from crucible_desktop import formats
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import SPARE, column, holding, row, rule
+from crucible_desktop.widgets.table import Cell, Table
+from crucible_desktop.widgets.text import Badge, Paragraph, Text
+
+
+class ResultCard(QWidget):
+    event_requested = Signal(object)
+
+    def __init__(self, passage: Passage, event: Event) -> None:
+        super().__init__()
+        self._passage, self._details = passage, holding(column())
+        marks = [Badge("WARNING", "warning")] if passage.warnings else []
+        source, more = Button("Event", "link"), Button("Details", "link")
+        source.setAccessibleName(f"The event behind: {passage.title}")
+        source.clicked.connect(lambda: self.event_requested.emit(event))
+        more.setAccessibleName(f"Details: {passage.title}")
+        more.setCheckable(True)
+        more.toggled.connect(self._show_details)
+        head = row(Text(passage.title, "strong"), *marks, SPARE, more, source)
+        findings = (_selectable(each) for each in passage.paragraphs)
+        self.setLayout(column(rule(), head, *findings, self._details, gap=4))
+        self._details.hide()
+
+    def _show_details(self, shown: bool) -> None:
+        """A table of segments can be long, so it is built when it is first asked for."""
+        passage, details = self._passage, self._details.layout()
+        if details is not None and details.isEmpty():
+            if passage.rows:
+                first, *others = passage.columns
+                table = Table(passage.title, (first, 3), *((title, 2) for title in others))
+                details.addWidget(table)
+                table.show_rows([[_cell(each) for each in cells] for cells in passage.rows])
+            details.addWidget(Paragraph(passage.note, "small", "muted"))
+        self._details.setVisible(shown)
+
+
+def _selectable(words: Words) -> Paragraph:
+    """Some hold a line to add to the spec."""
+    paragraph = Paragraph(plain(words), "small")
+    paragraph.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return paragraph
+
+
+def _cell(content: Words | Figure) -> Cell:
+    if not isinstance(content, Figure):
+        return Cell(plain(content))
+    if content.value is None:
+        return Cell(formats.NOT_MEASURED, tone="secondary")
+    note = f"{formats.counts(content)}\n{formats.bounds(content)}"
+    return Cell(formats.share(content.value), "code", note=note)
