@@ -165,9 +165,9 @@ def _provider(setting: Setting) -> "Provider":
     endpoint = Endpoint(setting.name, setting.url, key.secret if key else None, TIME_LIMIT_SECONDS)
     runtime(setting.provider, setting.provider, setting.name)
     if setting.provider == "anthropic":
-        from crucible_core.llm.anthropic_provider import AnthropicProvider
+        from crucible_core.llm.anthropic_provider import anthropic_provider
 
-        return AnthropicProvider(endpoint)
-    from crucible_core.llm.openai_provider import OpenAIProvider
+        return anthropic_provider(endpoint)
+    from crucible_core.llm.openai_provider import openai_provider
 
-    return OpenAIProvider(endpoint)
+    return openai_provider(endpoint)

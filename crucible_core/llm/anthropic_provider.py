@@ -5,11 +5,11 @@ from typing import Any
 import anthropic
 import httpx2
 
-from crucible_core.events.language import Reply, Status
+from crucible_core.events.language import Status
 from crucible_core.llm.connection import connection, time_limit
 from crucible_core.llm.endpoint import Endpoint
 from crucible_core.llm.exchange import Ending, Exchange, tokens_in
-from crucible_core.llm.provider import Prompt
+from crucible_core.llm.provider import Prompt, Provider
 
 _STOP_REASONS: dict[str, Status] = {
     "end_turn": "answered",
@@ -20,34 +20,29 @@ _STOP_REASONS: dict[str, Status] = {
 }
 
 
-class AnthropicProvider:
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
-        self._exchange = Exchange(endpoint, _read)
+def anthropic_provider(endpoint: Endpoint) -> Provider:
+    return Exchange(endpoint, _send, _read)
 
-    def ask(self, prompt: Prompt, attempt: int) -> Reply:
-        return self._exchange.reply(lambda: self._send(prompt), attempt)
 
-    def _send(self, prompt: Prompt) -> httpx2.Response:
-        endpoint = self._endpoint
-        with anthropic.Anthropic(
-            # Given none, the client would look for a key by itself.
-            api_key=endpoint.key or "none",
-            base_url=endpoint.address,
-            max_retries=0,
-            timeout=time_limit(endpoint),
-            open_telemetry=False,
-            http_client=connection(endpoint),
-        ) as client:
-            # The API refuses bounds such as `maxItems`; this moves them into descriptions.
-            schema = anthropic.transform_schema(prompt.schema)
-            return client.messages.with_raw_response.create(
-                model=endpoint.model,
-                max_tokens=prompt.max_tokens,
-                system=prompt.system,
-                messages=[{"role": "user", "content": prompt.user}],
-                output_config={"format": {"type": "json_schema", "schema": schema}},
-            ).http_response
+def _send(endpoint: Endpoint, prompt: Prompt) -> httpx2.Response:
+    with anthropic.Anthropic(
+        # Given none, the client would look for a key by itself.
+        api_key=endpoint.key or "none",
+        base_url=endpoint.address,
+        max_retries=0,
+        timeout=time_limit(endpoint),
+        open_telemetry=False,
+        http_client=connection(endpoint),
+    ) as client:
+        # The API refuses bounds such as `maxItems`; this moves them into descriptions.
+        schema = anthropic.transform_schema(prompt.schema)
+        return client.messages.with_raw_response.create(
+            model=endpoint.model,
+            max_tokens=prompt.max_tokens,
+            system=prompt.system,
+            messages=[{"role": "user", "content": prompt.user}],
+            output_config={"format": {"type": "json_schema", "schema": schema}},
+        ).http_response
 
 
 def _read(message: Any) -> Ending:

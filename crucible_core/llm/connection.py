@@ -19,6 +19,7 @@ _PLAIN_HEADERS = {
     # The clients read this one back, to know that they should not parse the reply.
     "x-stainless-raw-response",
 }
+_BILLING = {"openai-organization", "openai-project"}
 
 
 def time_limit(endpoint: Endpoint) -> httpx2.Timeout:
@@ -30,12 +31,14 @@ def connection(endpoint: Endpoint) -> httpx2.Client:
     deadline = monotonic() + endpoint.seconds
 
     def on_request(request: httpx2.Request) -> None:
-        if endpoint.address not in OWN_ADDRESSES.values():
-            # The clients add headers from the environment, which are meant for the provider.
-            for name in set(request.headers) - _PLAIN_HEADERS:
-                del request.headers[name]
-            if endpoint.key:
-                request.headers["authorization"] = f"Bearer {endpoint.key}"
+        # The clients add headers from the environment, which may be meant for another server.
+        kept = _PLAIN_HEADERS | (_BILLING if endpoint.address == OWN_ADDRESSES["openai"] else set())
+        for name in set(request.headers) - kept:
+            del request.headers[name]
+        if endpoint.key and endpoint.address == OWN_ADDRESSES["anthropic"]:
+            request.headers["x-api-key"] = endpoint.key
+        elif endpoint.key:
+            request.headers["authorization"] = f"Bearer {endpoint.key}"
         request.headers["accept-encoding"] = "identity"
 
     def on_response(response: httpx2.Response) -> None:

@@ -13,6 +13,7 @@ import httpx2
 
 from crucible_core.events.language import MAX_REPLY_CHARACTERS, Reply, Status
 from crucible_core.llm.endpoint import Endpoint
+from crucible_core.llm.provider import Prompt
 from crucible_core.llm.redaction import without_key
 
 MAX_WAIT_SECONDS = 60
@@ -32,19 +33,25 @@ class Ending:
 
 
 class Exchange:
-    def __init__(self, endpoint: Endpoint, read: Callable[[Any], Ending]) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        send: Callable[[Endpoint, Prompt], httpx2.Response],
+        read: Callable[[Any], Ending],
+    ) -> None:
         """`read` takes the JSON of a success, and may raise on one of another shape."""
         self._endpoint = endpoint
+        self._send = send
         self._read = read
         self._asked_wait: float | None = None
 
-    def reply(self, send: Callable[[], httpx2.Response], attempt: int) -> Reply:
+    def ask(self, prompt: Prompt, attempt: int) -> Reply:
         if attempt > 1:
             wait = 2.0 ** min(attempt - 2, 6) if self._asked_wait is None else self._asked_wait
             sleep(min(wait, MAX_WAIT_SECONDS))
         self._asked_wait = None
         try:
-            ending = self._ending_of(send())
+            ending = self._ending_of(self._send(self._endpoint, prompt))
         except Exception as error:
             response = getattr(error, "response", None)
             ending = self._failure(error) if response is None else self._ending_of(response)

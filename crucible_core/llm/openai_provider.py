@@ -5,11 +5,11 @@ from typing import Any
 import httpx2
 import openai
 
-from crucible_core.events.language import Reply, Status
+from crucible_core.events.language import Status
 from crucible_core.llm.connection import connection, time_limit
 from crucible_core.llm.endpoint import Endpoint, serves_openai_models, temperature_at
 from crucible_core.llm.exchange import Ending, Exchange, tokens_in
-from crucible_core.llm.provider import Prompt
+from crucible_core.llm.provider import Prompt, Provider
 
 _FINISH_REASONS: dict[str, Status] = {
     "stop": "answered",
@@ -18,41 +18,36 @@ _FINISH_REASONS: dict[str, Status] = {
 }
 
 
-class OpenAIProvider:
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
-        self._exchange = Exchange(endpoint, _read)
+def openai_provider(endpoint: Endpoint) -> Provider:
+    return Exchange(endpoint, _send, _read)
 
-    def ask(self, prompt: Prompt, attempt: int) -> Reply:
-        return self._exchange.reply(lambda: self._send(prompt), attempt)
 
-    def _send(self, prompt: Prompt) -> httpx2.Response:
-        endpoint = self._endpoint
-        temperature = temperature_at("openai", endpoint.address)
-        # Ollama ignores the newer name of the limit, and would write on without one.
-        newer = serves_openai_models(endpoint.address)
-        with openai.OpenAI(
-            # Given none, the client would look for a key by itself.
-            api_key=endpoint.key or "none",
-            base_url=endpoint.address,
-            max_retries=0,
-            timeout=time_limit(endpoint),
-            http_client=connection(endpoint),
-        ) as client:
-            return client.chat.completions.with_raw_response.create(
-                model=endpoint.model,
-                messages=[
-                    {"role": "system", "content": prompt.system},
-                    {"role": "user", "content": prompt.user},
-                ],
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": "answer", "strict": True, "schema": prompt.schema},
-                },
-                temperature=openai.omit if temperature is None else temperature,
-                max_completion_tokens=prompt.max_tokens if newer else openai.omit,
-                max_tokens=openai.omit if newer else prompt.max_tokens,
-            ).http_response
+def _send(endpoint: Endpoint, prompt: Prompt) -> httpx2.Response:
+    temperature = temperature_at("openai", endpoint.address)
+    # Ollama ignores the newer name of the limit, and would write on without one.
+    newer = serves_openai_models(endpoint.address)
+    with openai.OpenAI(
+        # Given none, the client would look for a key by itself.
+        api_key=endpoint.key or "none",
+        base_url=endpoint.address,
+        max_retries=0,
+        timeout=time_limit(endpoint),
+        http_client=connection(endpoint),
+    ) as client:
+        return client.chat.completions.with_raw_response.create(
+            model=endpoint.model,
+            messages=[
+                {"role": "system", "content": prompt.system},
+                {"role": "user", "content": prompt.user},
+            ],
+            response_format={
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "strict": True, "schema": prompt.schema},
+            },
+            temperature=openai.omit if temperature is None else temperature,
+            max_completion_tokens=prompt.max_tokens if newer else openai.omit,
+            max_tokens=openai.omit if newer else prompt.max_tokens,
+        ).http_response
 
 
 def _read(completion: Any) -> Ending:

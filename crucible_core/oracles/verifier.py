@@ -68,7 +68,7 @@ class Verifier:
 
     def _resistance(self, rows: Floats, spared: int | None) -> Floats:
         scores = self.target.scores(rows)
-        resistance = np.where(scores >= self.target.threshold, HELD + scores, SLIPPED)
+        resistance = _alone(self.target, scores)
         undecided = np.flatnonzero(resistance == SLIPPED)
         margins = np.zeros((len(rows), len(self.oracles)))
         for asked, oracle in enumerate(self.oracles):
@@ -99,8 +99,11 @@ class TargetAlone:
     target: Target
 
     def __call__(self, rows: Floats, /, spared: int | None = None) -> Floats:
-        scores = by_blocks(self.target.scores, rows)
-        return np.where(scores >= self.target.threshold, HELD + scores, SLIPPED)
+        return _alone(self.target, by_blocks(self.target.scores, rows))
+
+
+def _alone(target: Target, scores: Floats) -> Floats:
+    return np.where(scores >= target.threshold, HELD + scores, SLIPPED)
 
 
 def doubts_of(oracles: tuple[Oracle, ...], rows: Floats) -> Floats:

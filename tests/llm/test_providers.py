@@ -8,9 +8,10 @@ from urllib.parse import quote
 import pytest
 
 from crucible_core.llm.answers import object_of, one_of
-from crucible_core.llm.anthropic_provider import AnthropicProvider
-from crucible_core.llm.endpoint import Endpoint
-from crucible_core.llm.openai_provider import OpenAIProvider
+from crucible_core.llm.anthropic_provider import anthropic_provider
+from crucible_core.llm.connection import connection
+from crucible_core.llm.endpoint import OWN_ADDRESSES, Endpoint
+from crucible_core.llm.openai_provider import openai_provider
 from crucible_core.llm.provider import Prompt
 from tests.fake_models import APIS, KEY, answer, drip, error, fake_model, raw, silence
 
@@ -24,7 +25,7 @@ def api(request):
 
 
 def provider_of(server, key=KEY, seconds=30):
-    kind = AnthropicProvider if server.api == "anthropic" else OpenAIProvider
+    kind = anthropic_provider if server.api == "anthropic" else openai_provider
     return kind(Endpoint("fake", server.address, key, seconds))
 
 
@@ -176,3 +177,20 @@ def test_nothing_in_the_environment_reaches_another_server_or_sends_a_local_prom
         assert provider_of(server, key=None).ask(PROMPT, 1).status == "answered"
     assert "private" not in str(server.requests[0].headers)
     assert proxy.requests == []
+
+
+@pytest.mark.parametrize(
+    ("provider", "due"),
+    [
+        ("anthropic", {"x-api-key": KEY}),
+        ("openai", {"authorization": f"Bearer {KEY}", "openai-project": "billed"}),
+    ],
+)
+def test_a_providers_own_address_gets_its_key_and_no_gateways_header(provider, due):
+    """The request is prepared and never sent."""
+    address = OWN_ADDRESSES[provider]
+    added = {"x-gateway": "private", "authorization": "private", "openai-project": "billed"}
+    with connection(Endpoint("model", address, KEY, 1)) as client:
+        request = client.build_request("POST", address, headers=added)
+        client.event_hooks["request"][0](request)
+    assert {name: request.headers[name] for name in {*added, *due} & set(request.headers)} == due
