@@ -9,7 +9,7 @@ from crucible_core.evidence.certificates import pem_of
 from crucible_core.evidence.identity import new_identity
 
 
-def _run(stage: Stage, workspace: Workspace, *buttons: str) -> QWidget:
+def open_first_run(stage: Stage, workspace: Workspace, *buttons: str) -> QWidget:
     window = stage.window(workspace)
     window.runs.open_run(first_run(workspace))
     finish(window)
@@ -28,15 +28,15 @@ def _verified(stage: Stage, name: str, *, wait: bool = True) -> QWidget:
 
 
 def halted(stage: Stage) -> QWidget:
-    return _run(stage, stage.halted())
+    return open_first_run(stage, stage.halted())
 
 
 def export(stage: Stage) -> QWidget:
-    return _run(stage, stage.halted(), "Export evidence…")
+    return open_first_run(stage, stage.halted(), "Export evidence…")
 
 
 def report(stage: Stage) -> QWidget:
-    return _run(stage, with_key(stage.halted()), "Report…")
+    return open_first_run(stage, with_key(stage.halted()), "Report…")
 
 
 def settings(stage: Stage) -> QWidget:

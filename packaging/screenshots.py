@@ -18,6 +18,7 @@ from pathlib import Path
 
 import screens_evidence
 import screens_shell
+import screens_sign_off
 from PySide6.QtWidgets import QApplication, QWidget
 from stage import Stage, pause
 
@@ -27,6 +28,7 @@ from crucible_desktop.window import SMALLEST
 MODULES = (
     screens_shell,
     screens_evidence,
+    screens_sign_off,
 )
 SCREENS: dict[str, Callable[[Stage], QWidget]] = {
     screen.__name__.replace("_", "-"): screen for module in MODULES for screen in module.SCREENS

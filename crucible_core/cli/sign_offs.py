@@ -18,18 +18,14 @@ def opinion_lines(sign_off: SignOff, today: date) -> Iterator[str]:
     """What stands beside the outcome. It holds no word that anybody typed."""
     if opinion := sign_off.opinion:
         yield f"Reviewer's opinion: {opinion.words}; {opinion.term(today)}"
-        yield from filter(None, (opinion.difference, sign_off.raised_since))
+        yield from sign_off.remarks
 
 
 def detail_lines(sign_off: SignOff) -> Iterator[str]:
     if opinion := sign_off.opinion:
-        yield f"The opinion was given {_by_whom(opinion)}."
-        if opinion.given.conditions:
-            yield f"Its conditions: {opinion.given.conditions}"
-        if opinion.given.reason:
-            yield f"Its reason: {opinion.given.reason}"
-    for earlier in reversed(sign_off.superseded):
-        yield f"It supersedes “{earlier.words}”, given {_by_whom(earlier)}."
+        yield f"The opinion was given {opinion.origin}."
+        yield from (f"  {title}: {text}" for title, text in opinion.stated)
+    yield from sign_off.supersedes
     yield from map(finding_line, sign_off.findings)
 
 
@@ -39,10 +35,6 @@ def finding_line(finding: RecordedFinding) -> str:
         f"Finding {finding.number} ({raised.severity}, due {raised.due}, owner {raised.owner}): "
         f"{raised.text}"
     )
-
-
-def _by_whom(opinion: RecordedOpinion) -> str:
-    return f"on {opinion.event.observed.at.date()} in the name of {opinion.given.by}"
 
 
 def _opinion_json(opinion: RecordedOpinion, today: date) -> dict[str, object]:

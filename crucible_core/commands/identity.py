@@ -51,6 +51,7 @@ __all__ = [
     "trust",
     "trust_list",
     "trusted_fingerprints",
+    "use_key_file",
     "write_certificate",
 ]
 
@@ -133,6 +134,13 @@ def import_identity(
     else:
         write_key_file(key_file, identity, _passphrase(key_file, ask_passphrase))
     return _sign_as(workspace, identity, key_file)
+
+
+def use_key_file(
+    workspace: Workspace, key_file: Path, ask_passphrase: AskPassphrase
+) -> IdentityInfo:
+    """Sign with a key file that exists already. A workspace trusts its own key, so it must open."""
+    return _sign_as(workspace, signing_identity(workspace, key_file, ask_passphrase), key_file)
 
 
 def write_certificate(signer: Signer, out: Path) -> None:

@@ -56,11 +56,14 @@ def verify_archive(
     trust: Sequence[Path] = (),
 ) -> Verification:
     """The workspace gives only its trust list, and need not exist."""
-    trusted = set(trusted_fingerprints(workspace))
-    for source in map(read_source, trust):
-        trusted.add(fingerprint_of(load_certificate(source.content, source.name)))
+    trusted = {*trusted_fingerprints(workspace), *fingerprints_in(trust)}
     given = (read_source(each) if each else None for each in (model, data))
     return verify_evidence(archive, progress, trusted, *given)
+
+
+def fingerprints_in(certificates: Sequence[Path]) -> tuple[str, ...]:
+    sources = map(read_source, certificates)
+    return tuple(fingerprint_of(load_certificate(each.content, each.name)) for each in sources)
 
 
 def require_no_drift(verification: Verification, refusal: str) -> None:

@@ -28,6 +28,7 @@ from crucible_desktop.live.scope import ScopePanel
 from crucible_desktop.live.stream import StreamPanel
 from crucible_desktop.live.verdicts import VerdictsPanel
 from crucible_desktop.live.warnings import WarningsPanel
+from crucible_desktop.sign_off.panel import SignOffPanel
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row, scrolling
 from crucible_desktop.widgets.problem import Problem
 
@@ -58,6 +59,7 @@ class RunView(QWidget):
         verdicts.inspected.connect(self._inspect)
         opponent = column(fed(ReasoningPanel()), (fed(CatalogPanel()), 1), gap=GAP)
         main = column(
+            fed(SignOffPanel(workspace)),
             fed(ChartPanel()),
             fed(AdvicePanel()),
             row((verdicts, 5), (opponent, 3), gap=GAP),

@@ -45,9 +45,11 @@ class ExportDialog(KeyDialog):
             from crucible_core.commands.exporting import export_evidence
 
             identity = unlock(self._workspace, answers, first_use=first_use)
-            return export_evidence(self._workspace, self._run, out, identity, with_inputs)
+            return export_evidence(
+                self._workspace, self._run, out, identity, with_inputs, self.job.checkpoint
+            )
 
-        self.perform("Signing and writing…", export, self._show_exported)
+        self.perform("Signing and writing…", export, self._show_exported, cancellable=True)
 
     def _show_exported(self, exported: "Exported") -> None:
         self.show_success("Evidence exported", f"Written to {exported.path}", *exported.notes)

@@ -1,4 +1,4 @@
-"""The two ways to an identity: make one, or import the one that an employer issued."""
+"""The ways to an identity: make one, import one that was issued, or point at a key file."""
 
 from functools import partial
 
@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QWidget
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_desktop.signing.key_dialog import KeyDialog
-from crucible_desktop.signing.keys import adopt, create, room_for_a_new_key
+from crucible_desktop.signing.keys import adopt, create, room_for_a_new_key, use_file
 from crucible_desktop.widgets.entry import Entry
 from crucible_desktop.widgets.file_field import FileField
+from crucible_desktop.widgets.task_dialog import TaskDialog
 from crucible_desktop.widgets.text import Paragraph
 
 EFFECT = "This workspace will sign with it from now on. What was signed before stays valid."
@@ -44,3 +45,21 @@ class ImportIdentityDialog(KeyDialog):
             raise BadInput("Choose the PKCS#12 file.")
         work = partial(adopt, self._workspace, pkcs12, self._secret.text(), self.key_form.answers())
         self.perform("Importing the key…", work, lambda _: self.accept())
+
+
+class KeyFileDialog(TaskDialog):
+    def __init__(self, parent: QWidget, workspace: Workspace) -> None:
+        super().__init__(parent, "Use a key file", "Use it")
+        self._workspace = workspace
+        self._file = FileField("Key", "one that Crucible made; it stays where it is", "*.pem *.key")
+        self._secret = Entry("Passphrase", secret=True)
+        self.ask(Paragraph(EFFECT), self._file, self._secret)
+        self._file.setFocus()
+        self.go_button.clicked.connect(self._submit)
+
+    def _submit(self) -> None:
+        if (key_file := self._file.path()) is None:
+            self.show_failure(BadInput("Choose the key file."))
+            return
+        work = partial(use_file, self._workspace, key_file, self._secret.text())
+        self.perform("Opening the key…", work, lambda _: self.accept())

@@ -28,7 +28,10 @@ class IdentityPanel(Panel):
         )
         self.save_button = Button("Save my certificate…")
         self.new_button, self.import_button = Button("Make an identity…"), Button("Import PKCS#12…")
-        buttons = row(self.save_button, self.new_button, self.import_button, SPARE)
+        self.file_button = Button("Use a key file…")
+        buttons = row(
+            self.save_button, self.new_button, self.file_button, self.import_button, SPARE
+        )
         self.add(self._name, self._fingerprint, self._note, buttons)
         self.save_button.hide()
 

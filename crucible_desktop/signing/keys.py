@@ -69,6 +69,12 @@ def adopt(workspace: Workspace, pkcs12: Path, secret: str, answers: KeyAnswers) 
     return import_identity(workspace, pkcs12, answers.key_file, passphrase_of)
 
 
+def use_file(workspace: Workspace, key_file: Path, passphrase: str) -> "IdentityInfo":
+    from crucible_core.commands.identity import use_key_file
+
+    return use_key_file(workspace, key_file, lambda _: passphrase)
+
+
 def is_keyring_failure(error: Exception) -> bool:
     from crucible_core.commands.identity import NoKeyring
 

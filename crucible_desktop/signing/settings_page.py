@@ -14,7 +14,11 @@ from crucible_desktop.files import CERTIFICATES, file_to_open, file_to_save
 from crucible_desktop.job import Job
 from crucible_desktop.language.settings import LanguageSettings
 from crucible_desktop.signing import keys
-from crucible_desktop.signing.identity_dialogs import ImportIdentityDialog, NewIdentityDialog
+from crucible_desktop.signing.identity_dialogs import (
+    ImportIdentityDialog,
+    KeyFileDialog,
+    NewIdentityDialog,
+)
 from crucible_desktop.signing.identity_panel import IdentityPanel
 from crucible_desktop.signing.trust_panel import TrustPanel
 from crucible_desktop.widgets.button import Button
@@ -54,6 +58,7 @@ class SettingsPage(QWidget):
         self._identity.save_button.clicked.connect(self._save_certificate)
         self._identity.new_button.clicked.connect(lambda: self._offer(NewIdentityDialog))
         self._identity.import_button.clicked.connect(lambda: self._offer(ImportIdentityDialog))
+        self._identity.file_button.clicked.connect(lambda: self._offer(KeyFileDialog))
         self._trust.add_button.clicked.connect(self._add_certificate)
         self._trust.removed.connect(self._remove_certificate)
 
@@ -74,7 +79,7 @@ class SettingsPage(QWidget):
     def _show_failure(self, error: CrucibleError) -> None:
         self._problem.say("That did not work", str(error))
 
-    def _offer(self, kind: type[NewIdentityDialog | ImportIdentityDialog]) -> None:
+    def _offer(self, kind: type[NewIdentityDialog | KeyFileDialog | ImportIdentityDialog]) -> None:
         dialog = kind(self, self._workspace)
         dialog.accepted.connect(self._on_changed)
         dialog.open()

@@ -24,8 +24,12 @@ class Headline(QFrame):
         self._meaning = Paragraph()
         self._meter = Meter("Progress of this check")
         self.cancel_button = Button("Cancel")
-        words = column(self._subject, self._answer, self._meaning, self._meter, gap=4)
-        self.setLayout(row((words, 1), self.cancel_button, gap=20, margins=(20, 12)))
+        self.report_button = Button("Save its report…")
+        self.countersign_button = Button("Countersign…")
+        self._saved = Elided(face="small", tone="pass")
+        words = column(self._subject, self._answer, self._meaning, self._meter, self._saved, gap=4)
+        buttons = row(self.cancel_button, self.report_button, self.countersign_button)
+        self.setLayout(row((words, 1), buttons, gap=20, margins=(20, 12)))
 
     def show_start(self, subject: str) -> None:
         restyle(self, "status", "")
@@ -59,7 +63,19 @@ class Headline(QFrame):
         self._meaning.say(wording.MEANINGS[verdict], "halt_text" if on_red else "secondary")
         self._show_work(under_way=False)
 
+    def offer_signing(self, checks: wording.Checks) -> None:
+        """For a file, and not for a workspace."""
+        is_sound = wording.overall(checks) != "DRIFT"
+        self.report_button.setVisible(is_sound)
+        self.countersign_button.setVisible(is_sound and checks["decisions"].verdict == "MATCH")
+
+    def show_saved(self, name: str) -> None:
+        self._saved.say(f"✓ Its report is saved as {name}, with every signature")
+        self._saved.show()
+
     def _show_work(self, *, under_way: bool) -> None:
+        for part in (self.report_button, self.countersign_button, self._saved):
+            part.hide()
         self._meter.setVisible(under_way)
         self.cancel_button.setVisible(under_way)
         self.cancel_button.setEnabled(True)

@@ -27,4 +27,4 @@ class Origin(QFrame):
         words, tone = headline_mark(verification.checks)
         self._file.say(name)
         self._verdict.say(f"RECORD: {words.upper()}", tone)
-        self._signer.say(*signer_mark(verification))
+        self._signer.say(*signer_mark(verification.signer))

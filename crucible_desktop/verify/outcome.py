@@ -2,13 +2,16 @@
 
 from typing import TYPE_CHECKING
 
+from crucible_core.commands.days import today
 from crucible_core.events.values import Outcome
+from crucible_core.projections.sign_off import SignOff
 from crucible_desktop import formats
+from crucible_desktop.sign_off.opinion import OpinionView
 from crucible_desktop.verify import wording
 from crucible_desktop.widgets.button import Button
-from crucible_desktop.widgets.layout import row
+from crucible_desktop.widgets.layout import column, holding, row, rule
 from crucible_desktop.widgets.panel import Panel
-from crucible_desktop.widgets.text import Badge, Elided, Paragraph
+from crucible_desktop.widgets.text import Badge, Elided, Paragraph, Text
 
 if TYPE_CHECKING:
     from crucible_core.verify.evidence import Verification
@@ -29,10 +32,14 @@ class OutcomePanel(Panel):
         self._meaning = Paragraph(face="small")
         self.open_button = Button("Open the run")
         self.title_row.addWidget(self._outcome)
-        self.add(row((self._target, 1)), self._meaning, self.open_button)
+        self._opinion, self._findings = OpinionView(), Paragraph(face="small")
+        title = Text("Sign-off, by the signer’s word", "caption", "secondary")
+        self._sign_off = holding(column(rule(), title, self._opinion, self._findings))
+        self.add(row((self._target, 1)), self._meaning, self._sign_off, self.open_button)
 
     def show_verification(self, verification: "Verification") -> None:
         run = verification.run
+        self._show_sign_off(verification.sign_off or SignOff())
         for part in (self._outcome, self._target, self.open_button):
             part.setVisible(run is not None)
         if run is None:
@@ -46,3 +53,9 @@ class OutcomePanel(Panel):
         else:
             self._outcome.say(word, tone)
             self._meaning.say(MEANINGS[run.outcome])
+
+    def _show_sign_off(self, sign_off: SignOff) -> None:
+        self._sign_off.setVisible(bool(sign_off.opinion or sign_off.findings))
+        self._opinion.show_opinion(sign_off, today())
+        self._findings.say(f"The run has {formats.counted(len(sign_off.findings), 'finding')}.")
+        self._findings.setVisible(bool(sign_off.findings))

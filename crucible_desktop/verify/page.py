@@ -1,9 +1,8 @@
 """The Verify page: it sends files to be checked, and opens the run of one that holds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
@@ -12,22 +11,21 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import Cancelled, CrucibleError
 from crucible_core.projections.live import LiveRun
 from crucible_core.verify.findings import CheckName
-from crucible_desktop.files import CERTIFICATES, file_to_open
+from crucible_desktop.files import CERTIFICATES, file_to_open, file_to_save
 from crucible_desktop.job import Job
 from crucible_desktop.live.view import RunView
+from crucible_desktop.verify.countersign_dialog import CountersignDialog
 from crucible_desktop.verify.origin import Origin
 from crucible_desktop.verify.view import VerificationView
-from crucible_desktop.verify.work import Submission, check_file, check_workspace, read_run
+from crucible_desktop.verify.work import (
+    Checked,
+    Submission,
+    check_file,
+    check_workspace,
+    read_run,
+    save_pdf,
+)
 from crucible_desktop.widgets.layout import column, holding
-
-if TYPE_CHECKING:
-    from crucible_core.verify.evidence import Verification
-
-
-@dataclass(frozen=True)
-class _Checked:
-    given: Submission
-    verification: "Verification"
 
 
 class VerifyPage(QStackedWidget):
@@ -37,7 +35,7 @@ class VerifyPage(QStackedWidget):
         super().__init__()
         self._workspace = workspace
         self._submitted: Submission | None = None
-        self._checked: _Checked | None = None
+        self._checked: Checked | None = None
         self.job = Job(self)
         self.job.told.connect(self._show_step)
         self._view, self._origin = VerificationView(), Origin()
@@ -48,21 +46,21 @@ class VerifyPage(QStackedWidget):
         self._view.open_button.clicked.connect(self.file_wanted)
         self._view.workspace_button.clicked.connect(self._verify_workspace)
         self._view.headline.cancel_button.clicked.connect(self._cancel)
+        self._view.headline.report_button.clicked.connect(self._save_report)
+        self._view.headline.countersign_button.clicked.connect(self._countersign)
         self._view.inputs.again_button.clicked.connect(self._verify_with_inputs)
         self._view.signer.certificate_button.clicked.connect(self._verify_with_certificate)
         self._view.outcome.open_button.clicked.connect(self._open_run)
         self._run_view.header.back_requested.connect(self._show_answers)
 
     def verify(self, path: Path) -> None:
-        self._checked = None
         self._view.inputs.clear()
-        self._submit(Submission(path))
+        self._submit_anew(Submission(path))
 
     def verify_again(self) -> None:
         """A signer's standing must not outlive the trust list that it came from."""
         if self._submitted:
-            self._checked = None
-            self._submit(self._submitted)
+            self._submit_anew(self._submitted)
 
     def _verify_with_inputs(self) -> None:
         if self._checked:
@@ -70,16 +68,39 @@ class VerifyPage(QStackedWidget):
             self._submit(replace(self._checked.given, model=model, data=data))
 
     def _verify_with_certificate(self) -> None:
-        certificate = file_to_open(self, "Choose the signer’s certificate", CERTIFICATES)
+        certificate = file_to_open(self, "Choose a signer’s certificate", CERTIFICATES)
         if self._checked and certificate:
-            self._submit(replace(self._checked.given, certificates=(certificate,)))
+            given = self._checked.given
+            self._submit(replace(given, certificates=(*given.certificates, certificate)))
+
+    def _countersign(self) -> None:
+        if checked := self._checked:
+            dialog = CountersignDialog(self, self._workspace, checked.given, checked.verification)
+            dialog.written.connect(lambda out: self._submit_anew(replace(checked.given, path=out)))
+            dialog.open()
+
+    def _save_report(self) -> None:
+        if not self._checked:
+            return
+        suggestion = self._checked.given.path.with_suffix(".pdf")
+        if out := file_to_save(self, "Save the report", "PDF (*.pdf)", str(suggestion)):
+            self._view.problem.hide()
+            self.job.begin(
+                partial(save_pdf, self._checked.verification, out),
+                lambda _: self._view.headline.show_saved(out.name),
+                lambda error: self._view.problem.say("The report was not saved", str(error)),
+            )
+
+    def _submit_anew(self, given: Submission) -> None:
+        self._checked = None
+        self._submit(given)
 
     def _submit(self, given: Submission) -> None:
         self._submitted = given
         self._show_answers()
         self._view.show_start(given.path.name)
         self.job.begin(
-            lambda: _Checked(given, check_file(self._workspace, given, self.job)),
+            partial(check_file, self._workspace, given, self.job),
             self._show_checked,
             partial(self._show_failure, "The file was refused"),
         )
@@ -101,10 +122,9 @@ class VerifyPage(QStackedWidget):
         if not self.job.cancelled.is_set():
             self._view.show_step(*step)
 
-    def _show_checked(self, checked: _Checked) -> None:
+    def _show_checked(self, checked: Checked) -> None:
         self._submitted, self._checked = checked.given, checked
-        chosen = bool(checked.given.certificates)
-        self._view.show_verification(checked.verification, certificate_chosen=chosen)
+        self._view.show_verification(checked.verification, checked.chosen)
 
     def _show_failure(self, heading: str, error: CrucibleError) -> None:
         if self._checked:

@@ -1,68 +1,96 @@
 """Who signed a file. Only a fingerprint is ever trusted, never a name."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.verify.findings import headline
 from crucible_desktop.theme import Tone
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.fingerprint import Fingerprint
+from crucible_desktop.widgets.layout import SPARE, column, row, rule
 from crucible_desktop.widgets.panel import Panel
-from crucible_desktop.widgets.text import Badge, Elided, Paragraph
+from crucible_desktop.widgets.repeater import Repeater
+from crucible_desktop.widgets.text import Badge, Elided, Paragraph, Text
 
 if TYPE_CHECKING:
     from crucible_core.verify.evidence import Verification
+    from crucible_core.verify.signers import Countersigner, Signer
 
 UNSIGNED = "Nobody answers for this file as it stands."
 STRANGER = (
-    "The signature holds, but anyone can put any name on a key. Ask the signer for their "
-    "certificate, by another route than this file took."
+    "Anyone can put any name on a key. Ask an unknown signer for their certificate, by another "
+    "route than this file took."
 )
-ANOTHER_KEY = "The certificate that you chose is not the one that signed this file."
+ANOTHER_KEY = "The certificate that you chose is not the one of anybody who signed this file."
+CHOSEN = "You chose this certificate. To trust it for other files too, add it in Settings."
+ON_THE_LIST = "Trust goes by the fingerprint of a certificate that you trust."
 
 
-def signer_mark(verification: "Verification") -> tuple[str, Tone]:
-    if verification.signer is None:
+def signer_mark(signer: "Signer | None") -> tuple[str, Tone]:
+    if signer is None:
         return "× NO VALID SIGNATURE", "fail"
-    if verification.signer.trusted:
-        return "✓ TRUSTED SIGNER", "pass"
-    return "? UNKNOWN SIGNER", "warning"
+    return ("✓ TRUSTED SIGNER", "pass") if signer.trusted else ("? UNKNOWN SIGNER", "warning")
+
+
+class _Person(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._name, self._fingerprint = Elided(), Fingerprint()
+        self._chosen = Paragraph(CHOSEN, "small")
+        self.setLayout(column(self._name, self._fingerprint, self._chosen, gap=6))
+
+    def show_signer(self, signer: "Signer", chosen: Collection[str]) -> None:
+        if signer.trusted:
+            self._name.say(signer.name, "text")
+        else:
+            self._name.say(f"Claims to be “{signer.name}”", "secondary")
+        self._fingerprint.show_digits(signer.fingerprint)
+        self._chosen.setVisible(signer.fingerprint in chosen)
+
+
+class _Countersignature(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._standing, self._person, self._checks = Badge(), _Person(), Paragraph(face="small")
+        title = row(Text("Countersigned", "caption", "secondary"), SPARE, self._standing)
+        self.setLayout(column(rule(), title, self._person, self._checks))
+
+    def show_countersigner(self, each: "Countersigner", chosen: Collection[str]) -> None:
+        self._standing.say(*signer_mark(each.signer))
+        self._person.show_signer(each.signer, chosen)
+        self._checks.say(
+            f"By their word, their own checks gave “{headline(each.checks)}” on {each.at.date()}."
+        )
 
 
 class SignerPanel(Panel):
     def __init__(self) -> None:
         super().__init__("Who signed")
-        self._standing = Badge()
-        self._name = Elided()
-        self._fingerprint = Fingerprint()
+        self._standing, self._first = Badge(), _Person()
+        self._countersigners = Repeater(_Countersignature, gap=8)
         self._meaning = Paragraph(face="small")
         self.certificate_button = Button("Trust by a certificate file…")
         self.title_row.addWidget(self._standing)
-        self.add(self._name, self._fingerprint, self._meaning, self.certificate_button)
+        self.add(self._first, self._countersigners, self._meaning, self.certificate_button)
 
-    def show_verification(self, verification: "Verification", *, certificate_chosen: bool) -> None:
-        signer = verification.signer
-        self._standing.say(*signer_mark(verification))
-        self._name.setVisible(signer is not None)
-        self._fingerprint.setVisible(signer is not None)
-        self.certificate_button.setVisible(signer is not None and not signer.trusted)
-        if signer is None:
+    def show_verification(self, verification: "Verification", chosen: tuple[str, ...]) -> None:
+        """`chosen` are the fingerprints of the certificates that were picked for this file."""
+        first = verification.signer
+        self._standing.say(*signer_mark(first))
+        self._first.setVisible(first is not None)
+        for line, each in self._countersigners.lines_for(verification.countersigners):
+            line.show_countersigner(each, chosen)
+        if first is None:
+            self.certificate_button.hide()
             self._meaning.say(UNSIGNED, "secondary")
             return
-        self._fingerprint.show_digits(signer.fingerprint)
-        if signer.trusted:
-            self._name.say(signer.name, "text")
-            self._meaning.say(_why_trusted(certificate_chosen), "secondary")
+        self._first.show_signer(first, chosen)
+        everyone = (first, *(each.signer for each in verification.countersigners))
+        has_stranger = not all(each.trusted for each in everyone)
+        self.certificate_button.setVisible(has_stranger)
+        if chosen and all(each.fingerprint != chosen[-1] for each in everyone):
+            self._meaning.say(ANOTHER_KEY, "warning")
         else:
-            self._name.say(f"Claims to be “{signer.name}”", "secondary")
-            if certificate_chosen:
-                self._meaning.say(ANOTHER_KEY, "warning")
-            else:
-                self._meaning.say(STRANGER, "secondary")
-
-
-def _why_trusted(certificate_chosen: bool) -> str:
-    if certificate_chosen:
-        return (
-            "This is the fingerprint of the certificate that you chose. To trust it for other "
-            "files too, add it in Settings."
-        )
-    return "This is the fingerprint of a certificate that you trust."
+            self._meaning.say(STRANGER if has_stranger else ON_THE_LIST, "secondary")

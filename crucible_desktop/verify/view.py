@@ -66,13 +66,14 @@ class VerificationView(QWidget):
         self.headline.show_checks(checks)
         self._checks.show_checks(checks)
 
-    def show_verification(self, verification: "Verification", *, certificate_chosen: bool) -> None:
+    def show_verification(self, verification: "Verification", chosen: tuple[str, ...]) -> None:
         self.show_checks(verification.checks)
+        self.headline.offer_signing(verification.checks)
         self._warned.say("\n".join(verification.warnings))
         self._warnings.setVisible(bool(verification.warnings))
         self.inputs.setVisible(verification.needs_inputs)
         self.outcome.show_verification(verification)
-        self.signer.show_verification(verification, certificate_chosen=certificate_chosen)
+        self.signer.show_verification(verification, chosen)
         self._side.show()
 
     def _clear(self) -> None:

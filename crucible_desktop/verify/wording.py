@@ -14,7 +14,7 @@ QUESTIONS: dict[CheckName, str] = {
     "rerun": "Does running it again give the same decisions?",
 }
 METHODS: dict[CheckName, str] = {
-    "integrity": "Checks the chain of events, each member and the signature.",
+    "integrity": "Checks the chain of events, each member and every signature.",
     "decisions": "Works out every figure, vote count, halt and outcome again.",
     "witnesses": "Tries each recorded evasion. It needs the model and rows.",
     "rerun": "Repeats the whole review from its seed. It needs the model and rows.",

@@ -26,23 +26,38 @@ class Submission:
     certificates: tuple[Path, ...] = ()
 
 
-def check_file(workspace: Workspace, given: Submission, job: Job) -> "Verification":
-    from crucible_core.commands.verification import verify_file
+@dataclass(frozen=True)
+class Checked:
+    given: Submission
+    verification: "Verification"
+    chosen: tuple[str, ...]
+    """The fingerprints of the certificates that were given."""
 
-    return verify_file(
+
+def check_file(workspace: Workspace, given: Submission, job: Job) -> Checked:
+    from crucible_core.commands.verification import fingerprints_in, verify_file
+
+    verification = verify_file(
         workspace,
         given.path,
-        _progress(job),
+        progress_of(job),
         model=given.model,
         data=given.data,
         trust=given.certificates,
     )
+    return Checked(given, verification, fingerprints_in(given.certificates))
+
+
+def save_pdf(verification: "Verification", out: Path) -> None:
+    from crucible_core.commands.verification import save_report
+
+    save_report(verification, out)
 
 
 def check_workspace(workspace: Workspace, job: Job) -> Checks:
     from crucible_core.commands.verification import verify_workspace
 
-    return verify_workspace(workspace, _progress(job))
+    return verify_workspace(workspace, progress_of(job))
 
 
 def read_run(path: Path, verification: "Verification") -> tuple[LiveRun, str | None]:
@@ -59,5 +74,5 @@ def read_run(path: Path, verification: "Verification") -> tuple[LiveRun, str | N
     raise BadInput(f"{path.name} holds no run that can be shown.")
 
 
-def _progress(job: Job) -> Progress:
+def progress_of(job: Job) -> Progress:
     return Progress(lambda check, share: job.told.emit((check, share)), job.checkpoint)

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QWidget
 
-from crucible_core.errors import CrucibleError
+from crucible_core.errors import Cancelled, CrucibleError
 from crucible_desktop.job import Job
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.dialog import Dialog
@@ -20,7 +20,7 @@ class TaskDialog(Dialog):
     def __init__(self, parent: QWidget, title: str, action: str) -> None:
         super().__init__(parent, title)
         self.job = Job(self)
-        self._is_writing = False
+        self._is_writing = self._is_cancellable = False
         self._questions = column(gap=12)
         self._form = holding(self._questions)
         self._problem, self._account = Problem(), Paragraph()
@@ -46,15 +46,30 @@ class TaskDialog(Dialog):
         self.job.begin(work, ready, self.show_failure)
 
     def perform(
-        self, activity: str, work: Callable[[], Result], on_done: Callable[[Result], None]
+        self,
+        activity: str,
+        work: Callable[[], Result],
+        on_done: Callable[[Result], None],
+        *,
+        cancellable: bool = False,
     ) -> None:
+        """Work that is `cancellable` calls the job's checkpoint."""
+
         def performed(result: Result) -> None:
             self._show_activity("")
             on_done(result)
 
+        def failed(error: CrucibleError) -> None:
+            if isinstance(error, Cancelled):
+                self._show_activity("")
+                self.reject()
+            else:
+                self.show_failure(error)
+
         self._problem.hide()
+        self._is_cancellable = cancellable
         self._show_activity(activity, writing=True)
-        self.job.begin(work, performed, self.show_failure)
+        self.job.begin(work, performed, failed)
 
     def show_failure(self, error: CrucibleError) -> None:
         self._show_activity("")
@@ -72,13 +87,16 @@ class TaskDialog(Dialog):
     def reject(self) -> None:
         if not self._is_writing:
             super().reject()
+        elif self._is_cancellable:
+            self.job.cancel()
+            self._activity.say("Cancelling…")
 
     def _show_activity(self, activity: str, *, writing: bool = False) -> None:
         self._is_writing = writing
         self._activity.say(activity)
         self.go_button.setEnabled(not activity)
         self._form.setEnabled(not writing)
-        self._leave.setEnabled(not writing)
+        self._leave.setEnabled(not writing or self._is_cancellable)
 
     def _dispose(self) -> None:
         if self.job.is_busy:

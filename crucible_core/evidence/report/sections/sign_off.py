@@ -84,12 +84,9 @@ def _opinion(opinion: RecordedOpinion) -> Span:
 
 def _standing(own: SignOff, opinion: RecordedOpinion) -> Iterator[tuple[str, Text]]:
     given = opinion.given
-    remarks = " ".join(filter(None, (opinion.difference, own.raised_since)))
+    remarks = " ".join(own.remarks)
     yield "Opinion", (_opinion(opinion), f". {remarks}" if remarks else "")
-    if given.conditions:
-        yield "Conditions", given.conditions
-    if given.reason:
-        yield "Reason", given.reason
+    yield from opinion.stated
     yield "Lapses", f"On {given.lapses}" if given.lapses else "Never"
     yield (
         "Given by",
@@ -141,8 +138,7 @@ def _superseded(opinions: tuple[RecordedOpinion, ...]) -> Table:
 
 
 def _in_full(opinion: RecordedOpinion) -> Text:
-    parts = (("Conditions", opinion.given.conditions), ("Reason", opinion.given.reason))
-    stated = "".join(f"{name}: “{text}” " for name, text in parts if text)
+    stated = "".join(f"{title}: “{text}” " for title, text in opinion.stated)
     return strong(opinion.words), f". {stated}", cite(opinion.event)
 
 

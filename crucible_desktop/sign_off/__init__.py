@@ -1,0 +1,1 @@
+"""The reviewer's findings and opinion, beside a finished run's outcome."""

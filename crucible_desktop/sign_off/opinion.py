@@ -1,0 +1,45 @@
+"""The standing opinion, as the run view and the Verify page both show it."""
+
+from datetime import date
+
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.events.sign_off import Opinion
+from crucible_core.projections.sign_off import SignOff
+from crucible_desktop.theme import Tone
+from crucible_desktop.widgets.layout import SPARE, column, row
+from crucible_desktop.widgets.text import Badge, Paragraph
+
+# Green is kept for what was computed.
+TONES: dict[Opinion, Tone] = {
+    "approve": "primary",
+    "approve_with_conditions": "warning",
+    "reject": "fail",
+}
+
+
+class OpinionView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Reviewer’s opinion")
+        self._opinion, self._lapsed = Badge(), Badge("× LAPSED", "fail")
+        self._origin, self._stated = Paragraph(face="small"), Paragraph(face="small", tone="text")
+        self._remarks = Paragraph(face="small", tone="warning")
+        marks = row(self._opinion, self._lapsed, SPARE)
+        self.setLayout(column(marks, self._remarks, self._origin, self._stated, gap=5))
+
+    def show_opinion(self, sign_off: SignOff, today: date) -> None:
+        opinion = sign_off.opinion
+        self.setVisible(opinion is not None)
+        if opinion is None:
+            return
+        given, lapsed = opinion.given, opinion.has_lapsed(today)
+        self._opinion.say(opinion.words.upper(), "secondary" if lapsed else TONES[given.opinion])
+        self._lapsed.setVisible(lapsed)
+        self._origin.say(f"Given {opinion.origin}. It {opinion.term(today).lower()}.")
+        for label, text in (
+            (self._remarks, " ".join(sign_off.remarks)),
+            (self._stated, "\n".join(f"{name}: {text}" for name, text in opinion.stated)),
+        ):
+            label.say(text)
+            label.setVisible(bool(text))

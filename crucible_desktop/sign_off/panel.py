@@ -1,0 +1,67 @@
+"""A finished run's sign-off, and the way to add to it."""
+
+from crucible_core.commands.days import today
+from crucible_core.commands.workspace import Workspace
+from crucible_core.events.sign_off import Severity
+from crucible_core.projections.live import LiveRun
+from crucible_core.projections.sign_off import RecordedFinding, sign_off_in
+from crucible_desktop.sign_off.dialogs import FindingDialog, OpinionDialog
+from crucible_desktop.sign_off.opinion import OpinionView
+from crucible_desktop.theme import Tone
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.panel import Panel
+from crucible_desktop.widgets.table import Cell, Table
+from crucible_desktop.widgets.text import Paragraph
+
+NO_OPINION = "No reviewer’s opinion is on record. One never changes the computed outcome."
+SEVERITY_TONES: dict[Severity, Tone] = {
+    "low": "secondary",
+    "medium": "warning",
+    "high": "fail",
+    "critical": "fail",
+}
+
+
+class SignOffPanel(Panel):
+    def __init__(self, workspace: Workspace | None) -> None:
+        """With no workspace, the run is from a file and nothing can be added."""
+        super().__init__("Sign-off")
+        self._workspace = workspace
+        self._run: LiveRun | None = None
+        self._opinion, self._none = OpinionView(), Paragraph(NO_OPINION, "small")
+        self._superseded = Paragraph(face="small", tone="muted")
+        columns = (("Finding", 8), ("Severity", 2), ("Owner", 3), ("Due", 2))
+        self._findings = Table("Findings", *columns)
+        self.add(self._none, self._opinion, self._superseded, self._findings)
+        if workspace:
+            self._offer_dialog("Add a finding…", FindingDialog)
+            self._offer_dialog("Give an opinion…", OpinionDialog)
+
+    def show_run(self, run: LiveRun) -> None:
+        self._run = run
+        self.setVisible(run.seal is not None)
+        sign_off = sign_off_in(run.records, run.run)
+        self._none.setVisible(sign_off.opinion is None)
+        self._opinion.show_opinion(sign_off, today())
+        self._superseded.say("\n".join(sign_off.supersedes))
+        self._superseded.setVisible(bool(sign_off.superseded))
+        self._findings.show_rows([_cells(each) for each in sign_off.findings])
+
+    def _offer_dialog(self, title: str, kind: type[FindingDialog | OpinionDialog]) -> None:
+        def open_dialog() -> None:
+            if self._workspace and self._run and (seal := self._run.seal):
+                kind(self, self._workspace, seal).open()
+
+        button = Button(title, "link")
+        button.clicked.connect(open_dialog)
+        self.title_row.addWidget(button)
+
+
+def _cells(finding: RecordedFinding) -> tuple[Cell, ...]:
+    raised = finding.raised
+    return (
+        Cell(f"{finding.number}. {raised.text}"),
+        Cell(raised.severity.capitalize(), tone=SEVERITY_TONES[raised.severity]),
+        Cell(raised.owner),
+        Cell(str(raised.due)),
+    )
