@@ -88,6 +88,8 @@ class RelationsFound(ChallengeResult):
 
     witnesses: Count
     """Attempts on the attack fold that passed the target."""
+    broken: Count
+    """Those that break any of the relations."""
     relations: Annotated[tuple[Relation, ...], Field(max_length=MOST_RELATIONS)]
 
 

@@ -1,6 +1,7 @@
 """Which guesses deserve a warning: not chance, true of every row, and broken by new witnesses."""
 
 from collections.abc import Iterator
+from itertools import islice
 from math import ceil
 
 import numpy as np
@@ -31,16 +32,30 @@ def find_relations(ground: Ground) -> RelationsFound:
         for position in sample.changed:
             ground.checkpoint()
             guesses += guess_equations(sample, position)
-    relations = tuple(_relations(sample, guesses, attempts, study.slips))
-    return RelationsFound(run=ground.run, witnesses=len(attempts), relations=relations)
+    found = list(islice(_confirmed(sample, guesses, attempts), MOST_RELATIONS))
+    return RelationsFound(
+        run=ground.run,
+        witnesses=len(attempts),
+        broken=int(np.any([broken for _, broken in found], axis=0).sum()),
+        relations=tuple(
+            Relation(
+                constraint=guess.constraint,
+                derived=_derived(case, guess),
+                rows=int(_is_complete(guess, case.rows).sum()),
+                broken=int(broken.sum()),
+                slipped=int((broken & study.slips).sum()),
+            )
+            for guess, broken in found
+        ),
+    )
 
 
-def _relations(
-    sample: Sample, guesses: list[Guess], attempts: Floats, slips: Flags
-) -> Iterator[Relation]:
-    """Equations first, since they imply orders. Each must explain witnesses that none before it
-    did, so that one oversight gives one warning."""
-    case, found = sample.case, 0
+def _confirmed(
+    sample: Sample, guesses: list[Guess], attempts: Floats
+) -> Iterator[tuple[Guess, Flags]]:
+    """Each with the attempts that break it. Equations come first, since they imply orders. Each
+    must explain attempts that none before it did, so that one oversight gives one warning."""
+    case = sample.case
     least = max(_LEAST_WITNESSES, ceil(_LEAST_SHARE * len(attempts)))
     shuffled = stream(0, "relations").permuted(sample.rows, axis=0)
     ranked = []
@@ -52,18 +67,9 @@ def _relations(
                 ranked.append(((not guess.formulas, -broken.sum(), -by_chance), guess, broken))
     explained = np.zeros(len(attempts), dtype=bool)
     for _, guess, broken in sorted(ranked, key=lambda each: each[0]):
-        if (broken & ~explained).sum() < least or _breaks(case, guess, case.rows).any():
-            continue
-        yield Relation(
-            constraint=guess.constraint,
-            derived=_derived(case, guess),
-            rows=int(_is_complete(guess, case.rows).sum()),
-            broken=int(broken.sum()),
-            slipped=int((broken & slips).sum()),
-        )
-        explained |= broken
-        if (found := found + 1) == MOST_RELATIONS:
-            return
+        if (broken & ~explained).sum() >= least and not _breaks(case, guess, case.rows).any():
+            explained |= broken
+            yield guess, broken
 
 
 def _breaks(case: Case, guess: Guess, rows: Floats) -> Flags:

@@ -44,7 +44,8 @@ def on_challengers(result: ChallengersCompared, spec: Spec) -> Passage:
         "defence faces an attack aimed at it. The retrained model is a random forest from the fit "
         "fold. Both thresholds are set on the calibrate fold, to stop no more honest rows there "
         "than the target with its verifier. A remedy is better if a sign test on the same "
-        f"positives gives p < {CHANCE:g}, and its honest stopped is within the other's upper bound.",
+        f"positives gives p < {CHANCE:g}, and its honest stopped is not over the other's "
+        "upper bound.",
         tuple(
             f"A simpler remedy is better. {sentence}"
             for sentence, (_, _, each) in zip(sentences, entries, strict=True)

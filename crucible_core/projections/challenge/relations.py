@@ -21,27 +21,25 @@ def on_relations(result: RelationsFound, spec: Spec) -> Passage:
     if not result.relations:
         found = "None was found that every row obeys and many witnesses break."
         return Passage(_TITLE, (found,), note=note)
-    count = len(result.relations)
     warning = (
-        f"Witnesses break {count} {'relation' if count == 1 else 'relations'} that every real row "
-        "obeys, so some attempts may be impossible, or stopped only for being so. The first is ",
-        Name(result.relations[0].constraint),
-        ".",
+        f"{result.broken:,} of {result.witnesses:,} witnesses break a relation that every real row "
+        "obeys and the spec lacks. Such attempts may be impossible, or too easy to catch."
     )
+    advice = (words for each in result.relations for words in _advice(each))
     return Passage(
         _TITLE,
-        tuple(words for each in result.relations for words in _advice(each, result.witnesses)),
+        (warning, *advice),
         note=f"{note} Add a line only if the opponent is really bound by it. A constraint narrows "
         "the attack, and so can raise recall; a derived column lets the move stand.",
         warnings=(warning,),
     )
 
 
-def _advice(relation: Relation, witnesses: int) -> Iterator[Words]:
+def _advice(relation: Relation) -> Iterator[Words]:
     yield (
-        f"{relation.broken:,} of {witnesses:,} witnesses break a rule that all {relation.rows:,} "
-        f"rows with these cells obey, and {relation.slipped:,} of them pass the verifier too. "
-        "To enforce it, add under constraints: ",
+        f"One holds in all {relation.rows:,} rows that have its cells. {relation.broken:,} "
+        f"witnesses break it, of which the verifier misses {relation.slipped:,}. "
+        "Add under constraints: ",
         Name(f"- {_quoted(relation.constraint)}"),
     )
     for column, formula in sorted(relation.derived.items()):
