@@ -57,6 +57,8 @@ def explained(path: Path) -> Iterator[None]:
         raise
     except sqlite3.Error as error:
         problem = _PROBLEMS.get(result_code(error), DAMAGED)
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_IOERR_SHMSIZE:
+            problem = _FULL
         raise refusal(path, f"{problem} (SQLite: {error})") from error
     except OSError as error:
         problem = _SYSTEM_PROBLEMS.get(error.errno, _UNREACHABLE)
