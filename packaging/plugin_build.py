@@ -33,7 +33,7 @@ def build(root: Path, out: Path) -> None:
 def _clear(out: Path) -> None:
     """Only an earlier build is ever removed."""
     held = {entry.name for entry in out.iterdir()} if out.exists() else set()
-    is_a_build = held == {".claude-plugin", "PRIVACY.md", "server"}
+    is_a_build = held == {".claude-plugin", "PRIVACY.md", "README.md", "server"}
     if is_a_build and (out / "server" / _SOURCES[0]).exists():
         shutil.rmtree(out)
     elif held:

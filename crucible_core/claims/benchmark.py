@@ -3,11 +3,10 @@
 import json
 import os
 import signal
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import IO
 
@@ -96,8 +95,7 @@ def _until_ended(tree: ProcessTree, stdout: IO[bytes]) -> Iterator[None]:
         if time.monotonic() > deadline:
             raise _NoAnswer(f"The command did not end within {MAX_SECONDS} seconds.")
         yield
-        with suppress(subprocess.TimeoutExpired):
-            tree.leader.wait(_POLL_SECONDS)
+        time.sleep(_POLL_SECONDS)
     if status:
         ending = f"exit status {status}" if status > 0 else f"signal {-status}"
         raise _NoAnswer(f"The command ended with {ending}.")
