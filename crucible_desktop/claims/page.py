@@ -24,6 +24,7 @@ from crucible_desktop.claims.verdicts import VerdictsPanel
 from crucible_desktop.claims.wording import TONES, brief
 from crucible_desktop.job import Job
 from crucible_desktop.watch import Watch
+from crucible_desktop.widgets.focus import reveal_soon
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
 from crucible_desktop.widgets.panel import Panel
@@ -63,6 +64,7 @@ class ClaimsPage(QWidget):
         self._files.button.clicked.connect(self._assess)
         self._runs.requested.connect(self._show_run)
         self._roster.chosen.connect(lambda place: self._show(self._past[place]))
+        self._problem.raised.connect(lambda: reveal_soon(self._problem))
         self.job.idle.connect(self._show_activity)
         Watch(self, workspace).changed.connect(self._read)
         self._show(None)
@@ -110,6 +112,7 @@ class ClaimsPage(QWidget):
         if assessment:
             self._standing.show_assessment(assessment)
             self._verdicts.show_claims(assessment.rows)
+            reveal_soon(self._standing)
         self._result.setVisible(assessment is not None)
         self._example.setVisible(assessment is None)
         self._list_past()

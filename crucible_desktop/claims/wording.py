@@ -15,5 +15,9 @@ def brief(text: str) -> str:
 
 
 def margin(share: float | None) -> str:
-    """In significant digits, so that the narrowest miss still shows its sign."""
-    return "none" if share is None else f"{share:+.3g}".replace("-", "−", 1 if share < 0 else 0)
+    """The narrowest miss must not be rounded to 0."""
+    if share is None:
+        return "none"
+    size = abs(share)
+    digits = f"{size:.3f}" if size == 0 or 0.001 <= size < 1000 else f"{size:.1e}"
+    return f"{'−' if share < 0 else '+'}{digits}"

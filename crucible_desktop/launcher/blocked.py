@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame
 from crucible_core.events.workspace import HaltRaised
 from crucible_desktop import formats
 from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.focus import reveal_soon
 from crucible_desktop.widgets.layout import column, row
 from crucible_desktop.widgets.text import Paragraph, Text
 
@@ -54,3 +55,4 @@ class BlockedNotice(QFrame):
         )
         self._ways_on.say(ways_on)
         self.show()
+        reveal_soon(self)

@@ -13,6 +13,7 @@ from crucible_desktop.launcher.review_form import ReviewForm
 from crucible_desktop.launcher.welcome import Welcome
 from crucible_desktop.reviewing import Request
 from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.focus import reveal_soon
 from crucible_desktop.widgets.layout import GAP, SPARE, row
 from crucible_desktop.widgets.page import page
 from crucible_desktop.widgets.panel import Panel
@@ -60,6 +61,8 @@ class Launcher(QWidget):
         notices = self.blocked, self.problem, self.language
         body = *notices, self._welcome, self._activity, start, (self.past_runs, 100), SPARE
         self.setLayout(page("Review a model", QUESTION, *body))
+        # The button that was pressed may be a screen below the answer.
+        self.problem.raised.connect(lambda: reveal_soon(self.problem))
         self.past_runs.listed.connect(self._show_whether_used)
         self._show_whether_used(False)
         self.show_activity("")

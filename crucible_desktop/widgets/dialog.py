@@ -29,7 +29,8 @@ class Dialog(QDialog):
         handled = super().event(event)
         # A window does not follow the height of wrapped text by itself.
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
-            self.setFixedSize(WIDTH, self._column.totalHeightForWidth(WIDTH))
+            wrapped = self._column.totalHeightForWidth(WIDTH)
+            self.setFixedSize(WIDTH, wrapped if wrapped > 0 else self.sizeHint().height())
         return handled
 
     def focusNextPrevChild(self, forward: bool) -> bool:

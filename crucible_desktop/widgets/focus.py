@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton, QLayout, QScrollArea, QWidget
 
 
@@ -16,12 +16,21 @@ def move_focus(root: QWidget, forward: bool) -> bool:
         return False
     reasons = Qt.FocusReason
     stop.setFocus(reasons.TabFocusReason if forward else reasons.BacktabFocusReason)
-    parent = stop.parentWidget()
+    _reveal(stop)
+    return True
+
+
+def reveal_soon(widget: QWidget) -> None:
+    """Scrolls to a widget that has just been shown, once it has its place."""
+    QTimer.singleShot(0, widget, lambda: _reveal(widget))
+
+
+def _reveal(widget: QWidget) -> None:
+    parent = widget.parentWidget()
     while parent is not None:
         if isinstance(parent, QScrollArea):
-            parent.ensureWidgetVisible(stop)
+            parent.ensureWidgetVisible(widget)
         parent = parent.parentWidget()
-    return True
 
 
 def _is_stop(widget: QWidget) -> bool:

@@ -1,10 +1,12 @@
 """One of a list that drops down."""
 
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QWheelEvent
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
 from crucible_desktop.theme import colour
+
+_FRAME_AND_ARROW = 52
 
 
 class Picker(QComboBox):
@@ -19,9 +21,15 @@ class Picker(QComboBox):
         event.ignore()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
         middle = QPointF(self.width() - 15, self.height() / 2)
-        with QPainter(self) as painter:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        # Qt would cut a long choice off in the middle of a letter.
+        room, at_end = self.width() - _FRAME_AND_ARROW, Qt.TextElideMode.ElideRight
+        option.currentText = self.fontMetrics().elidedText(self.currentText(), at_end, room)
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(colour("secondary"), 1.5))
             painter.drawPolyline([middle + QPointF(x, y) for x, y in ((-4, -2), (0, 2), (4, -2))])

@@ -1,6 +1,7 @@
 """A failure, said in the place where it happened."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame
 
 from crucible_desktop.remedies import in_window_words
@@ -10,6 +11,8 @@ from crucible_desktop.widgets.text import Paragraph, Text
 
 class Problem(QFrame):
     """Takes no room until there is something to say."""
+
+    raised = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -21,6 +24,13 @@ class Problem(QFrame):
         self.hide()
 
     def say(self, heading: str, message: str) -> None:
+        before, message = self._message.text(), in_window_words(message)
+        is_news = self.isHidden()
         self._heading.say(heading)
-        self._message.say(in_window_words(message))
+        self._message.say(message)
         self.setVisible(bool(message))
+        if message and (is_news or before != self._message.text()):
+            QAccessible.updateAccessibility(
+                QAccessibleAnnouncementEvent(self, f"{heading}. {message}")
+            )
+            self.raised.emit()

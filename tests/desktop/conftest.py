@@ -4,10 +4,16 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from crucible_core.commands.workspace import Workspace
+from crucible_desktop.application import Application
 from crucible_desktop.theme import apply_theme
 from crucible_desktop.window import SMALLEST, MainWindow
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(scope="session")
+def qapp_cls():
+    return Application
 
 
 @pytest.fixture(scope="session", autouse=True)

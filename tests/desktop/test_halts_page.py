@@ -5,7 +5,6 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox
 
 from crucible_core.commands import blue
 from crucible_core.commands.halts import list_halts
@@ -159,7 +158,7 @@ def test_a_try_can_be_cancelled_and_closing_asks_first(qtbot, halted, workspace)
 
     screen.click(halted, "Run the blue loop")
     halted.close()
-    screen.click(halted.findChild(QMessageBox), "Cancel the try and close")
+    screen.click(screen.dialog(halted), "Cancel the try")
     qtbot.waitUntil(lambda: not halted.isVisible(), timeout=screen.PATIENCE_MS)
     assert list_halts(workspace)[0].tries == []
 

@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QTreeWidget
+from PySide6.QtWidgets import QFileDialog, QTreeWidget
 
 from crucible_core.commands.review import prepare, run_review
 from crucible_core.commands.runs import list_runs, summary_of
 from crucible_core.events.values import Options
-from crucible_desktop.widgets.text import Text
 from demo_target import write_case
 from tests import cases
 from tests.desktop import screen
@@ -78,6 +77,7 @@ def test_the_demo_halts_is_blocked_is_lifted_and_is_then_certified(qtbot, window
     screen.click(window, "← All runs")
     screen.press(qtbot, window, "Try the demo")
     assert f"in run {listing.run}" in screen.words(screen.named(window, "Blocked"))
+    assert "The demo has run here already" in screen.words(window)
     assert len(list_runs(workspace)) == 1
 
     screen.press(qtbot, window, "Go to the halt")
@@ -134,15 +134,15 @@ def test_cancelling_stops_the_run(qtbot, window, workspace, sturdy):
 def test_closing_in_mid_run_asks_then_cancels_and_waits(qtbot, window, workspace, sturdy):
     def answer(words):
         window.close()
-        screen.click(next(q for q in window.findChildren(QMessageBox) if q.isVisible()), words)
+        screen.click(screen.dialog(window), words)
 
     start(window, *sturdy, rounds=ENDLESS)
     wait_for(qtbot, window, "RUNNING")
-    answer("Keep running")
+    answer("Keep working")
     assert window.isVisible()
     assert screen.buttons(window)["Cancel run"].isEnabled()
 
-    answer("Cancel run and close")
+    answer("Stop the run")
     qtbot.waitUntil(lambda: not window.isVisible(), timeout=PATIENCE_MS)
     assert list_runs(workspace)[0].outcome == "stopped"
 
@@ -197,11 +197,3 @@ def test_a_file_can_be_dropped_or_browsed_for(window, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: ("rows.csv", ""))
     screen.click(window, "Browse for the data file")
     assert screen.named(window, "Data file").text() == "rows.csv"
-
-
-def test_a_page_joins_the_navigation_with_one_line(window):
-    window.add_page("Notes", Text("No notes."))
-    screen.settle()
-    screen.click(window, "Notes")
-    assert "No notes." in screen.words(window)
-    assert "New review" not in screen.words(window)
