@@ -70,13 +70,13 @@ def sign_off_opinion(stage: Stage) -> QWidget:
 
 
 def countersign(stage: Stage) -> QWidget:
-    window = _verified(stage, with_key(stage.empty()), _exported(stage))
+    window = _verified(stage, with_key(stage.halted()), _exported(stage))
     press(window, "Countersign…")
     return window
 
 
 def countersigned(stage: Stage) -> QWidget:
-    auditor, file = with_key(stage.empty()), _exported(stage)
+    auditor, file = with_key(stage.halted()), _exported(stage)
     identity = signing_identity(auditor, None, lambda _: PASSPHRASE)
     countersign_file(auditor, Request(file, file), identity, Progress())
     return _verified(stage, auditor, file)

@@ -16,6 +16,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from crucible_core.commands.countersigning import Request, countersign_file
+from crucible_core.commands.identity import create_identity
 from crucible_core.commands.verification import verify_file
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, Cancelled
@@ -25,10 +26,11 @@ from crucible_core.evidence.countersignature import Attestation, OwnChecks, coun
 from crucible_core.evidence.identity import new_identity
 from crucible_core.evidence.report.pdf import signed_into
 from crucible_core.evidence.report.signature_field import Unsigned, last_signature
+from crucible_core.evidence.report.signature_value import cms_signs
 from crucible_core.verify.findings import Drift
 from crucible_core.verify.integrity import check_integrity
 from crucible_core.verify.progress import Progress
-from tests.command_line import crucible
+from tests.command_line import crucible, crucible_process
 from tests.evidence.test_report_pdf import VALID, WHOLE, issued_rsa_identity, pdfsig
 from tests.evidence_files import (
     Forgery,
@@ -41,6 +43,7 @@ from tests.evidence_files import (
     verify,
     with_passphrase,
 )
+from tests.keys import PASSPHRASE
 
 ENVELOPE, CERTIFICATE, PDF = "countersignature-1.json", "countersigner-1.pem", "report.pdf"
 UNREPRODUCED = ["MATCH", "MATCH", "UNVERIFIABLE", "UNVERIFIABLE"]
@@ -113,8 +116,11 @@ def fault(tmp_path):
 def test_a_countersigned_file_verifies_and_pdfsig_accepts_both_signatures(halted, tmp_path):
     path, key, own = tmp_path / "review.crucible", tmp_path / "auditor.key", tmp_path / "own"
     path.write_bytes(halted.bare.read_bytes())
-    with_passphrase("key", "new", "--name", "Auditor", "--key", key, "--workspace", own)
-    signing = with_passphrase("countersign", path, "--workspace", own)
+    create_identity(Workspace(own), "Auditor", key, lambda _: PASSPHRASE)
+    # In a process of its own, which imports pyHanko only after it has verified.
+    signing = crucible_process(
+        "countersign", path, "--workspace", own, CRUCIBLE_KEY_PASSPHRASE=PASSPHRASE
+    )
     assert (signing.status, "gave “intact, not reproduced”" in signing.out) == (0, True)
 
     result = crucible("verify", path, "--workspace", own, "--json", "--report", tmp_path / "r.pdf")
@@ -278,6 +284,17 @@ def test_the_first_signature_in_the_pdf_cannot_be_another_reports(halted, certif
     result = verify(forgery.sign(tmp_path / "forged.crucible"))
     assert verdicts(result)[1] == "DRIFT"
     assert "signature in its report.pdf" in result.json["checks"]["decisions"]["reason"]
+
+
+def test_a_damaged_signature_value_is_an_answer_and_never_an_error(both):
+    value, covered = last_signature(unzip(both)[PDF])
+    used, draw = len(value.rstrip(b"\0")), random.Random(0)
+    assert cms_signs(value, covered, auditor().certificate)
+    for junk in (b"", b"\x30\x80" * 8000, value[: used // 2], draw.randbytes(500)):
+        assert not cms_signs(junk, covered, auditor().certificate)
+    for place in range(used):
+        damaged = value[:place] + draw.randbytes(1) + value[place + 1 :]
+        assert not cms_signs(damaged, b"other bytes", auditor().certificate)
 
 
 def test_a_countersigner_cannot_change_the_pdf(halted, both, fault):
