@@ -44,8 +44,8 @@ class Pages(QStackedWidget):
     used = Signal(str, object)
     """A kind of files that are worth remembering, and their paths."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__(parent)
         self.workspace = workspace
         self.title = "Runs"
         self._concerns: dict[Job, Concern] = {}

@@ -135,7 +135,7 @@ class MainWindow(QMainWindow):
             self._leave(self._close_now)
 
     def _enter(self, workspace: Workspace) -> None:
-        self.pages = Pages(workspace)
+        self.pages = Pages(workspace, self.centralWidget())
         self.pages.turned.connect(self._navigation.mark)
         self.pages.evidence_wanted.connect(self.choose_evidence)
         self.pages.used.connect(lambda kind, paths: self.preferences.note(kind, *paths))

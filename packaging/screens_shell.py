@@ -7,7 +7,7 @@ from stage import Stage, fill, finish, pause, press
 
 from crucible_core.commands.demo import write_demo
 from crucible_desktop.consent import ConsentDialog
-from crucible_desktop.editor.view import STEPS
+from crucible_desktop.editor.desk import STEPS
 from crucible_desktop.help import AboutDialog, ShortcutsDialog
 from crucible_desktop.surprises import SurpriseDialog
 

@@ -20,16 +20,16 @@ NOT_YET = "Moved rows show here once the spec has a move and no mistake."
 
 
 class PreviewStep(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, options: RunOptions) -> None:
         super().__init__()
         self._about = Paragraph(face="small")
         titles = (("Row", 1), ("Changes", 9), ("Score", 2), ("The model alone", 2))
         self._rows = Table("Moved rows", *titles)
         moved = Panel("Moved rows")
         moved.add(self._about, self._rows)
-        self.options, self.on_options = RunOptions(priced=True), Remarks()
+        self.on_options = Remarks()
         run = Panel("The run")
-        run.add(row(self.options, SPARE), self.on_options)
+        run.add(row(options, SPARE), self.on_options)
         self.setLayout(column(scrolling(column(run, moved, SPARE, gap=GAP, margins=(24, GAP)))))
 
     def show_findings(self, findings: Findings) -> None:

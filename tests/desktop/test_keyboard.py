@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QToolButton
 
 from crucible_core.commands.runs import list_runs
 from crucible_desktop.consent import ConsentDialog
-from crucible_desktop.editor.view import STEPS
+from crucible_desktop.editor.desk import STEPS
 from crucible_desktop.pages import PAGES
 from crucible_desktop.surprises import SurpriseDialog
 from crucible_desktop.widgets.dialog import Dialog
