@@ -77,12 +77,13 @@ def countersign(
 ) -> None:
     """Verify an evidence file, and add your signature to it and to its report."""
     from crucible_core.cli.verifications import print_verification, verification_json
-    from crucible_core.commands.countersigning import Request, countersign_file
+    from crucible_core.commands.countersigning import Request, countersign_file, refuse_at_sight
     from crucible_core.commands.days import today
     from crucible_core.commands.identity import signing_identity
     from crucible_core.commands.workspace import Workspace
 
     place, request = Workspace(workspace), Request(file, out or file, model, data)
+    refuse_at_sight(request)
     identity = signing_identity(place, key, ask_passphrase)
     with Bar("Verifying") as bar:
         signed = countersign_file(place, request, identity, _shown_on(bar))

@@ -34,12 +34,18 @@ class Request:
     """The `sha256` of a verification that the countersigner has read, and means to sign."""
 
 
+def refuse_at_sight(request: Request) -> None:
+    """Before a passphrase is asked for, or a key is made."""
+    with Archive(request.path):
+        refuse_to_overwrite(request.out, (".crucible",))
+
+
 def countersign_file(
     workspace: Workspace, request: Request, identity: Identity, progress: Progress
 ) -> Verification:
     """Gives the verification that was signed."""
     path, out = request.path, request.out
-    refuse_to_overwrite(out, (".crucible",))
+    refuse_at_sight(request)
     with replacing(out) as file, TemporaryFile(dir=out.parent) as copy:
         # Whoever can write to the file must not be able to swap it between checking and signing.
         with Archive(path) as shared:

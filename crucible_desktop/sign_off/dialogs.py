@@ -11,10 +11,10 @@ from crucible_core.errors import BadInput
 from crucible_core.events.sign_off import Opinion, Severity
 from crucible_core.events.workspace import RunSealed
 from crucible_core.projections.sign_off import OPINION_WORDS, difference
-from crucible_desktop.editor.fields import Field
 from crucible_desktop.widgets.choice import Choice
 from crucible_desktop.widgets.entry import Entry
 from crucible_desktop.widgets.layout import SPARE, column, row
+from crucible_desktop.widgets.passage import Passage
 from crucible_desktop.widgets.picker import Picker
 from crucible_desktop.widgets.task_dialog import TaskDialog
 from crucible_desktop.widgets.text import Paragraph, Text
@@ -46,7 +46,7 @@ class FindingDialog(_SignOffDialog):
     def __init__(self, parent: QWidget, workspace: Workspace, seal: RunSealed) -> None:
         super().__init__(parent, workspace, "Add a finding", "Record the finding")
         self._workspace, self._run = workspace, seal.run
-        self._text = Field("What must be put right", lines=3, face="body")
+        self._text = Passage("What must be put right", lines=3)
         self._severity = Picker("Severity")
         self._severity.addItems([each.capitalize() for each in get_args(Severity)])
         self._severity.setCurrentText("Medium")
@@ -76,8 +76,8 @@ class OpinionDialog(_SignOffDialog):
         # None is chosen at first, so that a stray Enter approves nothing.
         self._choices = {each: Choice(words.capitalize()) for each, words in OPINION_WORDS.items()}
         self._difference = Paragraph(face="small", tone="warning")
-        self._conditions = Field("Conditions", lines=3, face="body")
-        self._reason = Field("Reason (optional)", lines=2, face="body")
+        self._conditions = Passage("Conditions", lines=3)
+        self._reason = Passage("Reason (optional)", lines=2)
         self._lapses = _day("Lapses on")
         self.ask(
             Paragraph(OPINION_TERMS),

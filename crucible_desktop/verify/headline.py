@@ -26,8 +26,10 @@ class Headline(QFrame):
         self.cancel_button = Button("Cancel")
         self.report_button = Button("Save its report…")
         self.countersign_button = Button("Countersign…")
+        self._signatures = Paragraph(face="small", tone="text")
         self._saved = Elided(face="small", tone="pass")
-        words = column(self._subject, self._answer, self._meaning, self._meter, self._saved, gap=4)
+        notes = (self._meter, self._signatures, self._saved)
+        words = column(self._subject, self._answer, self._meaning, *notes, gap=4)
         buttons = row(self.cancel_button, self.report_button, self.countersign_button)
         self.setLayout(row((words, 1), buttons, gap=20, margins=(20, 12)))
 
@@ -63,9 +65,11 @@ class Headline(QFrame):
         self._meaning.say(wording.MEANINGS[verdict], "halt_text" if on_red else "secondary")
         self._show_work(under_way=False)
 
-    def offer_signing(self, checks: wording.Checks) -> None:
+    def show_signatures(self, checks: wording.Checks, in_brief: str) -> None:
         """For a file, and not for a workspace."""
         is_sound = wording.overall(checks) != "DRIFT"
+        self._signatures.say(in_brief)
+        self._signatures.setVisible(is_sound)
         self.report_button.setVisible(is_sound)
         self.countersign_button.setVisible(is_sound and checks["decisions"].verdict == "MATCH")
 
@@ -74,7 +78,7 @@ class Headline(QFrame):
         self._saved.show()
 
     def _show_work(self, *, under_way: bool) -> None:
-        for part in (self.report_button, self.countersign_button, self._saved):
+        for part in (self.report_button, self.countersign_button, self._signatures, self._saved):
             part.hide()
         self._meter.setVisible(under_way)
         self.cancel_button.setVisible(under_way)

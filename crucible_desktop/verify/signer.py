@@ -34,6 +34,15 @@ def signer_mark(signer: "Signer | None") -> tuple[str, Tone]:
     return ("✓ TRUSTED SIGNER", "pass") if signer.trusted else ("? UNKNOWN SIGNER", "warning")
 
 
+def signatures_in_brief(verification: "Verification") -> str:
+    """With no name, since a name could be made to read like an answer."""
+    if verification.signer is None:
+        return ""
+    everyone = (verification.signer, *(each.signer for each in verification.countersigners))
+    first, *others = ("a trusted key" if each.trusted else "an unknown key" for each in everyone)
+    return f"Signed by {first}." + (f" Countersigned by {' and '.join(others)}." if others else "")
+
+
 class _Person(QWidget):
     def __init__(self) -> None:
         super().__init__()

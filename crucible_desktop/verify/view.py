@@ -10,7 +10,7 @@ from crucible_desktop.verify.checks import ChecksPanel
 from crucible_desktop.verify.headline import Headline
 from crucible_desktop.verify.inputs import InputsPanel
 from crucible_desktop.verify.outcome import OutcomePanel
-from crucible_desktop.verify.signer import SignerPanel
+from crucible_desktop.verify.signer import SignerPanel, signatures_in_brief
 from crucible_desktop.verify.wording import Checks
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
@@ -68,7 +68,7 @@ class VerificationView(QWidget):
 
     def show_verification(self, verification: "Verification", chosen: tuple[str, ...]) -> None:
         self.show_checks(verification.checks)
-        self.headline.offer_signing(verification.checks)
+        self.headline.show_signatures(verification.checks, signatures_in_brief(verification))
         self._warned.say("\n".join(verification.warnings))
         self._warnings.setVisible(bool(verification.warnings))
         self.inputs.setVisible(verification.needs_inputs)

@@ -69,10 +69,11 @@ def test_the_report_has_the_opinion_on_its_first_page_and_lists_the_superseded_o
     members = unzip(signed_off[1])
     first_page = " ".join(pdftotext(members["report.pdf"]).split("\f")[0].split())
     assert "HALTED" in first_page
-    assert f"opinion: approve with conditions, by Validator. It lapses on {LATER}" in first_page
+    assert "opinion: Approve with conditions, given in the name of “Validator”" in first_page
+    assert f"It lapses on {LATER}" in first_page
     assert "This differs from the computed outcome" in first_page
     own = section(members["report.md"].decode(), "Sign-off")
-    for words in ("Cap amounts", "**reject**", "Too weak", "First", r"\<b\>easy", str(SOON)):
+    for words in ("Cap amounts", "**Reject**", "Too weak", "First", r"\<b\>easy", str(SOON)):
         assert words in own
 
 
@@ -192,4 +193,4 @@ def test_a_report_lists_the_opinions_of_the_targets_other_runs(signed_off):
     ]
     own = section(markdown_of(report_on(signed_off[0], history=moved)), "Sign-off")
     assert "Superseded" not in own
-    assert "| `r_0000aaaa` | **reject**" in own.split("other runs")[1]
+    assert "| `r_0000aaaa` | **Reject**" in own.split("other runs")[1]

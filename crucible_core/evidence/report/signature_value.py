@@ -10,10 +10,10 @@ from asn1crypto import parser
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509 import Certificate
 
-from crucible_core.errors import BadInput
-from crucible_core.evidence.certificates import load_certificate, signature_holds
+from crucible_core.evidence.certificates import signature_holds
 
 _SET_OF = b"\x31"
+_VERSION = b"\xa0"
 _MESSAGE_DIGEST = bytes.fromhex("06092a864886f70d010904")
 
 
@@ -25,10 +25,10 @@ def cms_signs(value: bytes, covered: bytes, certificate: Certificate) -> bool:
         *_, certificates, signers = _parts(signed_data)
         (signer,) = _parts(signers)
         _, signer_id, _, attributes, _, signature = _parts(signer)
-        (named,) = (each for each in _parts(certificates) if _is_named(each, signer_id))
+        (named,) = {each for each in _parts(certificates) if _id_of(each) == _parts(signer_id)}
         pairs = map(_parts, _parts(attributes))
         ((digest,),) = (_parts(values) for kind, values in pairs if kind == _MESSAGE_DIGEST)
-    except (BadInput, RecursionError, ValueError):
+    except (RecursionError, ValueError):
         return False
     return (
         named == certificate.public_bytes(Encoding.DER)
@@ -38,10 +38,10 @@ def cms_signs(value: bytes, covered: bytes, certificate: Certificate) -> bool:
     )
 
 
-def _is_named(der: bytes, signer_id: bytes) -> bool:
-    issuer, serial = _parts(signer_id)
-    certificate, number = load_certificate(der, "It"), int.from_bytes(_inside(serial), signed=True)
-    return (issuer, number) == (certificate.issuer.public_bytes(), certificate.serial_number)
+def _id_of(certificate: bytes) -> list[bytes]:
+    fields, *_ = _parts(certificate)
+    serial, _, issuer, *_ = (each for each in _parts(fields) if not each.startswith(_VERSION))
+    return [issuer, serial]
 
 
 def _inside(der: bytes) -> bytes:

@@ -41,22 +41,22 @@ _SEVERITY_STYLES: dict[Severity, Style] = {
 
 def opinion_beside_outcome(review: Review) -> Iterator[Block]:
     own = sign_off_in(review.history, review.run)
-    listed = f"{counted(len(own.findings), 'finding')} of the reviewer" if own.findings else ""
+    listed = counted(len(own.findings), "finding") if own.findings else ""
     if (opinion := own.opinion) is None:
         if listed:
             yield Paragraph((strong("No opinion is on record."), f" “Sign-off” lists {listed}."))
         return
     given = opinion.given
     term = f"It lapses on {given.lapses}. " if given.lapses else ""
-    difference = (Span(opinion.difference, "doubt"), " ") if opinion.difference else ()
+    remarks = (Span(" ".join(own.remarks), "doubt"), " ") if own.remarks else ()
     details = " and ".join(filter(None, ("the conditions" if given.conditions else "", listed)))
     yield Paragraph(
         (
             strong("Reviewer’s opinion:"),
             " ",
             _opinion(opinion),
-            f", by {given.by}. {term}",
-            *difference,
+            f", given in the name of “{given.by}”. {term}",
+            *remarks,
             f"See “Sign-off” for {details}. " if details else "",
             cite(opinion.event),
         )
@@ -79,7 +79,7 @@ def sign_off(review: Review) -> Section:
 
 
 def _opinion(opinion: RecordedOpinion) -> Span:
-    return Span(opinion.words, _OPINION_STYLES[opinion.given.opinion])
+    return Span(opinion.words.capitalize(), _OPINION_STYLES[opinion.given.opinion])
 
 
 def _standing(own: SignOff, opinion: RecordedOpinion) -> Iterator[tuple[str, Text]]:
@@ -139,7 +139,7 @@ def _superseded(opinions: tuple[RecordedOpinion, ...]) -> Table:
 
 def _in_full(opinion: RecordedOpinion) -> Text:
     stated = "".join(f"{title}: “{text}” " for title, text in opinion.stated)
-    return strong(opinion.words), f". {stated}", cite(opinion.event)
+    return strong(opinion.words.capitalize()), f". {stated}", cite(opinion.event)
 
 
 def _other_runs(review: Review) -> Iterator[Block]:
