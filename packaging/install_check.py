@@ -16,6 +16,7 @@ WAYS = ("wheel", "git", "bundle")
 _INSTALLED_AS = {"resources": "crucible_core/resources"}
 _PACKAGES = ("crucible_core", "crucible_desktop", "demo_target", "resources")
 _FINISHED = (0, 3, 4)
+_LIST_TOOLS = '{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'
 
 
 def failed_ways(root: Path, ways: Sequence[str]) -> list[str]:
@@ -70,6 +71,8 @@ class _Check:
         wheel.reproduce(evidence)
         bundle.reproduce(wheel.export(self._shared / "wheel.crucible"))
         self._review_each_format(bundle)
+        tools = bundle.run("sh", "-c", f"echo '{_LIST_TOOLS}' | crucible-mcp --workspace .")
+        expect('"inputSchema"' in tools, f"bundle: crucible-mcp answered {tools!r}.")
 
     def _review_each_format(self, bundle: Installed) -> None:
         """Their libraries load late, so only a review shows that the bundle holds them whole."""

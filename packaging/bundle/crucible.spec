@@ -5,15 +5,11 @@ Every program shares one folder of modules and libraries.
 
 import shutil
 import sys
-from importlib.metadata import distribution
+from importlib.metadata import distribution, packages_distributions
+from inspect import getmodulename
 from pathlib import Path
 
-from PyInstaller.utils.hooks import (
-    collect_data_files,
-    collect_dynamic_libs,
-    collect_submodules,
-    copy_metadata,
-)
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
 
 sys.path.insert(0, SPECPATH)
 
@@ -25,26 +21,20 @@ from crucible_core.children import RUNNER
 
 HERE, WORK = Path(SPECPATH), Path(workpath)
 OWN = ("crucible_core", "crucible_desktop", "demo_target")
-# A model file may name any class of these.
-WHOLE = ("lightgbm", "sklearn", "skops.io", "xgboost")
+# Crucible imports its parts late, and a model file may name any class of the others.
+WHOLE = (*OWN, "lightgbm", "sklearn", "skops", "xgboost")
+# In lib are C libraries, named like modules.
+SKIPPED_PARTS = {"__pycache__", "conftest", "dask", "lib", "spark", "testing", "tests"}
 IMPORTED_BY_NAME = ("anthropic", "joblib", "onnx", "onnxruntime", "openai")
-NEVER_USED = {"conftest", "dask", "spark", "testing", "tests"}
-LEFT_OUT_MODULES = [
-    *("PIL", "PySide6.QtTest", "pyarrow._flight", "pyarrow.flight", "setuptools", "tkinter"),
-    # Under the GPL.
-    "readline",
-]
+# Readline is under the GPL.
+LEFT_OUT_MODULES = ["PIL", "pyarrow._flight", "pyarrow.flight", "readline", "setuptools", "tkinter"]
 LEFT_OUT_FILES = [
     *("direct_url.json", "libarrow_flight", "libarrow_python_flight", "libonnxruntime."),
     *("pyarrow/include/", "pyarrow/src/", "pyarrow/tests/", "Qt/translations/"),
-    # These plugins need parts of Qt that are not installed, or a whole GTK.
-    *("qgtk3", "qpdf", "qtvirtualkeyboard"),
+    # Every system has these, and its graphics drivers need its own.
+    *("libgcc_s.so.1", "libstdc++.so.6"),
 ]
 EVIDENCE_TYPE = "org.crucible.evidence"
-
-
-def is_used(module):
-    return NEVER_USED.isdisjoint(module.split("."))
 
 
 def is_kept(entry):
@@ -53,20 +43,21 @@ def is_kept(entry):
 
 def script_for(entry_point):
     script = WORK / f"{entry_point.name}.py"
-    script.write_text(
-        f"import sys\nfrom {entry_point.module} import {entry_point.attr} as main\nsys.exit(main())\n",
-        encoding="utf-8",
-    )
+    lines = f"from {entry_point.module} import {entry_point.attr} as main\nraise SystemExit(main())"
+    script.write_text(lines, encoding="utf-8")
     return script
 
 
-def own_modules():
-    """From the wheel's list of files, since many are imported late and by name."""
-    for file in distribution("crucible").files:
-        if file.suffix == ".py" and file.parts[0] in OWN:
-            yield ".".join(file.with_suffix("").parts).removesuffix(".__init__")
+def modules_of(package):
+    """From the installed files: a walk by imports would miss a folder with no __init__.py."""
+    for file in distribution(owners[package][0]).files:
+        name = getmodulename(file.name)
+        parts = [*file.parts[:-1], name]
+        if name and parts[0] == package and SKIPPED_PARTS.isdisjoint(parts):
+            yield ".".join(parts).removesuffix(".__init__")
 
 
+owners = packages_distributions()
 entry_points = distribution("crucible").entry_points
 scripts = {each.name: script_for(each) for each in entry_points} | {RUNNER: HERE / "child.py"}
 windowed = entry_points.select(group="gui_scripts").names
@@ -75,11 +66,8 @@ libraries = notices.libraries()
 
 analysis = Analysis(
     list(scripts.values()),
-    hiddenimports=[
-        *own_modules(),
-        *IMPORTED_BY_NAME,
-        *(module for each in WHOLE for module in collect_submodules(each, is_used)),
-    ],
+    hiddenimports=[*IMPORTED_BY_NAME, *(module for each in WHOLE for module in modules_of(each))],
+    hookspath=[str(HERE / "hooks")],
     binaries=collect_dynamic_libs("xgboost"),
     datas=[
         *(file for each in (*OWN, "lightgbm", "xgboost") for file in collect_data_files(each)),
