@@ -13,7 +13,7 @@ from crucible_core.spec.schema import Move, Spec
 from crucible_core.targets.cores import by_blocks
 from crucible_core.targets.importance import ROWS_SCORED, ROWS_SHUFFLED, shuffling_changes
 
-_ATTEMPTS = 64
+_ATTEMPTS = 96
 _MOST_CHOICES = 32
 _MOST_SHUFFLED_CELLS = 10**8
 _LEAST_SHUFFLED = 40

@@ -18,6 +18,7 @@ from crucible_core.policy.figures import figure
 from crucible_core.randomness import stream
 from crucible_core.red.advice import ATTEMPTS
 from crucible_core.red.baseline import flagged_positives
+from crucible_core.red.proof import prove, why_no_proof
 from crucible_core.red.proposals import Proposals
 from crucible_core.red.search import Opponent, Resistance, Search
 from crucible_core.red.witnesses import rebuild
@@ -107,7 +108,8 @@ def attack(
     """What is `known`, and what a short search adds: on the target alone for the rows `among`, then
     on the verifier too for those of them that may be `slipping`.
 
-    Each row's `values` are tried first, if the case's spec allows them.
+    Each row's `values` are tried first, if the case's spec allows them. Where the target's trees
+    can be read, a proof leads the search.
     """
     proposals = Proposals(case, verifier.target)
     evades, slips, values = known.evades.copy(), known.slips.copy(), known.values.copy()
@@ -123,7 +125,13 @@ def attack(
         values[places[found.slipped]] = found.best[found.slipped]
         return places[found.slipped]
 
-    evades[search(TargetAlone(verifier.target), among & ~evades)] = True
+    held = among & ~evades
+    if held.any() and why_no_proof(case, verifier.target) is None:
+        places = np.flatnonzero(held)
+        proof = prove(case, verifier.target, case.rows[known.indices[places]], checkpoint)
+        values[places[proof.evadable]] = proof.values[proof.evadable]
+        held[places[proof.safe]] = False
+    evades[search(TargetAlone(verifier.target), held)] = True
     slips[search(verifier.resistance, among & slipping & evades & ~slips)] = True
     return Attacked(known.indices, evades, slips, values)
 
