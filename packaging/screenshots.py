@@ -45,6 +45,7 @@ IN_THE_DOCS = {
     "halt-policy": SMALLEST,
     "halted": (1440, 1080),
     "launcher": (1200, 760),
+    "sign-off": (1100, 760),
     "verify": SMALLEST,
 }
 
