@@ -60,7 +60,7 @@ def _run_child(order: bytes, format: str, name: str) -> None:
             input=order,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             creationflags=NO_CONSOLE,
             timeout=SECONDS,
             check=False,

@@ -97,8 +97,6 @@ def program(name):
         exclude_binaries=True,
         console=name not in windowed,
         icon={"win32": str(drawn.ico), "darwin": str(drawn.icns)}.get(sys.platform),
-        # macOS sends the opened file as an event, not as an argument.
-        argv_emulation=name in windowed,
     )
 
 
