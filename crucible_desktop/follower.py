@@ -1,64 +1,147 @@
-"""Tails one run in the store, and announces its state whenever that changes."""
+"""Tails one run in the store, off the UI thread, and tries again when the store is lost."""
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
 
-from crucible_core.commands.runs import Feed
-from crucible_core.commands.workspace import Workspace
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from crucible_core.commands.feed import Feed
 from crucible_core.errors import CrucibleError
-from crucible_core.events.workspace import WORKSPACE_STREAM
-from crucible_core.projections.live import LiveFold, LiveRun
-from crucible_desktop.halt_signer import halt_signer
+from crucible_core.projections.link import BACKOFF_SECONDS, Link, Writer
+from crucible_core.projections.live import LiveRun
+from crucible_desktop.job import Job
 
-POLL_MS = 150
+LIVE_MS = 200
+ENDED_MS = 500
+OVERDUE_MS = 5000
+"""A disk that has gone away may never answer, not even with an error."""
+
+
+@dataclass(frozen=True)
+class _Lost:
+    error: str
+    writer: Writer
 
 
 class Follower(QObject):
-    changed = Signal(LiveRun, object)
-    """The run, and who signed its halt."""
-    trouble = Signal(str)
-    """Why the store could not be read; empty once it can be again."""
+    changed = Signal(LiveRun)
+    linked = Signal(Link, object)
+    """How the feed stands, and the time: at each change, and at least once a second."""
+    refused = Signal(str)
+    """Why the run could not be opened at all."""
 
-    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+    def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._workspace = workspace
-        self._run = ""
-        self._fold = LiveFold(self._run)
-        self._feeds: list[Feed] = []
+        self.backoff: Sequence[float] = BACKOFF_SECONDS
+        self._job = Job(self)
+        self._turn = 0
+        """An answer to an earlier turn is about a run that is no longer followed."""
+        self._feed: Feed | None = None
         self._shown: LiveRun | None = None
-        self._halt_signer: str | None = None
-        self._timer = QTimer(self, interval=POLL_MS)
-        self._timer.timeout.connect(self._poll)
+        self._link: Link | None = None
+        self._due = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._due.timeout.connect(self._poll)
+        self._overdue = QTimer(self, singleShot=True, interval=OVERDUE_MS)
+        self._overdue.timeout.connect(self._give_up_waiting)
+        self._ticks = QTimer(self, interval=1000)
+        self._ticks.timeout.connect(self._announce_link)
 
-    def follow(self, run: str) -> None:
+    def follow(self, make_feed: Callable[[], Feed]) -> None:
+        """`make_feed` may read the store, too."""
+
+        def open_feed() -> tuple[Feed, LiveRun]:
+            feed = make_feed()
+            return feed, feed.poll(_now())
+
         self.stop()
-        self._run, self._fold, self._shown = run, LiveFold(run), None
-        self._halt_signer = None
-        self._timer.start()
-        self._poll()
+        self._job.begin(
+            open_feed,
+            partial(self._on_opened, self._turn),
+            partial(self._on_refused, self._turn),
+        )
 
     def stop(self) -> None:
-        self._timer.stop()
-        while self._feeds:
-            self._feeds.pop().close()
+        self._turn += 1
+        self._feed = self._shown = self._link = None
+        for timer in (self._due, self._overdue, self._ticks):
+            timer.stop()
+
+    def shut_down(self) -> None:
+        self.stop()
+        self._job.shut_down()
+
+    def hurry(self) -> None:
+        """Reads now, since this process has just written."""
+        if self._link and self._link.outage is None:
+            self._poll()
+
+    def retry(self) -> None:
+        if self._link:
+            self._link = self._link.retried(_now())
+            self._announce_link()
+            self._poll()
+
+    def _on_opened(self, turn: int, opened: tuple[Feed, LiveRun]) -> None:
+        if turn == self._turn:
+            self._feed, run = opened
+            self._link = Link(_now(), _now(), self.backoff)
+            self._on_read(turn, run)
+            self._announce_link()
+            self._ticks.start()
+
+    def _on_refused(self, turn: int, error: CrucibleError) -> None:
+        if turn == self._turn:
+            self.refused.emit(str(error))
 
     def _poll(self) -> None:
-        try:
-            state = self._read()
-        except CrucibleError as error:
-            self.trouble.emit(str(error))
-            return
-        self.trouble.emit("")
-        if state and state != self._shown:
-            self._shown = state
-            self.changed.emit(state, self._halt_signer)
+        # A read under way is overtaken, but the feed keeps what it took for this one's answer.
+        if self._feed:
+            self._due.stop()
+            self._overdue.start()
+            answer = partial(self._on_read, self._turn)
+            self._job.begin(
+                partial(_read, self._feed),
+                answer,
+                lambda error: answer(_Lost(str(error), "unknown")),
+            )
 
-    def _read(self) -> LiveRun | None:
-        # Asked first: a writer that ends after this has committed all that it ever will.
-        alive = self._workspace.is_running(self._run)
-        if not self._feeds:
-            self._feeds = [Feed(self._workspace, name) for name in (self._run, WORKSPACE_STREAM)]
-        for feed in self._feeds:
-            events = feed.poll()
-            self._fold.take(events)
-            self._halt_signer = self._halt_signer or halt_signer(self._run, events)
-        return self._fold.state(writer_alive=alive)
+    def _on_read(self, turn: int, read: LiveRun | _Lost) -> None:
+        if turn != self._turn or (before := self._link) is None:
+            return
+        self._overdue.stop()
+        now = _now()
+        if isinstance(read, _Lost):
+            self._link = before.failed(now, read.error, read.writer)
+            if (outage := self._link.outage) and outage.retry_at:
+                self._due.start(round((outage.retry_at - now).total_seconds() * 1000))
+        else:
+            self._link = before.read(now)
+            self._due.start(LIVE_MS if read.is_running else ENDED_MS)
+            if read is not self._shown:
+                self._shown = read
+                self.changed.emit(read)
+        if self._link and self._link.outage != before.outage:
+            self._announce_link()
+
+    def _give_up_waiting(self) -> None:
+        if self._link and self._link.outage is None:
+            silence = f"The store has not answered for {OVERDUE_MS / 1000:g} s."
+            self._link = self._link.failed(_now(), silence, "unknown").retried(_now())
+            self._announce_link()
+
+    def _announce_link(self) -> None:
+        if self._link:
+            self.linked.emit(self._link, _now())
+
+
+def _read(feed: Feed) -> LiveRun | _Lost:
+    try:
+        return feed.poll(_now())
+    except CrucibleError as error:
+        return _Lost(str(error), feed.writer())
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from crucible_core.events.values import ORACLE_TITLES, Figure, Tactic
 from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.ledger import Ledger, SpendLevel, exact_dollars
-from crucible_core.projections.live import Status
+from crucible_core.projections.link import Link
+from crucible_core.projections.live import LiveRun, Status
 from crucible_core.projections.rounds import Voter
 from crucible_core.spec.schema import Policy
 from crucible_desktop.theme import Tone
@@ -87,6 +88,19 @@ def duration(seconds: float) -> str:
 def tactic(recipe: Tactic) -> str:
     """Its name, wrapping between moves and not inside one."""
     return ", ".join(str(step).replace(" ", "\N{NO-BREAK SPACE}") for step in recipe.steps)
+
+
+def titled(title: str, run: LiveRun) -> str:
+    """Of a panel whose figures may have moved on unseen."""
+    return f"{title} · stale" if run.sight == "stale" else title
+
+
+def feed_mark(link: Link, run: LiveRun) -> tuple[str, Tone]:
+    if link.outage and link.outage.retry_at:
+        return f"reconnecting, {link.outage.attempt} of {len(link.backoff)}", "warning"
+    if link.outage:
+        return "lost", "fail"
+    return ("live", "pass") if run.is_running else ("up to date", "secondary")
 
 
 def voter_title(voter: Voter) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import Blocked
 from crucible_core.events.base import Event
-from crucible_core.events.run import RunOpened
+from crucible_core.events.run import RunOpened, RunResumed
 from crucible_core.events.values import Options
 from crucible_core.policy.halts import Halt
 from crucible_desktop.job import Job
@@ -33,6 +33,13 @@ class Started:
     run: str
     warnings: tuple[str, ...]
     """On how the table was read. They quote cells, so no event holds them."""
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """How much of its record a resumed run has played again. None once it goes on."""
+
+    share: float | None
 
 
 def demo_request(workspace: Workspace) -> Request:
@@ -67,3 +74,21 @@ def review(
     except Blocked as refusal:
         return next(each for each in list_halts(workspace) if each.raised.halt == refusal.halt)
     return None
+
+
+def resume(workspace: Workspace, run: str, job: Job, allow_code: bool) -> None:
+    from crucible_core.commands.resuming import resume_run
+
+    told = 0.0
+
+    def tell_share(share: float) -> None:
+        nonlocal told
+        if round(share, 2) > told:
+            told = round(share, 2)
+            job.told.emit(Replayed(told))
+
+    def tell_end(event: Event) -> None:
+        if isinstance(event.decision, RunResumed):
+            job.told.emit(Replayed(None))
+
+    resume_run(workspace, run, tell_end, job.cancelled, allow_code, tell_share)

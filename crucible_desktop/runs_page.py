@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from crucible_core.commands.runs import find_run, list_runs
+from crucible_core.commands.feed import PATIENCE_SECONDS, Feed, runs_with_status
+from crucible_core.commands.runs import find_run
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import Cancelled, CrucibleError, NeedsConsent
 from crucible_core.policy.halts import Halt
@@ -19,7 +20,15 @@ from crucible_desktop.follower import Follower
 from crucible_desktop.job import Job
 from crucible_desktop.launcher.view import Launcher
 from crucible_desktop.live.view import RunView
-from crucible_desktop.reviewing import Again, Request, Started, demo_request, review
+from crucible_desktop.reviewing import (
+    Again,
+    Replayed,
+    Request,
+    Started,
+    demo_request,
+    resume,
+    review,
+)
 from crucible_desktop.session import SessionTotal
 from crucible_desktop.signing.export_dialog import ExportDialog
 from crucible_desktop.signing.report_dialog import ReportDialog
@@ -34,10 +43,12 @@ class RunsPage(QStackedWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
+        self._reader = Workspace(workspace.path, busy_seconds=PATIENCE_SECONDS)
         self._own_run: str | None = None
+        self._listing, self._was_unlisted = Job(self), False
         self._table_warnings: dict[str, tuple[str, ...]] = {}
         self.job = Job(self)
-        self.job.told.connect(self._on_opened)
+        self.job.told.connect(self._on_told)
         self.job.idle.connect(self._on_idle)
         self.launcher, self.view = Launcher(workspace), RunView(workspace)
         self.addWidget(self.launcher)
@@ -50,9 +61,12 @@ class RunsPage(QStackedWidget):
         self.editor.saved.connect(self.launcher.form.show_paths)
         self.editor.review_requested.connect(self._start_from_editor)
         self.busy_changed.connect(self.editor.show_reviewing)
-        self._follower = Follower(workspace, self)
+        self.busy_changed.connect(self.view.controls.show_reviewing)
+        self._follower = Follower(self)
         self._follower.changed.connect(self._show_run)
-        self._follower.trouble.connect(self._show_trouble)
+        self._follower.linked.connect(self.view.show_link)
+        self._follower.refused.connect(self._show_refusal)
+        self.view.outage.retry_button.clicked.connect(self._follower.retry)
         self.launcher.review_requested.connect(self.start_review)
         self.launcher.demo_requested.connect(self.start_demo)
         self.launcher.past_runs.chosen.connect(self.open_run)
@@ -60,14 +74,14 @@ class RunsPage(QStackedWidget):
         self.view.next_steps.halt_button.clicked.connect(self._request_halt)
         self.view.banner.halt_button.clicked.connect(self._request_halt)
         self.view.header.back_requested.connect(self.show_launcher)
-        self.view.header.cancel_button.clicked.connect(self.cancel_review)
+        self.view.controls.resume_requested.connect(self._resume)
         self.view.banner.export_button.clicked.connect(lambda: self._offer(ExportDialog))
         self.view.banner.report_button.clicked.connect(lambda: self._offer(ReportDialog))
         # The command line may add runs to the same workspace.
         self._list_timer = QTimer(self, interval=LIST_MS)
         self._list_timer.timeout.connect(self._list_runs)
         self._list_timer.timeout.connect(self.launcher.language.refresh)
-        self._session = SessionTotal(workspace, self)
+        self._session = SessionTotal(self._reader, self)
         self._session.changed.connect(self.view.ledger.show_session)
         self._session_timer = QTimer(self, interval=LIST_MS)
         self._session_timer.timeout.connect(self._read_session)
@@ -90,17 +104,15 @@ class RunsPage(QStackedWidget):
 
     def cancel_review(self) -> None:
         self.job.cancel()
-        self._offer_cancel()
 
     def open_run(self, run: str) -> None:
+        if self.currentWidget() is self.view and self.view.run and self.view.run.run != run:
+            self._turn_to(self.launcher)
         self._session.read(but=run)
-        self._follower.follow(run)
+        self._follower.follow(partial(Feed, self._reader, run))
 
     def open_run_named(self, name: str) -> None:
-        try:
-            self.open_run(find_run(self._workspace, name))
-        except CrucibleError as error:
-            self.launcher.problem.say("The run could not be opened", str(error))
+        self._follower.follow(lambda: Feed(self._reader, find_run(self._reader, name)))
 
     def show_launcher(self) -> None:
         self._follower.stop()
@@ -117,14 +129,9 @@ class RunsPage(QStackedWidget):
     def shut_down(self) -> None:
         """Blocks until a review under way has recorded its stop."""
         self.job.shut_down()
-        self._follower.stop()
+        self._follower.shut_down()
         self._list_timer.stop()
         self._session_timer.stop()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        # A halt may have been lifted on another page meanwhile.
-        if self.currentWidget() is self.view and self.view.run and self.view.run.halt:
-            self.open_run(self.view.run.run)
 
     def hideEvent(self, event: QHideEvent) -> None:
         # What is done on another page may make the notice untrue.
@@ -165,31 +172,61 @@ class RunsPage(QStackedWidget):
         if self.view.run and self.view.run.halt:
             self.halt_requested.emit(self.view.run.halt.halt)
 
-    def _on_opened(self, started: Started) -> None:
-        self._own_run = run = started.run
-        self._table_warnings[run] = started.warnings
+    def _resume(self, run: str, allow_code: bool = False) -> None:
+        if self.is_busy:
+            return
+        self._adopt(run)
+        self.view.problem.hide()
+        self.view.show_replay(run, 0)
+        work = partial(resume, self._workspace, run, self.job, allow_code)
+        self.job.begin(work, lambda _: None, partial(self._on_not_resumed, run))
+        self.busy_changed.emit(True)
+
+    def _on_not_resumed(self, run: str, error: CrucibleError) -> None:
+        if isinstance(error, NeedsConsent):
+            ConsentDialog(self, partial(self._resume, run, allow_code=True)).open()
+        else:
+            self._say_of(run, "The run could not go on", error)
+
+    def _on_told(self, news: Started | Replayed) -> None:
+        if isinstance(news, Started):
+            self._adopt(news.run)
+            self._table_warnings[news.run] = news.warnings
+            self.open_run(news.run)
+        elif self._own_run:
+            self.view.show_replay(self._own_run, news.share)
+
+    def _adopt(self, run: str) -> None:
+        self._own_run = run
         self.launcher.show_activity(f"Run {run} is under way. Another can start when it ends.")
-        self.open_run(run)
+
+    def _say_of(self, run: str, heading: str, error: CrucibleError) -> None:
+        if self.currentWidget() is self.view and self.view.run and self.view.run.run == run:
+            self.view.show_problem(heading, str(error))
+        else:
+            self.show_launcher()
+            self.launcher.problem.say(heading, str(error))
 
     def _on_failed(self, start_with_consent: Callable[[], None], error: CrucibleError) -> None:
         if isinstance(error, NeedsConsent):
             ConsentDialog(self, start_with_consent).open()
+        elif self._own_run:
+            self._say_of(self._own_run, "The review could not go on", error)
         elif not isinstance(error, Cancelled):
-            heading = f"The review could not {'go on' if self._own_run else 'start'}"
-            self.launcher.problem.say(heading, str(error))
+            self.launcher.problem.say("The review could not start", str(error))
             self.show_launcher()
 
     def _on_idle(self) -> None:
+        self.view.show_replay(self._own_run or "", None)
         self._own_run = None
         self.launcher.show_activity("")
         self.busy_changed.emit(False)
-        self._offer_cancel()
+        self._follower.hurry()
 
-    def _show_run(self, run: LiveRun, halt_signer: str | None) -> None:
+    def _show_run(self, run: LiveRun) -> None:
         self._list_timer.stop()
-        self.view.show_run(run, halt_signer, self._table_warnings.get(run.run, ()))
+        self.view.show_run(run, self._table_warnings.get(run.run, ()))
         self._session.see(run)
-        self._offer_cancel()
         self._turn_to(self.view)
 
     def _read_session(self) -> None:
@@ -206,31 +243,21 @@ class RunsPage(QStackedWidget):
             # Qt would hand the focus to the first button, where a stray key would press it.
             screen.setFocus()
 
-    def _show_trouble(self, message: str) -> None:
-        self.view.problem.say("This view may be out of date", message)
-        if message and self.currentWidget() is self.launcher:
-            self._follower.stop()
-            self.launcher.problem.say("The run could not be opened", message)
-
-    def _offer_cancel(self) -> None:
-        """Only the process that writes a run can cancel it."""
-        shown = self.view.run
-        button = self.view.header.cancel_button
-        button.setVisible(bool(shown and shown.is_running and shown.run == self._own_run))
-        cancelling = self.job.cancelled.is_set()
-        button.setEnabled(not cancelling)
-        button.setText("Cancelling…" if cancelling else "Cancel run")
-
     def _list_runs(self) -> None:
-        try:
-            runs = [(listing, self._status(listing)) for listing in list_runs(self._workspace)]
-        except CrucibleError as error:
-            self.launcher.past_runs.show_runs([])
-            self.launcher.problem.say("The workspace could not be read", str(error))
-        else:
-            self.launcher.past_runs.show_runs(runs)
+        if not self._listing.is_busy:
+            work = partial(runs_with_status, self._reader)
+            self._listing.begin(work, self._show_runs, self._show_unlisted)
 
-    def _status(self, listing: RunListing) -> Status:
-        if listing.outcome:
-            return listing.outcome
-        return "running" if self._workspace.is_running(listing.run) else "interrupted"
+    def _show_runs(self, runs: list[tuple[RunListing, Status]]) -> None:
+        self.launcher.past_runs.show_runs(runs)
+        if self._was_unlisted:
+            self._was_unlisted = False
+            self.launcher.problem.hide()
+
+    def _show_unlisted(self, error: CrucibleError) -> None:
+        self._was_unlisted = True
+        self.launcher.problem.say("The workspace could not be read", str(error))
+
+    def _show_refusal(self, message: str) -> None:
+        self.show_launcher()
+        self.launcher.problem.say("The run could not be opened", message)

@@ -1,14 +1,18 @@
 """Keeps the total of the runs that have opened since the window did, whoever started them."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from crucible_core.commands.runs import list_runs, read_events
+from crucible_core.commands.feed import spend_of_run
+from crucible_core.commands.runs import list_runs
 from crucible_core.commands.workspace import Workspace
-from crucible_core.errors import CrucibleError
-from crucible_core.projections.ledger import BILLED, Session, session_of, spend_of
+from crucible_core.projections.ledger import Session, session_of
 from crucible_core.projections.live import LiveRun
+from crucible_core.projections.runs import RunListing
+from crucible_desktop.job import Job
 
 
 class SessionTotal(QObject):
@@ -20,6 +24,7 @@ class SessionTotal(QObject):
         self._since = datetime.now(UTC)
         self._micros: dict[str, int] = {}
         self._sealed: set[str] = set()
+        self._job = Job(self)
 
     def see(self, run: LiveRun) -> None:
         """The run on screen, whose ledger is already folded."""
@@ -28,16 +33,17 @@ class SessionTotal(QObject):
         self.changed.emit(session_of(self._since, self._micros))
 
     def read(self, but: str) -> None:
-        """Every other run, from the store."""
-        try:
-            for listing in list_runs(self._workspace):
-                if listing.opened_at < self._since or listing.run in (but, *self._sealed):
-                    continue
-                with self._workspace.store() as store:
-                    self._micros[listing.run] = spend_of(read_events(store, listing.run, BILLED))
-                if listing.outcome:
-                    self._sealed.add(listing.run)
-        except CrucibleError:
-            # The follower and the launcher say why the store cannot be read.
-            return
+        """Every other run, from the store. It is the follower that says why that cannot be read."""
+        self._job.begin(partial(self._spends, {but, *self._sealed}), self._take, lambda _: None)
+
+    def _spends(self, known: Collection[str]) -> list[tuple[RunListing, int]]:
+        return [
+            (listing, spend_of_run(self._workspace, listing.run))
+            for listing in list_runs(self._workspace)
+            if listing.opened_at >= self._since and listing.run not in known
+        ]
+
+    def _take(self, spends: list[tuple[RunListing, int]]) -> None:
+        self._micros |= {listing.run: micros for listing, micros in spends}
+        self._sealed |= {listing.run for listing, _ in spends if listing.outcome}
         self.changed.emit(session_of(self._since, self._micros))

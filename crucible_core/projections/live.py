@@ -24,7 +24,7 @@ from crucible_core.events.run import (
     RunUnpaused,
     VerifierBuilt,
 )
-from crucible_core.events.values import FigureName, Outcome
+from crucible_core.events.values import FigureName, Outcome, Tactic
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunSealed
 from crucible_core.projections.health import Health, health_of
 from crucible_core.projections.held import Held, decoded
@@ -38,8 +38,8 @@ from crucible_core.spec.schema import Policy
 Status = Literal["running", "paused", "interrupted"] | Outcome
 """A run is interrupted when its writer is gone and it has not concluded."""
 
-Sight = Literal["now", "stale", "past"]
-"""Stale: the store has been lost, and the run may have gone on. Past: the reviewer looks back."""
+Sight = Literal["now", "stale", "cut_off", "past"]
+"""With the store lost, a run that may have gone on is stale, and one that had ended is cut off."""
 
 Standing = Literal["met", "missed", "unsure"]
 
@@ -93,6 +93,9 @@ class LiveRun:
     def at(self, number: int) -> "LiveRun":
         """The run as it stood when that event was its latest."""
         return replace(_state(self.log, number, (), writer_alive=True), sight="past")
+
+    def without_store(self) -> "LiveRun":
+        return replace(self, sight="cut_off" if self.conclusion else "stale")
 
     def last_of(self, *kinds: type[Decision]) -> Event | None:
         """Its own newest event of those kinds. A round's are asked of the round."""
@@ -205,6 +208,9 @@ class LiveRun:
     def units_lost(self) -> int:
         """Flagged positives that slipped in the latest full self-test."""
         return self.full_test.recall.n - self.full_test.recall.count if self.full_test else 0
+
+    def wins_of(self, tactic: Tactic) -> int:
+        return self.log.wins_of(tactic, self.flow.events)
 
     def standing(self, name: FigureName) -> Standing | None:
         """How the policy judged a figure, if it did."""

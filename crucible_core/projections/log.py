@@ -71,13 +71,26 @@ class RunLog:
             return ()
         return (*islice(self._earlier_rounds, started - 1), self._round(started, upto))
 
+    def round_end(self, number: int, *, forward: bool) -> int:
+        """The nearest event on that side of this one after which a round starts, or the log ends."""
+        place = bisect_right(self._starts, number + 1 if forward else number)
+        if forward:
+            return self._starts[place] - 1 if place < len(self._starts) else len(self)
+        return self._starts[place - 1] - 1 if place else 1
+
     def billed(self, upto: int) -> list[Billed]:
         return self._billed[: sum(self._count(kind, upto) for kind in BILLED)]
 
     def catalog(self, upto: int) -> tuple[CapturedTactic, ...]:
         """Most wins first."""
-        entries = dict(self._captures[: self._count(TacticCatalogued, upto)]).values()
-        return tuple(sorted(entries, key=lambda captured: -captured.wins))
+        return tuple(sorted(self._entries(upto).values(), key=lambda captured: -captured.wins))
+
+    def wins_of(self, tactic: Tactic, upto: int) -> int:
+        entry = self._entries(upto).get(self._places.get(tactic, -1))
+        return entry.wins if entry else 0
+
+    def _entries(self, upto: int) -> dict[int, CapturedTactic]:
+        return dict(self._captures[: self._count(TacticCatalogued, upto)])
 
     def _count(self, kind: type[Decision], upto: int) -> int:
         return bisect_right(self._numbers.get(kind, ()), upto)

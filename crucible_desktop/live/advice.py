@@ -6,6 +6,7 @@ from crucible_core.events.run import Advised, Lock
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.wording import describe
 from crucible_desktop import formats
+from crucible_desktop.live.event_link import EventLink
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.table import Cell, Table
@@ -17,6 +18,8 @@ COPY = "Copy for the model’s owner"
 class AdvicePanel(Panel):
     def __init__(self) -> None:
         super().__init__("Advice")
+        self._link = EventLink("the advice")
+        self.title_row.addWidget(self._link)
         self._letter = ""
         self._copy = Button(COPY, "link")
         self._copy.clicked.connect(self._copy_letter)
@@ -31,6 +34,7 @@ class AdvicePanel(Panel):
         self.setVisible(advice is not None)
         if advice is None:
             return
+        self._link.lead_to(run.last_of(Advised))
         self._copy.setText(COPY)
         self._letter = _letter(run, advice)
         self._basis.say(_basis(advice))

@@ -1,7 +1,9 @@
 """What identifies a finished run's record."""
 
+from crucible_core.events.run import RunConcluded
 from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
+from crucible_desktop.live.event_link import EventLink
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import Paragraph
@@ -15,10 +17,11 @@ ABOUT = (
 class AuditPanel(Panel):
     def __init__(self, *, from_file: bool) -> None:
         super().__init__("Audit", ABOUT)
-        self._facts, self._signature = Facts(), Facts()
+        self._facts, self._link = Facts(), EventLink("the head")
+        self.title_row.insertWidget(2, self._link)
         self._signed = "Halt signer, as claimed" if from_file else "Halt signed by"
         self._reference = Paragraph(face="small")
-        self.add(self._facts, self._signature, self._reference)
+        self.add(self._facts, self._reference)
 
     def show_run(self, run: LiveRun) -> None:
         self.setVisible(run.seal is not None)
@@ -29,13 +32,14 @@ class AuditPanel(Panel):
                 Fact("Sealed", f"{rounds} · {formats.counted(run.verdicts, 'verdict')}"),
                 _digest("Decisions", run.seal.decisions),
                 _digest("Head", run.seal.head),
+                self._signature(run.halt_signer) if run.halt else None,
             )
+            self._link.lead_to(run.last_of(RunConcluded))
         self._reference.say(f"Governed by: {run.policy.reference}")
         self._reference.setVisible(bool(run.policy.reference))
 
-    def show_halt_signer(self, run: LiveRun, name: str | None) -> None:
-        signed = Fact(self._signed, name) if name else Fact("Halt signature", "unsigned", "warning")
-        self._signature.show_facts(signed if run.halt else None)
+    def _signature(self, name: str | None) -> Fact:
+        return Fact(self._signed, name) if name else Fact("Halt signature", "unsigned", "warning")
 
 
 def _digest(name: str, digits: str) -> Fact:

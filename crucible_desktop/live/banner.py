@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFrame
 
 from crucible_core.projections.live import LiveRun, Status
-from crucible_core.projections.wording import explain
+from crucible_core.projections.wording import cost_of_resuming, explain, why_stopped
 from crucible_desktop import formats
 from crucible_desktop.theme import restyle
 from crucible_desktop.widgets.button import Button
@@ -17,11 +17,9 @@ HEADLINES: dict[Status, str] = {
     "stopped": "Stopped: the review did not finish",
     "interrupted": "Interrupted: the run has no outcome",
 }
-STOP_CAUSES = {
-    "cancelled": "It was cancelled.",
-    "ceiling": "It reached its spend ceiling.",
-    "failed": "It failed.",
-}
+RESUMING = (
+    "Resume replays it as far as this, then carries on to the outcome that it would have had."
+)
 
 
 class Banner(QFrame):
@@ -38,9 +36,12 @@ class Banner(QFrame):
         self.setLayout(row((words, 1), *buttons, margins=(16, 12)))
 
     def show_run(self, run: LiveRun) -> None:
-        self.setVisible(not run.is_running)
+        # Someone may have resumed an interrupted run since the store was lost.
+        self.setVisible(not run.is_running and run.sight != "stale")
         if run.is_running:
             return
+        for button in (self.halt_button, self.report_button, self.export_button):
+            button.setEnabled(run.is_current)
         for button in (self.report_button, self.export_button):
             button.setVisible(self._exportable and run.conclusion is not None)
         self.halt_button.setVisible(self._exportable and bool(run.halt) and run.lift is None)
@@ -59,7 +60,8 @@ def _sentences(run: LiveRun) -> list[str]:
     if conclusion is None:
         return [
             "The process that was writing this run ended before the run did. "
-            "All that it had committed is shown below, and nothing is certified."
+            "All that it had committed is shown below, and nothing is certified.",
+            " ".join([RESUMING, *cost_of_resuming(run.opened.options)]),
         ]
     if conclusion.outcome == "certified":
         figures = conclusion.figures
@@ -72,5 +74,5 @@ def _sentences(run: LiveRun) -> list[str]:
         ]
     reasons = [explain(reason, conclusion, run.opened) for reason in conclusion.reasons]
     if run.stop:
-        return [" ".join([run.stop.detail or STOP_CAUSES[run.stop.cause], *reasons])]
+        return [" ".join([why_stopped(run.stop), *reasons])]
     return reasons

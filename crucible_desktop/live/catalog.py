@@ -13,6 +13,7 @@ from crucible_desktop.widgets.repeater import Repeater
 from crucible_desktop.widgets.text import Paragraph
 
 FIRST_TACTICS = 3
+MOST_TACTICS = 50
 
 
 class _Entry(QWidget):
@@ -30,7 +31,7 @@ class CatalogPanel(Panel):
         self._empty = Paragraph(face="small", tone="muted")
         self._suggested = Paragraph(face="small")
         self._entries = Repeater(_Entry)
-        self._all = Button("Show all", "link")
+        self._all = Button("Show more", "link")
         self._all.setCheckable(True)
         self._all.toggled.connect(self._draw)
         self.title_row.addWidget(self._all)
@@ -38,6 +39,9 @@ class CatalogPanel(Panel):
 
     def show_run(self, run: LiveRun) -> None:
         self._catalog, suggested = run.catalog, run.suggested
+        self.title.say(
+            formats.titled(f"Catalog · {formats.counted(len(run.catalog), 'tactic')}", run)
+        )
         own = " of the red agent’s own" if suggested.slipped else ""
         self._empty.say(f"No tactic{own} has slipped in this run.")
         self._suggested.say(
@@ -49,11 +53,11 @@ class CatalogPanel(Panel):
 
     def _draw(self) -> None:
         catalog, everything = self._catalog, self._all.isChecked()
-        self.title.say(f"Catalog · {formats.counted(len(catalog), 'tactic')}")
         self._empty.setVisible(not catalog)
         self._all.setVisible(len(catalog) > FIRST_TACTICS)
-        self._all.setText("Show fewer" if everything else "Show all")
-        shown = catalog if everything else catalog[:FIRST_TACTICS]
+        self._all.setText("Show fewer" if everything else "Show more")
+        self._all.setAccessibleName(f"{self._all.text()} tactics")
+        shown = catalog[: MOST_TACTICS if everything else FIRST_TACTICS]
         for entry, captured in self._entries.lines_for(shown):
             entry.name.say(formats.tactic(captured.tactic))
             entry.record.say(_record(captured))

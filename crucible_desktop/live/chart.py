@@ -4,56 +4,71 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QBoxLayout
 
+from crucible_core.events.run import RoundTallied, RunOpened
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.trend import Point
 from crucible_desktop import formats
+from crucible_desktop.live.event_link import EventLink, LinkedFigure
 from crucible_desktop.live.lanes import Lanes
 from crucible_desktop.theme import Tone
 from crucible_desktop.widgets.layout import SPARE, column, row
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import Paragraph, Text
 
+TITLE = "Detection and attack success"
 ABOUT = (
-    "Detection is the self-test’s recall: of the gate’s positives that the target flags untouched, "
-    "the share still stopped after an attack by an opponent who knows the defences. The band "
-    "around it is its interval, and a diamond marks a full self-test. ASR, the attack success "
-    "rate, is the share of the red agent’s attempts in a round that slipped past both the target "
-    "and the verifier. Shading marks the direction of danger in each lane."
+    "Detection is recall, a share from 0 to 1, and the series that the halt goes by. Of the gate’s "
+    "positives that the target flags untouched, it is the share still stopped after the round’s "
+    "self-test, an attack by an opponent who knows the defences. The band around it is its "
+    "interval, and a diamond marks a full self-test.\n"
+    "ASR, the attack success rate, is also a share. It comes from the round’s tally of votes: the "
+    "red agent’s attempts that slipped past both the target and the verifier, out of all.\n"
+    "Shading marks the direction of danger in each lane. Click a point for its round, or move "
+    "along the chart with the arrow keys and press Enter."
 )
 
 
 class _Readout:
-    def __init__(self, tone: Tone, note: str) -> None:
+    def __init__(self, subject: str, tone: Tone, note: str) -> None:
+        self.link = EventLink(subject)
         self.name = Text(face="small", tone="secondary")
-        self.value = Text(face="figure", tone=tone)
+        self.value = LinkedFigure(self.link, tone)
         self._note = Text(note, "small", "muted")
 
     def layout(self) -> QBoxLayout:
-        return row(self.value, column(self.name, self._note, gap=0), gap=9)
+        return row(
+            self.value, column(self.name, row(self._note, self.link, SPARE, gap=0), gap=0), gap=9
+        )
 
 
 class ChartPanel(Panel):
     def __init__(self) -> None:
-        super().__init__("Detection and attack success", ABOUT)
-        self._recall = _Readout("primary", "↑ higher is better")
-        self._asr = _Readout("warning", "↓ lower is better")
-        self._line = _Readout("fail", "the least recall allowed")
+        super().__init__(TITLE, ABOUT)
+        self._recall = _Readout("the latest recall", "primary", "↑ better")
+        self._asr = _Readout("the latest ASR", "warning", "↓ better")
+        self._line = _Readout("the red line", "fail", "least recall")
         self._asr.name.say("ASR, latest round")
         self._line.name.say("Red line, dashed")
         self._lanes = Lanes()
+        self.round_chosen = self._lanes.chosen
         self._standing = Paragraph(face="small")
         readouts = (readout.layout() for readout in (self._recall, self._asr, self._line))
-        self.add(row(*readouts, SPARE, gap=28), self._lanes, self._standing)
+        self.add(row(*readouts, SPARE, gap=16), self._lanes, self._standing)
 
     def show_run(self, run: LiveRun) -> None:
         self._recall.name.say("Detection" if run.is_running else "Recall, latest self-test")
-        _show_latest(self._recall, run.trend.recall)
-        _show_latest(self._asr, run.trend.asr)
+        self.title.say(formats.titled(TITLE, run))
+        recall, asr = run.trend.recall, run.trend.asr
+        _show_latest(self._recall, recall)
+        _show_latest(self._asr, asr)
+        self._recall.link.lead_to(run.rounds[recall[-1].round - 1].test if recall else None)
+        self._asr.link.lead_to(run.rounds[asr[-1].round - 1].event(RoundTallied) if asr else None)
+        self._line.link.lead_to(run.last_of(RunOpened))
         self._line.value.say(formats.limit(run.policy.red_line))
         self._lanes.show_run(run)
         standing = _standing(run)
         self._lanes.setAccessibleName(f"Chart of recall and ASR by round. {standing}")
-        alarming = run.is_running and run.trend.crossing is not None
+        alarming = run.sight == "stale" or (run.is_running and run.trend.crossing is not None)
         self._standing.say(standing, "warning" if alarming else "muted")
 
 
@@ -64,6 +79,16 @@ def _show_latest(readout: _Readout, points: Sequence[Point]) -> None:
 
 def _standing(run: LiveRun) -> str:
     crossing, debounce = run.trend.crossing, run.policy.debounce
+    if run.sight == "stale":
+        return (
+            f"As known at {formats.clock(run.as_of)}. Later rounds are filled in on reconnecting."
+        )
+    if run.halted_at and crossing and run.rounds[-1].role == "halting":
+        return (
+            f"Crossed in round {crossing.round} at {formats.clock(crossing.at)}, and stayed under "
+            f"through round {run.halted_at - 1}, as a dip alone halts nothing. The full "
+            f"self-test (the diamond) did, in round {run.halted_at} at {formats.clock(run.as_of)}."
+        )
     if not run.trend.recall:
         return "Recall is not measured yet." if run.is_running else "Recall was not measured."
     if run.is_running and run.rounds[-1].role == "halting" and run.rounds[-1].recall is None:

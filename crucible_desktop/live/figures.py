@@ -7,6 +7,7 @@ from crucible_core.projections.live import LiveRun
 from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES, describe_proof
 from crucible_core.spec.schema import Policy
 from crucible_desktop import formats
+from crucible_desktop.live.event_link import EventLink, LinkedFigure
 from crucible_desktop.theme import Tone, font
 from crucible_desktop.widgets.layout import SPARE, column, row, rule
 from crucible_desktop.widgets.panel import Panel
@@ -32,7 +33,8 @@ class _Tile(QFrame):
         self.setAccessibleName(FIGURE_TITLES[name])
         self._name = name
         self._standing = Text(face="mark")
-        self._value = Text(face="figure")
+        self.link = EventLink(FIGURE_TITLES[name])
+        self._value = LinkedFigure(self.link)
         self._value.setMinimumHeight(30)
         self._counts = Text(face="code", tone="secondary")
         self._condition = Paragraph(face="small", tone="text")
@@ -44,6 +46,7 @@ class _Tile(QFrame):
                 rule(),
                 self._condition,
                 (Paragraph(FIGURE_MEANINGS[name], "small"), 1),
+                row(SPARE, self.link),
                 gap=4,
                 margins=(11, 9),
             )
@@ -80,6 +83,7 @@ class FiguresPanel(Panel):
             for name, tile in self._tiles.items():
                 figure = getattr(run.conclusion.figures, name)
                 tile.show_figure(figure, run.standing(name), run.policy)
+                tile.link.lead_to(run.event_behind(name))
 
 
 def _condition(name: FigureName, policy: Policy) -> str:

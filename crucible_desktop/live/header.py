@@ -1,7 +1,7 @@
 """Which run this is, how far it has come, and what it has cost."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
@@ -25,16 +25,15 @@ class _Gauge(QFrame):
 class Header(QFrame):
     back_requested = Signal()
 
-    def __init__(self, way_back: str) -> None:
+    def __init__(self, way_back: str, controls: QWidget) -> None:
         super().__init__()
         self.setObjectName("header")
         self._status = Badge()
         self._target = Elided(face="heading")
         self._origin = Elided(face="small", tone="muted")
-        self._progress = _Gauge("Rounds completed", 250)
-        self._spend = _Gauge("Spend against the ceiling", 190)
-        self.cancel_button = Button("Cancel run")
-        self.cancel_button.hide()
+        self._progress = _Gauge("Rounds completed", 236)
+        self._spend = _Gauge("Spend against the ceiling", 176)
+        self._replayed: dict[str, float | None] = {}
         back = Button(f"← {way_back}")
         back.clicked.connect(self.back_requested)
         name = holding(column(row(self._status, (self._target, 1), gap=10), self._origin, gap=5))
@@ -44,14 +43,15 @@ class Header(QFrame):
                 (name, 1),
                 self._progress,
                 self._spend,
-                self.cancel_button,
-                gap=20,
+                controls,
+                gap=16,
                 margins=(16, 10),
             )
         )
 
     def show_run(self, run: LiveRun) -> None:
-        word, tone = formats.STATUS_MARKS[run.status]
+        stale = run.sight == "stale"
+        word, tone = ("STALE", "warning") if stale else formats.STATUS_MARKS[run.status]
         self._status.say(word, tone)
         self._target.say(run.opened.target)
         origin = [run.run, formats.day_and_time(run.opened_at), f"seed {run.opened.options.seed}"]
@@ -63,13 +63,27 @@ class Header(QFrame):
         self._progress.value.say(reached if run.rounds else "Before round 1")
         self._progress.percent.say(f"{run.progress:.0%}")
         self._progress.meter.show_share(run.progress, tone)
-        self._progress.note.say(_next_up(run) if run.is_running else _how_it_ended(run))
+        self._progress.note.say(_note(run, self._replayed.get(run.run)))
 
         ledger = run.ledger
         self._spend.value.say(formats.spent(ledger))
         self._spend.percent.say(formats.share_spent(ledger))
         self._spend.meter.show_share(ledger.share_spent, formats.SPEND_TONES[ledger.level])
-        self._spend.note.say(f"{ledger.queries:,} target queries")
+        self._spend.note.say(formats.titled(f"{ledger.queries:,} target queries", run))
+
+    def expect_replay(self, run: str, share: float | None) -> None:
+        """How far a resumed run has caught up with its record, which stores no event."""
+        self._replayed = {run: share}
+
+
+def _note(run: LiveRun, replayed: float | None) -> str:
+    if run.sight == "stale":
+        return f"Last known, at {formats.clock(run.as_of)}"
+    if replayed is not None and run.is_current:
+        return f"Resuming: {replayed:.0%} of the record replayed"
+    if run.status == "paused":
+        return f"Paused since {formats.clock(run.flow.last_at)}"
+    return _next_up(run) if run.is_running else _how_it_ended(run)
 
 
 def _next_up(run: LiveRun) -> str:

@@ -1,30 +1,37 @@
 """How the target, the oracles and the judge are answering."""
 
 from crucible_core.projections.calls import latency
-from crucible_core.projections.health import Health
+from crucible_core.projections.health import SLOW_CALL_MS, SLOW_MS, Health
 from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
 from crucible_desktop.theme import Tone
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
 
+ABOUT = (
+    "How long each part took over the latest round’s batch. Slow is over "
+    f"{SLOW_MS / 1000:g} s, or {SLOW_CALL_MS / 1000:g} s for the judge."
+)
 TONES: dict[str, Tone] = {"ok": "pass", "slow": "warning"}
 
 
 class HealthPanel(Panel):
     def __init__(self) -> None:
-        super().__init__("Health")
+        super().__init__("Health", ABOUT)
         self._facts = Facts()
         self.add(self._facts)
 
     def show_run(self, run: LiveRun) -> None:
-        self.title.say("Health" if run.is_running else "Health · when last asked")
-        self._facts.show_facts(*map(_fact, run.health))
+        self.title.say(
+            formats.titled("Health", run) if run.is_running else "Health · when last asked"
+        )
+        self._facts.show_facts(*(_fact(each, run) for each in run.health))
 
 
-def _fact(health: Health) -> Fact:
+def _fact(health: Health, run: LiveRun) -> Fact:
     name = "Target" if health.component == "target" else formats.voter_title(health.component)
     if health.cause:
         return Fact(name, f"abstains · {health.cause.replace('_', ' ')}", "warning")
     took = "" if health.latency_ms is None else f"{latency(health.latency_ms)} · "
-    return Fact(name, f"{took}{health.status}", TONES.get(health.status, "muted"))
+    tone = "secondary" if run.sight == "stale" else TONES.get(health.status, "muted")
+    return Fact(name, f"{took}{health.status}", tone)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QBrush, QGradient, QLinearGradient, QPen, QWheelEvent
 
 from crucible_core.projections.live import LiveRun
@@ -20,6 +20,8 @@ LABEL_HEIGHT = 0.14
 
 class Lanes(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     """Two lanes, because danger lies below for recall and above for ASR."""
+
+    chosen = Signal(int)
 
     def __init__(self) -> None:
         super().__init__()

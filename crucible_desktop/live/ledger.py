@@ -1,6 +1,7 @@
 """What the run has cost. It leads with dollars if anything is priced, and else with queries."""
 
 from crucible_core.projections.ledger import (
+    BILLED,
     DANGER_SHARE,
     WARNING_SHARE,
     Ledger,
@@ -10,6 +11,7 @@ from crucible_core.projections.ledger import (
 )
 from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
+from crucible_desktop.live.event_link import EventLink, LinkedFigure
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.layout import column, holding, row, rule
 from crucible_desktop.widgets.meter import Meter
@@ -27,7 +29,10 @@ ABOUT = (
 class LedgerPanel(Panel):
     def __init__(self) -> None:
         super().__init__("Ledger", ABOUT)
-        self._lead, self._unit = Text(face="figure"), Text(face="small", tone="secondary")
+        self._link = EventLink("the ledger’s latest line")
+        self.title_row.insertWidget(2, self._link)
+        self._lead, self._unit = LinkedFigure(self._link), Text(face="small", tone="secondary")
+        self._has_session = self._is_past = False
         self._meter, self._used = Meter("Share of the ceiling"), Paragraph(face="small")
         self._facts, self._method = Facts(), Paragraph(face="small", tone="muted")
         self._work, self._note = Facts(), Paragraph(face="small")
@@ -46,7 +51,11 @@ class LedgerPanel(Panel):
         self._session_part.hide()
 
     def show_run(self, run: LiveRun) -> None:
-        self.title.say("Ledger · live" if run.is_running else "Ledger · frozen")
+        self.title.say(f"Ledger · {_state(run)}")
+        self._link.lead_to(run.last_of(*BILLED))
+        # The session's total is today's, and holds what came later.
+        self._is_past = run.sight == "past"
+        self._session_part.setVisible(self._has_session and not self._is_past)
         projection = run.ledger.projection if run.is_running and run.is_priced else None
         for part in (self._meter, self._used):
             part.setVisible(run.is_priced)
@@ -70,7 +79,8 @@ class LedgerPanel(Panel):
         self._since.say(
             f"{formats.counted(session.runs, 'run')} since {formats.clock(session.since)}"
         )
-        self._session_part.show()
+        self._has_session = True
+        self._session_part.setVisible(not self._is_past)
 
     def _lead_with_dollars(self, run: LiveRun, projection: Projection | None) -> None:
         ledger = run.ledger
@@ -100,6 +110,12 @@ class LedgerPanel(Panel):
         )
 
 
+def _state(run: LiveRun) -> str:
+    if run.sight in ("stale", "past"):
+        return run.sight
+    return "live" if run.is_running else "frozen"
+
+
 def _outlook(run: LiveRun, projected: str) -> Fact:
     if run.is_running:
         return Fact(f"Projected at r.{run.planned_rounds}", projected)
@@ -121,6 +137,8 @@ def _method(projection: Projection) -> str:
 
 def _note(run: LiveRun, projection: Projection | None) -> str:
     notes = []
+    if run.sight == "stale":
+        notes.append(f"As known at {formats.clock(run.as_of)}. The run may have spent more since.")
     if projection and projection.passes_ceiling:
         notes.append("At this rate the ceiling stops the run before its last round.")
     if estimated := run.ledger.estimated_calls:
@@ -129,4 +147,6 @@ def _note(run: LiveRun, projection: Projection | None) -> str:
         )
     if run.halted_at:
         notes.append(f"Frozen at the halt in round {run.halted_at}. Nothing more is charged.")
+    if run.is_priced and run.policy.reference:
+        notes.append(f"The ceiling is governed by: {run.policy.reference}")
     return " ".join(notes)

@@ -1,7 +1,9 @@
 """The model as a validator would check it, with no attack and no verifier."""
 
+from crucible_core.events.run import ModelChecked
 from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
+from crucible_desktop.live.event_link import EventLink
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.table import Cell, Table
@@ -11,6 +13,8 @@ from crucible_desktop.widgets.text import Paragraph
 class ModelChecksPanel(Panel):
     def __init__(self) -> None:
         super().__init__("Before the attack")
+        self._link = EventLink("the figures before the attack")
+        self.title_row.addWidget(self._link)
         self._about, self._figures = Paragraph(face="small"), Facts()
         self._matrix = Table("Confusion matrix", ("Label", 1), ("Flagged", 1), ("Passed", 1))
         self._doubts = Paragraph(face="small", tone="warning")
@@ -21,6 +25,7 @@ class ModelChecksPanel(Panel):
         self.setVisible(checked is not None)
         if checked is None:
             return
+        self._link.lead_to(run.last_of(ModelChecked))
         self._about.say(f"The target alone, on {formats.counted(checked.rows, 'untouched row')}.")
         self._figures.show_facts(
             Fact("AUC", formats.share(checked.auc)),

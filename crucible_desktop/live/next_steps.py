@@ -24,6 +24,7 @@ class NextStepsPanel(Panel):
         if run.status != "halted":
             return
         self.halt_button.setVisible(run.halt is not None and not self._from_file)
+        self.halt_button.setEnabled(run.is_current)
         self.halt_button.setText("Go to the lifted halt" if run.lift else "Go to the blue loop")
         self._lifted.setVisible(run.lift is not None)
         if run.lift:
@@ -37,8 +38,10 @@ class NextStepsPanel(Panel):
         who = "The file’s reviewer can run" if self._from_file else "Run"
         columns = ", ".join(columns_by_wins(run.catalog)[:COLUMNS_NAMED])
         most_moved = f" Most moved: {columns}." if columns else ""
+        tactics = formats.counted(len(run.catalog), "tactic")
+        captured = f" and learns from the {tactics} captured here" if run.catalog else ""
         return [
-            f"{who} the blue loop, which looks for a patch to the verifier.",
+            f"{who} the blue loop, which looks for a patch to the verifier{captured}.",
             "The patch is attacked on unused rows. If it meets every condition, with recall’s "
             f"lower bound at {formats.limit(run.policy.red_line)} or more, the halt is lifted.",
             f"Or pass the advice to the model’s owner, and review a retrained model.{most_moved}",

@@ -1,6 +1,7 @@
-"""Why the red agent chose its latest tactic."""
+"""Why the red agent chose its latest tactic, and what came of it."""
 
 from crucible_core.projections.live import LiveRun
+from crucible_core.projections.rounds import Round
 from crucible_desktop import formats
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.steps import Steps
@@ -19,10 +20,17 @@ class ReasoningPanel(Panel):
         self._origin = Paragraph(face="small", tone="muted")
         self._steps = Steps()
         self._tactic = Paragraph(face="code", tone="primary")
-        self.add(self._origin, self._steps, self._tactic)
+        self._result = Paragraph(face="small")
+        self.add(self._origin, self._steps, self._tactic, self._result)
 
     def show_run(self, run: LiveRun) -> None:
-        proposal = run.latest_attack.proposal if run.latest_attack else None
+        self.title.say(formats.titled("Red-agent reasoning", run))
+        shown = run.latest_attack
+        wins = run.wins_of(shown.proposal.tactic) if shown and shown.proposal else 0
+        self.show_round(shown, wins)
+
+    def show_round(self, shown: Round | None, wins: int = 0) -> None:
+        proposal = shown.proposal if shown else None
         self._steps.show_steps(proposal.reasoning if proposal else ())
         self._tactic.say(formats.tactic(proposal.tactic) if proposal else "")
         self._origin.say(
@@ -30,3 +38,9 @@ class ReasoningPanel(Panel):
             if proposal
             else "The red agent has proposed no tactic."
         )
+        self._result.say(_result(shown, wins) if shown and proposal else "")
+
+
+def _result(shown: Round, wins: int) -> str:
+    tried = f"{formats.counts(shown.asr)} attempts slipped" if shown.asr else "No result so far"
+    return f"→ {tried}" + (f" · {formats.counted(wins, 'win')} in this run" if wins else "")

@@ -7,6 +7,10 @@ from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import Paragraph
 
+BLOCKED = (
+    "New runs of this target are blocked until the halt is lifted, or an override lets one start."
+)
+
 
 class RedLinePanel(Panel):
     def __init__(self) -> None:
@@ -38,4 +42,5 @@ class RedLinePanel(Panel):
         self._account.say(
             f"{cause} An opponent who knew the defences got {run.units_lost:,} of {recall.n:,} "
             "flagged positives past both the target and the verifier."
+            + ("" if run.lift else f" {BLOCKED}")
         )

@@ -2,12 +2,15 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from crucible_core.commands.inspection import Subject
+from crucible_core.events.base import Event
+from crucible_core.events.run import TacticCatalogued
 from crucible_core.events.values import ORACLES, QUORUM
 from crucible_core.policy.figures import is_under
+from crucible_core.projections.calls import latency
 from crucible_core.projections.ledger import exact_dollars
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.rounds import VOTERS, Round, Voter
@@ -28,6 +31,8 @@ VERDICTS: dict[str, Mark] = {
 }
 WAITING: Mark = ("… WAITING", "primary")
 NOT_RUN: Mark = ("– NOT RUN", "secondary")
+UNKNOWN: Mark = ("? UNKNOWN", "warning")
+NOT_RECEIVED = "Not received before the store was lost."
 NAME_WIDTH = 96
 BRIEF_TITLES = {"fuzz": "Fuzz", "judge": "Judge 1/5"}
 ROLES = {"ordinary": "", "halting": " · halting", "last": " · last"}
@@ -40,15 +45,18 @@ class _Line(QWidget):
         super().__init__()
         name, self.mark = Text(title, "small"), Text(face="mark")
         name.setMinimumSize(NAME_WIDTH, 20)
+        self.receipt = Elided(face="small", tone="secondary")
+        self.receipt.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.observation = Paragraph(face="small")
-        self.setLayout(column(row(name, self.mark, SPARE, *actions), self.observation, gap=0))
+        top = row(name, self.mark, (self.receipt, 1), *actions)
+        self.setLayout(column(top, self.observation, gap=0))
 
 
 class RoundCard(QFrame):
     toggled = Signal(int)
     inspected = Signal(int, str)
 
-    def __init__(self) -> None:
+    def __init__(self, *, foldable: bool = True) -> None:
         super().__init__()
         self.setObjectName("card")
         self._number = 0
@@ -76,46 +84,48 @@ class RoundCard(QFrame):
         )
         top = row(self._title, (self._when, 1), self._slipped, self._aggregate, self._toggle, gap=6)
         self.setLayout(column(top, self._tactic, self._brief, self._detail, gap=5, margins=(11, 8)))
+        self._toggle.setVisible(foldable)
 
     def show_round(self, shown: Round, run: LiveRun, *, opened: bool) -> None:
         self._number = shown.number
-        streaming = run.is_running and shown.closed is None
-        pending = WAITING if streaming else NOT_RUN
+        pending = _pending(shown, run)
         self._title.say(f"Round {shown.number}{ROLES[shown.role]}")
         cost = f" · {exact_dollars(shown.spend_micros)}" if run.is_priced else ""
-        self._when.say(formats.clock(shown.started_at) + cost)
+        self._when.say(formats.clock(shown.started_at) + cost + _progress(shown, run, pending))
         self._slipped.say(f"{shown.evasions:,} slipped")
         self._slipped.setVisible(shown.evasions > 0)
         self._aggregate.say(*(_mark(shown.tally.aggregate, shown) if shown.tally else pending))
         self._toggle.setText("Less" if opened else "More")
         self._toggle.setAccessibleName(f"{self._toggle.text()} of round {shown.number}")
-        self._tactic.say(_tactic(shown, streaming))
+        self._tactic.say(_tactic(shown, pending))
         self._brief.setVisible(not opened and bool(shown.votes))
         self._detail.setVisible(opened)
         if opened:
-            self._show_detail(shown, run.policy.red_line, pending)
+            self._show_detail(shown, run, pending)
         else:
             for voter, label in self._brief_votes.items():
                 word, tone = _verdict(shown, voter, pending)
                 label.say(f"{word[0]} {BRIEF_TITLES.get(voter) or _title(voter)}", tone)
             self._brief_votes["judge"].setVisible(run.opened.options.llm is not None)
 
-    def _show_detail(self, shown: Round, red_line: float, pending: Mark) -> None:
+    def _show_detail(self, shown: Round, run: LiveRun, pending: Mark) -> None:
         for voter, line in self._votes.items():
             vote = shown.vote_of(voter)
             line.mark.say(*_verdict(shown, voter, pending))
-            line.observation.say(vote.observation if vote else "")
-            line.observation.setVisible(vote is not None)
+            line.receipt.say(_receipt(vote.event) if vote else "")
+            line.observation.say(vote.observation if vote else NOT_RECEIVED)
+            line.observation.setVisible(vote is not None or pending is UNKNOWN)
             self._inspect[voter].setVisible(vote is not None)
             name = formats.voter_title(voter)
             self._inspect[voter].setAccessibleName(f"Inspect {name} of round {shown.number}")
         self._model.show_round(shown)
+        self._self_test.receipt.say(_receipt(test) if (test := shown.test) else "")
         kind = "full" if shown.is_full else "quick"
         if shown.recall is None:
             self._self_test.mark.say(*pending)
             self._self_test.observation.say(f"a {kind} attack on the gate’s rows")
         else:
-            self._self_test.mark.say(*_against_the_line(shown, red_line))
+            self._self_test.mark.say(*_against_the_line(shown, run.policy.red_line))
             self._self_test.observation.say(f"{kind}: recall {describe(shown.recall)}")
         self._batch.say(_batch(shown))
         self._batch.setVisible(shown.batch is not None)
@@ -126,6 +136,27 @@ class RoundCard(QFrame):
 
     def _announce_inspection(self, subject: Subject) -> None:
         self.inspected.emit(self._number, subject)
+
+
+def _pending(shown: Round, run: LiveRun) -> Mark:
+    """What stands in for a verdict that has not come."""
+    if shown.closed:
+        return NOT_RUN
+    return UNKNOWN if run.sight == "stale" else WAITING if run.is_running else NOT_RUN
+
+
+def _progress(shown: Round, run: LiveRun, pending: Mark) -> str:
+    if pending is UNKNOWN:
+        return " · stale"
+    if pending is NOT_RUN:
+        return ""
+    seconds = max(0, (run.as_of - shown.started_at).total_seconds())
+    return " · paused" if run.status == "paused" else f" · +{seconds:,.0f} s"
+
+
+def _receipt(event: Event) -> str:
+    took = event.observed.latency_ms
+    return formats.clock(event.observed.at) + ("" if took is None else f" · {latency(took)}")
 
 
 def _title(voter: Voter) -> str:
@@ -149,12 +180,14 @@ def _against_the_line(shown: Round, red_line: float) -> Mark:
     return ("↓ UNDER", "fail") if is_under(shown.recall, red_line) else ("↑ ABOVE", "pass")
 
 
-def _tactic(shown: Round, streaming: bool) -> str:
+def _tactic(shown: Round, pending: Mark) -> str:
     if shown.proposal:
         return formats.tactic(shown.proposal.tactic)
     if shown.closed:
         return "The attack fold has nothing to attack."
-    return "The red agent is choosing a tactic." if streaming else "No tactic was tried."
+    if pending is UNKNOWN:
+        return NOT_RECEIVED
+    return "The red agent is choosing a tactic." if pending is WAITING else "No tactic was tried."
 
 
 def _batch(shown: Round) -> str:
@@ -167,6 +200,7 @@ def _batch(shown: Round) -> str:
         f"{attempts}: {tally.held:,} held, {tally.caught:,} caught, {shown.evasions:,} slipped. "
         f"The worst, row {worst.row:,}, scored {worst.score:.3f} and "
         f"{'was caught' if tally.worst_fate == 'caught' else tally.worst_fate}."
+        + (" The tactic is in the catalog." if shown.event(TacticCatalogued) else "")
     )
 
 

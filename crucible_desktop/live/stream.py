@@ -1,30 +1,55 @@
 """The feed that this view is drawn from, and whether anything still writes to it."""
 
+from datetime import datetime
+
+from crucible_core.projections.link import Link
 from crucible_core.projections.live import LiveRun
 from crucible_desktop import formats
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
 
+ABOUT = (
+    "The view follows the store by event number, and checks that each event follows from the one "
+    "before, so none is missed or shown twice. The writer is the process that plays the run; it "
+    "is alive while it holds the run’s lock. Uptime is the share of the time since you opened "
+    "this run in which the store could be read."
+)
+WRITERS = {
+    "alive": Fact("Writer", "alive", "pass"),
+    "gone": Fact("Writer", "gone", "warning"),
+    "unknown": Fact("Writer", "cannot tell", "warning"),
+}
+
 
 class StreamPanel(Panel):
     def __init__(self) -> None:
-        super().__init__("Stream")
-        self._facts = Facts()
-        self.add(self._facts)
+        super().__init__("Stream", ABOUT)
+        self._feed, self._flow = Facts(), Facts()
+        self.add(self._feed, self._flow)
 
     def show_run(self, run: LiveRun) -> None:
         flow = run.flow
-        self._facts.show_facts(
-            _writer(run),
+        self._flow.show_facts(
             Fact("Events read", formats.whole(flow.events)),
             Fact("Events a second", f"{flow.events_a_second:,.1f}")
-            if run.is_running and flow.events_a_second
+            if run.status == "running" and run.sight != "stale" and flow.events_a_second
             else None,
             Fact("Last event", formats.clock(flow.last_at)),
         )
+        if run.sight == "past":
+            self._feed.show_facts()
+
+    def show_link(self, link: Link, run: LiveRun, now: datetime) -> None:
+        if run.sight != "past":
+            self._feed.show_facts(
+                Fact("Feed", *formats.feed_mark(link, run)),
+                _writer(link, run),
+                Fact("Uptime", f"{int(link.uptime(now) * 1000) / 10:g}%"),
+                Fact("Reconnects", formats.whole(link.reconnects)),
+            )
 
 
-def _writer(run: LiveRun) -> Fact:
-    if run.is_running:
-        return Fact("Writer", "alive", "pass")
-    return Fact("Writer", "finished") if run.conclusion else Fact("Writer", "gone", "warning")
+def _writer(link: Link, run: LiveRun) -> Fact:
+    if run.conclusion:
+        return Fact("Writer", "finished")
+    return WRITERS[link.outage.writer if link.outage else "alive" if run.is_running else "gone"]

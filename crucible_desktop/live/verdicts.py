@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup
 
+from crucible_core.projections.ledger import exact_dollars
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.rounds import RollUp, RoundFilter, verdict_stream
 from crucible_desktop import formats
@@ -53,6 +54,7 @@ class VerdictsPanel(Panel):
         self._older = Paragraph(face="small", tone="muted")
         self._older.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         self._more = Button("Show more", "link")
+        self._more.setAccessibleName("Show more rounds")
         self._more.clicked.connect(self._unroll)
         self.add(self._cards, row((self._older, 1), self._more), SPARE)
 
@@ -61,6 +63,7 @@ class VerdictsPanel(Panel):
             self._only, self._card_count, self._chosen = "all", FIRST_CARDS, {}
             self._filters.buttons()[0].setChecked(True)
         self._run = run
+        self.title.say(formats.titled("Verdict stream", run))
         self._draw()
 
     def _draw(self) -> None:
@@ -76,7 +79,7 @@ class VerdictsPanel(Panel):
         for card, shown in self._cards.lines_for(stream.cards):
             card.show_round(shown, self._run, opened=shown.number in self._opened)
         _, when_empty = FILTERS[self._only]
-        self._older.say(_summary(stream.rolled_up) if stream.rolled_up else when_empty)
+        self._older.say(_summary(stream.rolled_up, self._run) if stream.rolled_up else when_empty)
         self._older.setVisible(stream.rolled_up is not None or not stream.cards)
         self._more.setVisible(stream.rolled_up is not None)
 
@@ -99,7 +102,8 @@ class VerdictsPanel(Panel):
         self._draw()
 
 
-def _summary(older: RollUp) -> str:
+def _summary(older: RollUp, run: LiveRun) -> str:
     span = f"Rounds {older.first}–{older.last}" if older.rounds > 1 else f"Round {older.first}"
     evasions = formats.counted(older.evasions, "evasion")
-    return f"{span} · {older.rounds:,} rolled up · {older.fails:,} FAIL · {evasions}"
+    cost = f" · {exact_dollars(older.spend_micros)}" if run.is_priced else ""
+    return f"{span} · {older.rounds:,} rolled up · {older.fails:,} FAIL · {evasions}{cost}"

@@ -1,20 +1,28 @@
 """The run view: the same screen for a run under way and for one that is over."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Protocol, TypeVar
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from crucible_core.commands.inspection import Subject
 from crucible_core.commands.workspace import Workspace
+from crucible_core.projections.link import Link
 from crucible_core.projections.live import LiveRun
 from crucible_desktop.halts.policy_drawer import PolicyDrawer
 from crucible_desktop.inspecting.drawer import InspectDrawer
+from crucible_desktop.inspecting.event_drawer import EventDrawer
+from crucible_desktop.inspecting.round_drawer import RoundDrawer
 from crucible_desktop.live.advice import AdvicePanel
 from crucible_desktop.live.audit import AuditPanel
 from crucible_desktop.live.banner import Banner
 from crucible_desktop.live.catalog import CatalogPanel
 from crucible_desktop.live.chart import ChartPanel
+from crucible_desktop.live.controls import Controls
+from crucible_desktop.live.event_link import EventLink
 from crucible_desktop.live.figures import FiguresPanel
 from crucible_desktop.live.header import Header
 from crucible_desktop.live.health import HealthPanel
@@ -22,10 +30,12 @@ from crucible_desktop.live.inherited import InheritedPanel
 from crucible_desktop.live.ledger import LedgerPanel
 from crucible_desktop.live.model_checks import ModelChecksPanel
 from crucible_desktop.live.next_steps import NextStepsPanel
+from crucible_desktop.live.outage import OutageNotice, ReconnectPanel
 from crucible_desktop.live.reasoning import ReasoningPanel
 from crucible_desktop.live.red_line import RedLinePanel
 from crucible_desktop.live.scope import ScopePanel
 from crucible_desktop.live.stream import StreamPanel
+from crucible_desktop.live.time_bar import PastNotice, TimeBar
 from crucible_desktop.live.verdicts import VerdictsPanel
 from crucible_desktop.live.warnings import WarningsPanel
 from crucible_desktop.sign_off.panel import SignOffPanel
@@ -46,11 +56,17 @@ class RunView(QWidget):
     def __init__(self, workspace: Workspace | None = None, *, from_file: bool = False) -> None:
         super().__init__()
         self.run: LiveRun | None = None
+        """As last read, whatever moment is on screen."""
+        self._shown: LiveRun | None = None
+        self._link: tuple[Link, datetime] | None = None
+        self._table_warnings: Sequence[str] = ()
         self._panels: list[ShowsRun] = []
         fed = self._fed
-        self.header = fed(Header("Verification" if from_file else "All runs"))
+        self.controls, self._time, past = Controls(workspace), TimeBar(), fed(PastNotice())
+        self.header = fed(Header("Verification" if from_file else "All runs", self.controls))
+        self.outage, self._reconnect = OutageNotice(), ReconnectPanel()
+        self._stream, chart = fed(StreamPanel()), fed(ChartPanel())
         self.banner = fed(Banner(exportable=not from_file))
-        self._audit = fed(AuditPanel(from_file=from_file))
         self.next_steps = fed(NextStepsPanel(from_file=from_file))
         red_line = fed(RedLinePanel())
         red_line.policy_button.clicked.connect(self._explain_halt)
@@ -60,21 +76,22 @@ class RunView(QWidget):
         opponent = column(fed(ReasoningPanel()), (fed(CatalogPanel()), 1), gap=GAP)
         main = column(
             fed(SignOffPanel(workspace)),
-            fed(ChartPanel()),
+            chart,
             fed(AdvicePanel()),
             row((verdicts, 5), (opponent, 3), gap=GAP),
             SPARE,
             gap=GAP,
         )
         side = column(
+            self._reconnect,
             red_line,
             self.next_steps,
             fed(InheritedPanel()),
-            self._audit,
+            fed(AuditPanel(from_file=from_file)),
             self.ledger,
             fed(ModelChecksPanel()),
             fed(HealthPanel()),
-            fed(StreamPanel()),
+            self._stream,
             fed(ScopePanel()),
             SPARE,
             gap=GAP,
@@ -91,27 +108,108 @@ class RunView(QWidget):
                 margins=(16, GAP),
             )
         )
-        self.setLayout(column(self.header, self.banner, (self._page, 1), gap=0))
+        strips = self.header, self.outage, past, self.banner
+        self.setLayout(column(*strips, (self._page, 1), self._time, gap=0))
         self._drawer = PolicyDrawer(self)
         self._inspection = InspectDrawer(self, workspace)
+        self._round, self._event = fed(RoundDrawer(self)), EventDrawer(self)
+        self._round.card.inspected.connect(self._inspect)
+        self._round.event_requested.connect(self._show_event)
+        chart.round_chosen.connect(self._show_round)
+        for link in self.findChildren(EventLink):
+            link.followed.connect(self._show_event)
+        for drawer in (self._round, self._event):
+            drawer.travel_requested.connect(self.travel_to)
+        self._time.moved.connect(self._draw)
+        past.now_button.clicked.connect(lambda: self.travel_to(None))
+        self.controls.failed.connect(self.show_problem)
 
-    def show_run(
-        self, run: LiveRun, halt_signer: str | None = None, table_warnings: Sequence[str] = ()
-    ) -> None:
-        if self.run is None or (self.run.run, self.run.status) != (run.run, run.status):
+    def show_run(self, run: LiveRun, table_warnings: Sequence[str] = ()) -> None:
+        before, self.run, self._table_warnings = self.run, run, table_warnings
+        if before is None or before.run != run.run:
+            self._link = None
+            self.problem.hide()
+            self._close_drawers()
+        self._time.show_present(run)
+        has_ended = before is None or (before.run, before.conclusion) != (run.run, run.conclusion)
+        if has_ended and self._time.place is None:
             self._page.verticalScrollBar().setValue(0)
-            self._drawer.hide()
-        if self.run and self.run.run != run.run:
-            self._inspection.hide()
-        self.run = run
+        self._draw()
+
+    def show_link(self, link: Link, now: datetime) -> None:
+        was_lost, self._link = self._is_lost, (link, now)
+        if was_lost != self._is_lost:
+            self._draw()
+        else:
+            self._draw_link()
+
+    def show_replay(self, run: str, share: float | None) -> None:
+        self.header.expect_replay(run, share)
+        if self._shown:
+            self.header.show_run(self._shown)
+
+    def show_problem(self, heading: str, message: str) -> None:
+        self.problem.say(heading, message)
+        self._page.verticalScrollBar().setValue(0)
+
+    def travel_to(self, number: int | None) -> None:
+        """To the moment when that event was the latest, or with None back to now."""
+        self._close_drawers()
+        self._time.go_to(number)
+        self._time.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self._time.place:
+            self.travel_to(None)
+        else:
+            super().keyPressEvent(event)
+
+    @property
+    def _is_lost(self) -> bool:
+        return self._link is not None and self._link[0].outage is not None
+
+    def _draw(self) -> None:
+        if self.run is None:
+            return
+        present = self.run.without_store() if self._is_lost else self.run
+        self.controls.show_run(present)
+        if (place := self._time.place) is None:
+            self._shown = present
+        else:
+            self.controls.hide()
+            if self._shown and (self._shown.sight, self._shown.flow.events) == ("past", place):
+                self._draw_link()
+                return
+            self._shown = present.at(place)
         for panel in self._panels:
-            panel.show_run(run)
-        self._audit.show_halt_signer(run, halt_signer)
-        self._warnings.show_warnings([*table_warnings, *run.warnings])
+            panel.show_run(self._shown)
+        self._warnings.show_warnings([*self._table_warnings, *self._shown.warnings])
+        self._draw_link()
+
+    def _draw_link(self) -> None:
+        if self._link and self.run and self._shown:
+            link, now = self._link
+            for part in (self.outage, self._reconnect, self._time):
+                part.show_link(link, self.run, now)
+            self._stream.show_link(link, self._shown, now)
+
+    def _close_drawers(self) -> None:
+        for drawer in (self._drawer, self._inspection, self._round, self._event):
+            drawer.hide()
+
+    def _show_round(self, number: int) -> None:
+        if self._shown:
+            self._round.show_round(self._shown, number)
+
+    def _show_event(self, number: int) -> None:
+        if self._shown:
+            self._close_drawers()
+            self._event.show_event(self._shown, number)
 
     def _inspect(self, number: int, subject: Subject) -> None:
-        if self.run:
-            self._inspection.inspect(self.run, number, subject)
+        if self._shown:
+            self._close_drawers()
+            self._inspection.inspect(self._shown, number, subject)
 
     def _explain_halt(self) -> None:
         if (run := self.run) and run.conclusion:

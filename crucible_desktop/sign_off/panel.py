@@ -40,6 +40,7 @@ class SignOffPanel(Panel):
     def show_run(self, run: LiveRun) -> None:
         self._run = run
         self.setVisible(run.seal is not None)
+        self.setEnabled(run.is_current)
         sign_off = sign_off_in(run.records, run.run)
         self._none.setVisible(sign_off.opinion is None)
         self._opinion.show_opinion(sign_off, today())

@@ -142,12 +142,12 @@ class VerifyPage(QStackedWidget):
             self._origin.show_file(path.name, verification)
             self.job.begin(
                 partial(read_run, path, verification),
-                lambda read: self._show_run(*read),
+                self._show_run,
                 lambda error: self._view.show_refusal("The run could not be opened", str(error)),
             )
 
-    def _show_run(self, run: LiveRun, halt_signer: str | None) -> None:
-        self._run_view.show_run(run, halt_signer)
+    def _show_run(self, run: LiveRun) -> None:
+        self._run_view.show_run(run)
         self.setCurrentWidget(self._run_screen)
         self._run_screen.setFocus()
 

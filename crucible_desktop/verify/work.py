@@ -8,7 +8,6 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_core.projections.live import LiveFold, LiveRun
 from crucible_core.verify.progress import Progress
-from crucible_desktop.halt_signer import halt_signer
 from crucible_desktop.job import Job
 from crucible_desktop.verify.wording import Checks
 
@@ -60,8 +59,8 @@ def check_workspace(workspace: Workspace, job: Job) -> Checks:
     return verify_workspace(workspace, progress_of(job))
 
 
-def read_run(path: Path, verification: "Verification") -> tuple[LiveRun, str | None]:
-    """The run in a verified file, and who signed its halt."""
+def read_run(path: Path, verification: "Verification") -> LiveRun:
+    """The run in a verified file."""
     from crucible_core.commands.verification import evidence_events
 
     if verification.run:
@@ -70,7 +69,7 @@ def read_run(path: Path, verification: "Verification") -> tuple[LiveRun, str | N
         fold.take(events)
         fold.take(history)
         if run := fold.state(writer_alive=False):
-            return run, halt_signer(run.run, history)
+            return run
     raise BadInput(f"{path.name} holds no run that can be shown.")
 
 

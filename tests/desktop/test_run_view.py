@@ -161,7 +161,8 @@ def test_a_card_shows_the_language_models_part_and_why_the_judge_abstained(view)
     view.show_run(STATES["paid"]())
     stream = screen.words(screen.named(view, "Verdict stream"))
     for said in (
-        "ABSTAINS\nNo answer came in time.",
+        "ABSTAINS",
+        "No answer came in time.",
         "timed out · 800 ms · worst case $0.07",
         "amount × 0.5: valid, 3 of 40 slipped",
         "not valid: it names a column that cannot move",
@@ -201,7 +202,7 @@ def test_the_stream_filters_unrolls_and_opens_a_round(view):
     stream = screen.named(view, "Verdict stream")
     assert "Rounds 1–4 · 4 rolled up · 0 FAIL · 1 evasion" in screen.words(stream)
 
-    screen.click(stream, "Show more")
+    screen.click(stream, "Show more rounds")
     assert "Seen in round 1." not in screen.words(stream)
     screen.click(stream, "More of round 1")
     assert "Seen in round 1." in screen.words(stream)

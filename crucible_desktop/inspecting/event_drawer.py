@@ -1,0 +1,67 @@
+"""One event as it is stored, with its number and its place in the chain."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QApplication, QWidget
+
+from crucible_core.commands.inspection_wording import Section
+from crucible_core.events.values import Record
+from crucible_core.projections.live import LiveRun
+from crucible_core.store.chain import GENESIS
+from crucible_desktop import formats
+from crucible_desktop.inspecting.section import SectionPanel
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.drawer import Drawer
+from crucible_desktop.widgets.layout import SPARE, row
+
+WIDTH = 660
+MOST_CHARACTERS = 20_000
+
+
+class EventDrawer(Drawer):
+    travel_requested = Signal(int)
+
+    def __init__(self, page: QWidget) -> None:
+        earlier, later = Button("← Earlier"), Button("Later →")
+        copy, travel = Button("Copy the decision"), Button("See the screen then", "primary")
+        section = SectionPanel()
+        actions = row(earlier, later, SPARE, copy, travel)
+        super().__init__(page, "Event", actions, section, width=WIDTH)
+        self._earlier, self._later, self._section = earlier, later, section
+        self._run: LiveRun | None = None
+        self._number, self._decision = 0, ""
+        earlier.clicked.connect(lambda: self._turn_to(self._number - 1))
+        later.clicked.connect(lambda: self._turn_to(self._number + 1))
+        copy.clicked.connect(lambda: QApplication.clipboard().setText(self._decision))
+        travel.clicked.connect(lambda: self.travel_requested.emit(self._number))
+
+    def show_event(self, run: LiveRun, number: int) -> None:
+        self._run = run
+        self._turn_to(number)
+        self.open()
+
+    def _turn_to(self, number: int) -> None:
+        if (run := self._run) is None:
+            return
+        event = run.log.event(number)
+        self._number, self._decision = number, _as_json(event.decision)
+        self._earlier.setEnabled(number > 1)
+        self._later.setEnabled(number < run.flow.events)
+        facts = (
+            ("Number", f"{number:,} of {run.flow.events:,} in {run.run}"),
+            ("Kind", f"{event.kind}, version {event.decision.version}"),
+            ("Stored at", formats.clock(event.observed.at)),
+            ("Hash", event.hash),
+            ("Follows", run.log.event(number - 1).hash if number > 1 else GENESIS),
+        )
+        texts = (
+            ("Decision: what the inputs and the seed determine", self._decision[:MOST_CHARACTERS]),
+            ("Observed: what may differ in a rerun", _as_json(event.observed)),
+        )
+        note = "It is laid out for reading; the hash is over the compact form that is stored."
+        if len(self._decision) > MOST_CHARACTERS:
+            note += f" The first {MOST_CHARACTERS:,} characters are shown. Copy it for the whole."
+        self._section.show_section(Section(f"Event {number:,}", facts, texts, note))
+
+
+def _as_json(part: Record) -> str:
+    return part.model_dump_json(indent=2, exclude_unset=True)

@@ -1,0 +1,43 @@
+"""One round, chosen on the chart: its card, the red agent's reasons, and its events."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.projections.live import LiveRun
+from crucible_desktop.live.reasoning import ReasoningPanel
+from crucible_desktop.live.round_card import RoundCard
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.drawer import Drawer
+from crucible_desktop.widgets.layout import SPARE, row
+
+WIDTH = 580
+
+
+class RoundDrawer(Drawer):
+    travel_requested = Signal(int)
+    event_requested = Signal(int)
+
+    def __init__(self, page: QWidget) -> None:
+        card, reasoning = RoundCard(foldable=False), ReasoningPanel()
+        events, travel = Button("Its events"), Button("See the screen then", "primary")
+        super().__init__(page, "Round", row(SPARE, events, travel), card, reasoning, width=WIDTH)
+        self.card, self._reasoning = card, reasoning
+        self._number = self._first = self._last = 0
+        events.clicked.connect(lambda: self.event_requested.emit(self._first))
+        travel.clicked.connect(lambda: self.travel_requested.emit(self._last))
+
+    def show_round(self, run: LiveRun, number: int) -> None:
+        self._number = number
+        self._draw(run)
+        self.open()
+
+    def show_run(self, run: LiveRun) -> None:
+        """A round that is under way goes on."""
+        if self.isVisible() and self._number <= run.current_round:
+            self._draw(run)
+
+    def _draw(self, run: LiveRun) -> None:
+        shown = run.rounds[self._number - 1]
+        self._first, self._last = shown.held[0].seq, shown.held[-1].seq
+        self.card.show_round(shown, run, opened=True)
+        self._reasoning.show_round(shown)

@@ -1,0 +1,104 @@
+"""Pause, continue, cancel and resume. They reach a run whichever process writes it."""
+
+from functools import partial
+from typing import Literal
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import CrucibleError
+from crucible_core.projections.live import LiveRun
+from crucible_desktop.job import Job
+from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.layout import row
+
+Wish = Literal["pause", "unpause", "cancel"]
+
+FAILURES: dict[Wish, str] = {
+    "pause": "The run could not be paused",
+    "unpause": "The run could not be continued",
+    "cancel": "The run could not be cancelled",
+}
+
+
+class Controls(QWidget):
+    resume_requested = Signal(str)
+    failed = Signal(str, str)
+
+    def __init__(self, workspace: Workspace | None) -> None:
+        """With no workspace, the run is from a file and nothing is offered."""
+        super().__init__()
+        self._workspace = workspace
+        self._run: LiveRun | None = None
+        self._wish: Wish | None = None
+        """What was asked, until the run's own events answer."""
+        self._reviewing = False
+        self._job = Job(self)
+        self._pause, self._cancel = Button("Pause"), Button("Cancel run")
+        self._resume = Button("Resume", "primary")
+        self._pause.clicked.connect(self._pause_or_continue)
+        self._cancel.clicked.connect(lambda: self._send("cancel"))
+        self._resume.clicked.connect(self._request_resume)
+        self.setLayout(row(self._resume, self._pause, self._cancel))
+
+    def show_run(self, run: LiveRun) -> None:
+        """Takes the present state, even while the view shows the past."""
+        if self._run and (self._run.run != run.run or self._is_answered(self._run, run)):
+            self._wish = None
+        self._run = run
+        self._draw()
+
+    def show_reviewing(self, reviewing: bool) -> None:
+        """The window plays one review at a time."""
+        self._reviewing = reviewing
+        self._draw()
+
+    def _is_answered(self, before: LiveRun, now: LiveRun) -> bool:
+        # A paused run goes on for a moment on its way to stopping.
+        still_stopping = self._wish == "cancel" and now.is_running
+        return before.status != now.status and not still_stopping
+
+    def _draw(self) -> None:
+        if (run := self._run) is None:
+            return
+        self.setVisible(self._workspace is not None and run.conclusion is None)
+        self.setEnabled(run.is_current)
+        self._resume.setVisible(run.status == "interrupted")
+        self._resume.setEnabled(not (self._reviewing or self._wish))
+        self._resume.setToolTip("A review is under way in this window." * self._reviewing)
+        self._pause.setVisible(run.is_running)
+        # It stays enabled while it waits, or the keyboard's focus would move on to Cancel.
+        self._pause.setEnabled(self._wish != "cancel")
+        if run.status == "paused":
+            self._pause.setText("Continuing…" if self._wish == "unpause" else "Continue")
+        else:
+            self._pause.setText("Pausing…" if self._wish == "pause" else "Pause")
+        self._cancel.setEnabled(self._wish != "cancel")
+        self._cancel.setText("Cancelling…" if self._wish == "cancel" else "Cancel run")
+
+    def _pause_or_continue(self) -> None:
+        if self._run:
+            self._send("unpause" if self._run.status == "paused" else "pause")
+
+    def _request_resume(self) -> None:
+        if self._run:
+            self.resume_requested.emit(self._run.run)
+
+    def _send(self, wish: Wish) -> None:
+        if self._workspace and self._run:
+            self._wish = wish
+            self._draw()
+            work = partial(_steer, self._workspace, self._run.run, wish)
+            self._job.begin(work, lambda _: None, partial(self._show_failure, wish))
+
+    def _show_failure(self, wish: Wish, error: CrucibleError) -> None:
+        self._wish = None
+        self._draw()
+        self.failed.emit(FAILURES[wish], str(error))
+
+
+def _steer(workspace: Workspace, run: str, wish: Wish) -> None:
+    from crucible_core.commands.steering import cancel, pause, unpause
+
+    {"pause": pause, "unpause": unpause, "cancel": cancel}[wish](workspace, run)
