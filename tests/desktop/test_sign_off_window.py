@@ -1,0 +1,146 @@
+"""A reviewer who signs a run off, and a second person who countersigns its evidence."""
+
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from crucible_core.commands import exporting
+from crucible_core.commands.identity import PASSPHRASE_VARIABLE, describe_identity, use_key_file
+from crucible_core.commands.runs import sign_off_of
+from crucible_core.commands.signing_off import give_opinion
+from crucible_core.commands.workspace import Workspace
+from crucible_core.evidence.certificates import pem_of
+from crucible_core.evidence.identity import new_identity
+from crucible_core.evidence.key_file import write_key_file
+from crucible_desktop.verify import outcome
+from tests.desktop import access, screen
+from tests.evidence_files import unzip
+from tests.keys import PASSPHRASE
+
+LATER = datetime.now(UTC).date() + timedelta(days=90)
+
+
+@pytest.fixture(scope="module")
+def key_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("key") / "auditor.pem"
+    write_key_file(path, new_identity("Auditor"), PASSPHRASE)
+    return path
+
+
+@pytest.fixture
+def run(qtbot, window, workspace, halted_run):
+    halted_run.copy_workspace(workspace.path)
+    window.runs.open_run(halted_run.summary["run"])
+    qtbot.waitUntil(lambda: "Add a finding…" in screen.buttons(window))
+    return halted_run.summary["run"]
+
+
+def write(window, name, text):
+    QTest.keyClicks(screen.named(window, name), text)
+
+
+def test_a_finding_and_an_opinion_are_recorded_and_appear_beside_the_halt(
+    qtbot, window, workspace, run
+):
+    screen.press(qtbot, window, "Add a finding…")
+    write(window, "What must be put right", "<b>Amount</b> moves too easily")
+    screen.fill(window, "Owner", "Fraud team")
+    screen.fill(window, "Due on", "03/04/2090")
+    screen.press(qtbot, window, "Record the finding")
+    assert "could be 2090-03-04 or 2090-04-03" in screen.words(screen.dialog(window))
+    assert access.obstacles(screen.dialog(window)) == []
+    screen.fill(window, "Due on", "3 April 2090")
+    screen.press(qtbot, window, "Record the finding")
+
+    screen.press(qtbot, window, "Give an opinion…")
+    screen.press(qtbot, window, "Record the opinion")
+    assert "Choose one of the three" in screen.words(screen.dialog(window))
+    screen.click(window, "Approve with conditions")
+    assert "differs from the computed outcome" in screen.words(screen.dialog(window))
+    assert access.obstacles(screen.dialog(window)) == []
+    write(window, "Conditions", "Cap amounts")
+    screen.fill(window, "Reviewer’s name", "Validator")
+    screen.fill(window, "Lapses on", LATER)
+    QTest.keyClick(screen.named(window, "Lapses on"), Qt.Key.Key_Return)
+
+    panel = screen.named(window, "Sign-off")
+    qtbot.waitUntil(lambda: "APPROVE WITH CONDITIONS" in screen.words(panel))
+    for words in ("stays halted", "Cap amounts", "Validator", "<b>Amount</b>", "2090-04-03"):
+        assert words in screen.words(panel)
+    assert "certification is suspended" in screen.words(window)
+    assert sign_off_of(workspace, run).opinion.given.lapses == LATER
+    assert screen.clipped(window) == []
+
+
+def test_a_second_person_points_at_their_key_countersigns_and_saves_the_report(
+    qtbot, window, workspace, halted_run, key_file, choose, tmp_path, monkeypatch
+):
+    theirs, run = Workspace(halted_run.copy_workspace(tmp_path / "w")), halted_run.summary["run"]
+    reviewer, file = new_identity("Reviewer"), tmp_path / "review.crucible"
+    give_opinion(theirs, run, "approve", lapses=str(LATER), by="Validator")
+    exporting.export_evidence(theirs, run, file, reviewer, with_inputs=False)
+    monkeypatch.setattr(outcome, "today", lambda: LATER)
+
+    for button in ("Settings", "Use a key file…"):
+        screen.press(qtbot, window, button)
+    screen.fill(window, "Key file", key_file)
+    screen.press(qtbot, window, "Use it")
+    assert "does not open" in screen.words(screen.dialog(window))
+    assert (describe_identity(workspace), access.obstacles(screen.dialog(window))) == (None, [])
+    screen.named(window, "Passphrase").setText(PASSPHRASE)
+    screen.press(qtbot, window, "Use it")
+    assert "Auditor" in screen.words(screen.named(window, "Your identity"))
+
+    screen.drop(window, file)
+    screen.finish(qtbot, window)
+    assert "LAPSED" in screen.words(screen.named(window, "The run’s own outcome"))
+    screen.press(qtbot, window, "Countersign…")
+    dialog = screen.dialog(window)
+    assert "your checks gave “intact, not reproduced”" in screen.words(dialog)
+    assert access.obstacles(dialog) == []
+    screen.named(dialog, "Passphrase").setText(PASSPHRASE)
+    choose(tmp_path / "both.crucible")
+    screen.click(dialog, "Countersign…")
+    screen.finish(qtbot, window)
+    screen.click(dialog, "Close")
+    headline = screen.named(window, "Headline")
+    assert "Signed by an unknown key. Countersigned by a trusted key." in screen.words(headline)
+    assert access.obstacles(window) == []
+
+    (tmp_path / "reviewer.pem").write_bytes(pem_of(reviewer.certificate))
+    choose(tmp_path / "reviewer.pem")
+    screen.press(qtbot, window, "Trust by a certificate file…")
+    assert screen.words(screen.named(window, "Who signed")).count("✓ TRUSTED SIGNER") == 2
+    choose(tmp_path / "report.pdf")
+    screen.press(qtbot, window, "Save its report…")
+    assert (tmp_path / "report.pdf").read_bytes() == unzip(tmp_path / "both.crucible")["report.pdf"]
+
+    screen.press(qtbot, window, "Open the run")
+    assert "APPROVE" in screen.words(screen.named(window, "Sign-off"))
+    assert "Give an opinion…" not in screen.buttons(window)
+
+
+@pytest.mark.usefixtures("run")
+def test_a_cancelled_export_writes_nothing(
+    qtbot, window, workspace, key_file, choose, tmp_path, monkeypatch
+):
+    monkeypatch.setenv(PASSPHRASE_VARIABLE, PASSPHRASE)
+    use_key_file(workspace, key_file, print)
+    cancelled, pack = threading.Event(), exporting.pack
+    monkeypatch.setattr(exporting, "pack", lambda *given: cancelled.wait() and pack(*given))
+    (tmp_path / "out").mkdir()
+    choose(tmp_path / "out" / "review.crucible")
+    screen.press(qtbot, window, "Export evidence…")
+    dialog, closed = screen.dialog(window), []
+    dialog.rejected.connect(lambda: closed.append(True))
+    screen.fill(window, "Passphrase", "from the environment")
+    try:
+        screen.click(dialog, "Export…")
+        screen.click(dialog, "Cancel")
+    finally:
+        cancelled.set()
+    qtbot.waitUntil(lambda: bool(closed), timeout=screen.PATIENCE_MS)
+    assert list((tmp_path / "out").iterdir()) == []
