@@ -4,6 +4,7 @@ from textwrap import wrap
 
 from crucible_core.cli.terminal import say, say_columns
 from crucible_core.events.values import Figure
+from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.challenge import Challenge, Passage, describe_state, passages, plain
 from crucible_core.projections.wording import describe
 
@@ -16,7 +17,7 @@ def print_challenge(challenge: Challenge) -> None:
     for passage, _ in passages(challenge):
         _print_passage(passage)
     if challenge.queries:
-        spend = f"${challenge.spend_micros / 1e6:.2f}"
+        spend = f"${challenge.spend_micros / MICROS:.2f}"
         say("", f"The challenge took {challenge.queries:,} more target queries, {spend}.")
     if lacking := describe_state(challenge):
         say("", f"{lacking} `crucible challenge {challenge.run}` does what is missing.")

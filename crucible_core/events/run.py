@@ -92,11 +92,6 @@ class RunOpened(Decision):
     def target(self) -> str:
         return f"{self.spec.name}@{self.model[:8]}"
 
-    @property
-    def ceiling(self) -> float:
-        """Dollars."""
-        return self.spec.policy.ceiling if self.options.ceiling is None else self.options.ceiling
-
 
 class FoldSize(Record):
     """Distinct rows."""

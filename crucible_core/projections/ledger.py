@@ -86,13 +86,13 @@ def session_of(since: datetime, micros_by_run: Mapping[str, int]) -> Session:
 
 
 def ledger_of(
-    rounds: Sequence[Round], *, billed: Sequence[Billed], ceiling: float, planned_rounds: int
+    rounds: Sequence[Round], *, billed: Sequence[Billed], ceiling_micros: int, planned_rounds: int
 ) -> Ledger:
     closed = [each for each in rounds if each.closed]
     ordinary = [each for each in closed if not each.is_full]
     calls = [line for line in billed if isinstance(line, ModelCalled)]
     queries = sum(line.queries for line in billed if not isinstance(line, ModelCalled))
-    spend, ceiling_micros = sum(line.spend_micros for line in billed), round(ceiling * MICROS)
+    spend = sum(line.spend_micros for line in billed)
     mean = fmean(each.queries for each in ordinary) if ordinary else None
     costs = [each.spend_micros for each in ordinary]
     rounds_left = planned_rounds - len(closed)

@@ -26,6 +26,7 @@ from crucible_core.events.run import (
 )
 from crucible_core.events.values import FigureName, Outcome, Tactic
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunSealed
+from crucible_core.policy.ledger import ceiling_micros
 from crucible_core.projections.health import Health, health_of
 from crucible_core.projections.held import Held, decoded
 from crucible_core.projections.ledger import Ledger, ledger_of
@@ -277,7 +278,7 @@ def _state(log: RunLog, upto: int, records: tuple[Event, ...], *, writer_alive: 
         ledger=ledger_of(
             rounds,
             billed=log.billed(upto),
-            ceiling=opened.ceiling,
+            ceiling_micros=ceiling_micros(opened.options, opened.spec.policy),
             planned_rounds=opened.options.rounds,
         ),
         health=health_of(event for each in rounds[-2:] for event in each.events),

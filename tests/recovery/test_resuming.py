@@ -23,7 +23,9 @@ def test_an_interrupted_run_says_how_to_go_on(cut_short):
     assert "`crucible resume RUN`" in crucible("runs", "--workspace", cut_short.workspace.path).out
 
 
-def test_a_run_that_is_resumed_twice_decides_what_an_uninterrupted_one_does(sturdy, interrupted):
+def test_a_run_that_is_resumed_twice_decides_what_an_uninterrupted_one_does(
+    sturdy, interrupted, tmp_path
+):
     with pytest.raises(Died):
         resume_run(interrupted.workspace, interrupted.run, dying_at("round.started"))
     resumed = interrupted.command("resume", "--json")
@@ -31,6 +33,8 @@ def test_a_run_that_is_resumed_twice_decides_what_an_uninterrupted_one_does(stur
     assert resumed.json["decisions"] == sturdy.uninterrupted.summary["decisions"]
     assert interrupted.kinds.count("run.resumed") == 2
     assert interrupted.verify().json["headline"] == "reproduced"
+    assert interrupted.command("report", "--out", tmp_path / "report.md").status == 0
+    assert "Resumed, after a replay" in (tmp_path / "report.md").read_text()
     replayed = interrupted.command("inspect", "--round", 2, "--voter", "fuzz", "--replay", "--json")
     assert replayed.status == 0, replayed.out
 

@@ -16,6 +16,7 @@ from crucible_core.events.run import (
     RoundTallied,
     RunConcluded,
     RunOpened,
+    RunResumed,
     RunStopped,
     SelfTested,
     TacticProposed,
@@ -37,6 +38,7 @@ _SINGULAR = frozenset(
         FullyTested,
         CatalogTested,
         Advised,
+        RunResumed,
         RunStopped,
         RunConcluded,
     }

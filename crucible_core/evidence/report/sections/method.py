@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from crucible_core.events.run import InheritedPatch, VerifierBuilt
+from crucible_core.events.run import InheritedPatch, RunResumed, VerifierBuilt
 from crucible_core.events.values import ORACLE_TITLES, QUORUM, OracleName, Recipe
 from crucible_core.evidence.report.document import (
     Block,
@@ -18,8 +18,9 @@ from crucible_core.evidence.report.document import (
 )
 from crucible_core.evidence.report.phrases import cite, code, counted, joined, prose
 from crucible_core.evidence.report.review import Review
+from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.patches import changes_of
-from crucible_core.projections.wording import describe
+from crucible_core.projections.wording import cost_of_resuming, describe
 
 _DOUBTS: dict[OracleName, str] = {
     "held_out": "The nearest sealed, labelled cases are mostly positive",
@@ -73,8 +74,11 @@ def _settings(review: Review) -> Iterator[tuple[str, Text]]:
             opened,
         ),
     )
-    spend = f"${concluded.spend_micros / 1e6:,.2f}"
+    spend = f"${concluded.spend_micros / MICROS:,.2f}"
     yield "Cost", (f"{counted(concluded.queries, 'row')} scored by the model; {spend} ", closed)
+    if resumed := review.facts.latest(RunResumed):
+        notes = " ".join(["Resumed, after a replay of its record.", *cost_of_resuming(options)])
+        yield "Interrupted", (f"{notes} ", cite(resumed.event))
     if llm := review.opening.decision.options.llm:
         saw = "It was shown a few rows of the attack fold." if llm.sees_rows else "It saw no row."
         yield "Language model", (code(llm.name), f" suggested tactics and judged. {saw} ", opened)
