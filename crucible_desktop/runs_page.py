@@ -79,7 +79,7 @@ class RunsPage(QStackedWidget):
         self.view.banner.report_button.clicked.connect(lambda: self._offer(ReportDialog))
         # The command line may add runs to the same workspace.
         self._list_timer = QTimer(self, interval=LIST_MS)
-        self._list_timer.timeout.connect(self._list_runs)
+        self._list_timer.timeout.connect(lambda: self._listing.is_busy or self._list_runs())
         self._list_timer.timeout.connect(self.launcher.language.refresh)
         self._session = SessionTotal(self._reader, self)
         self._session.changed.connect(self.view.ledger.show_session)
@@ -244,9 +244,8 @@ class RunsPage(QStackedWidget):
             screen.setFocus()
 
     def _list_runs(self) -> None:
-        if not self._listing.is_busy:
-            work = partial(runs_with_status, self._reader)
-            self._listing.begin(work, self._show_runs, self._show_unlisted)
+        work = partial(runs_with_status, self._reader)
+        self._listing.begin(work, self._show_runs, self._show_unlisted)
 
     def _show_runs(self, runs: list[tuple[RunListing, Status]]) -> None:
         self.launcher.past_runs.show_runs(runs)

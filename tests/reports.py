@@ -4,7 +4,7 @@ import subprocess
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from crucible_core.commands.runs import Feed, find_run
+from crucible_core.commands.runs import find_run, read_events
 from crucible_core.commands.workspace import Workspace
 from crucible_core.evidence.identity import new_identity
 from crucible_core.evidence.report.compose import Signing, compose
@@ -19,10 +19,8 @@ SIGNING = Signing("Reviewer", "ab" * 32, AT)
 
 def events_in(folder, stream=None):
     workspace = Workspace(folder)
-    feed = Feed(workspace, stream or find_run(workspace, "last"))
-    events = feed.poll()
-    feed.close()
-    return events
+    with workspace.store() as store:
+        return list(read_events(store, stream or find_run(workspace, "last")))
 
 
 def last_of(events, kind):

@@ -16,30 +16,6 @@ from crucible_core.store.chain import StoredEvent, first_break
 from crucible_core.store.database import Store
 
 
-class Feed:
-    """Tails one stream by cursor, on one thread."""
-
-    def __init__(self, workspace: Workspace, stream: str) -> None:
-        self._workspace = workspace
-        self._stream = stream
-        self._cursor = 0
-        self._store: Store | None = None
-
-    def poll(self) -> list[Event]:
-        if self._store is None:
-            if not self._workspace.exists:
-                return []
-            self._store = self._workspace.store()
-        events = [as_own_event(each) for each in self._store.read(self._stream, self._cursor)]
-        self._cursor = events[-1].seq if events else self._cursor
-        return events
-
-    def close(self) -> None:
-        if self._store:
-            self._store.close()
-            self._store = None
-
-
 def read_events(
     store: Store, stream: str, types: Collection[type[Decision]] | None = None
 ) -> Iterator[Event]:

@@ -72,7 +72,7 @@ class RunLog:
         return (*islice(self._earlier_rounds, started - 1), self._round(started, upto))
 
     def round_end(self, number: int, *, forward: bool) -> int:
-        """The nearest event on that side of this one after which a round starts, or the log ends."""
+        """The nearest event on that side after which a round starts, or the log ends."""
         place = bisect_right(self._starts, number + 1 if forward else number)
         if forward:
             return self._starts[place] - 1 if place < len(self._starts) else len(self)

@@ -17,9 +17,7 @@ HEADLINES: dict[Status, str] = {
     "stopped": "Stopped: the review did not finish",
     "interrupted": "Interrupted: the run has no outcome",
 }
-RESUMING = (
-    "Resume replays it as far as this, then carries on to the outcome that it would have had."
-)
+RESUMING = "Resume replays it as far as this, then goes on to the outcome that it would have had."
 
 
 class Banner(QFrame):

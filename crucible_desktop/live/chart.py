@@ -80,9 +80,7 @@ def _show_latest(readout: _Readout, points: Sequence[Point]) -> None:
 def _standing(run: LiveRun) -> str:
     crossing, debounce = run.trend.crossing, run.policy.debounce
     if run.sight == "stale":
-        return (
-            f"As known at {formats.clock(run.as_of)}. Later rounds are filled in on reconnecting."
-        )
+        return f"As known at {formats.clock(run.as_of)}. Later rounds will be filled in."
     if run.halted_at and crossing and run.rounds[-1].role == "halting":
         return (
             f"Crossed in round {crossing.round} at {formats.clock(crossing.at)}, and stayed under "

@@ -7,9 +7,7 @@ from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import Paragraph
 
-BLOCKED = (
-    "New runs of this target are blocked until the halt is lifted, or an override lets one start."
-)
+BLOCKED = "New runs of this target are blocked until it is lifted, or an override lets one start."
 
 
 class RedLinePanel(Panel):

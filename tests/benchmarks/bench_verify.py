@@ -9,28 +9,14 @@ import time
 import zipfile
 from pathlib import Path
 
+from long_run import EVENTS_A_ROUND, stretch
 from measuring import measure, phishing_arguments
 
 from crucible_core.commands.exporting import export_evidence
-from crucible_core.commands.journal import Journal
-from crucible_core.commands.runs import Feed
 from crucible_core.commands.verification import verify_file
 from crucible_core.commands.workspace import Workspace
-from crucible_core.events.run import (
-    Advised,
-    CatalogTested,
-    FullyTested,
-    RoundClosed,
-    RoundStarted,
-    SelfTested,
-)
 from crucible_core.evidence.identity import new_identity
-from crucible_core.policy.course import Course
-from crucible_core.policy.figures import figure
 from crucible_core.verify.progress import Progress
-
-EVENTS_A_ROUND = 12
-ROUNDS_A_COMMIT = 500
 
 
 def seconds_of_each_check(path):
@@ -52,44 +38,6 @@ def seconds_of_the_floor(path):
                 json.loads(line)
             spent += time.perf_counter() - start
     return spent
-
-
-def stretch(source, run, workspace, rounds):
-    """A long run made by repeating the real one's first round, with clean quick self-tests."""
-    events = Feed(source, run).poll()
-    opening, *decisions = (event.decision for event in events)
-    opening = opening.model_copy(
-        update={"options": opening.options.model_copy(update={"rounds": rounds})}
-    )
-    starts = [at for at, each in enumerate(decisions) if isinstance(each, RoundStarted)]
-    clean = SelfTested(round=0, witnesses=(), recall=figure(220, 220))
-    turn = [
-        each
-        for each in decisions[starts[0] + 1 : starts[1]]
-        if not isinstance(each, SelfTested | RoundClosed)
-    ]
-    full = next(each for each in decisions if isinstance(each, FullyTested))
-    tested, advised = (each for each in decisions if isinstance(each, CatalogTested | Advised))
-    lessons = [CatalogTested(tests=tested.tests[:1]), advised]
-    course, waiting = Course(opening), decisions[: starts[0]]
-    for each in waiting:
-        course.see(each)
-    with workspace.store(create=True) as store:
-        journal = Journal(store, run, opening, None)
-        journal.open(events[0].observed.provenance)
-        while started := course.next_round():
-            tests = [clean] if started.role == "ordinary" else [full, *lessons]
-            for each in (started, *turn, *tests, RoundClosed(round=0, queries=1, spend_micros=0)):
-                waiting.append(
-                    each.model_copy(
-                        update={"round": started.round} if hasattr(each, "round") else {}
-                    )
-                )
-                course.see(waiting[-1])
-            if started.round % ROUNDS_A_COMMIT == 0:
-                journal.commit((each, 1.0) for each in waiting)
-                waiting = []
-        journal.commit((each, 1.0) for each in [*waiting, course.conclusion()])
 
 
 with tempfile.TemporaryDirectory() as temporary:

@@ -94,6 +94,7 @@ def test_two_files_become_a_finished_review(qtbot, window, workspace, files, cho
 
     window.runs.show_launcher()
     window.runs.open_run_named("last")
+    screen.finish(qtbot, window)
     assert window.runs.view.isVisible()
 
 

@@ -40,7 +40,7 @@ def judged(qtbot, window, workspace, reviewed):
     folder, run = reviewed
     shutil.copytree(folder, workspace.path)
     window.runs.open_run(run)
-    screen.settle()
+    screen.finish(qtbot, window)
     screen.press(qtbot, window, "Inspect LLM judge of round 1")
     return screen.named(window, "Inspect")
 
@@ -124,6 +124,7 @@ def test_the_launcher_asks_for_an_unknown_price_and_the_session_counts_the_run(
     # Three calls of 120 tokens in and 30 out. The earlier run is not of this session.
     for run in reversed(list_runs(workspace)):
         window.runs.open_run(run.run)
+        screen.finish(qtbot, window)
         assert "This session\n$0.00054\n1 run since" in screen.words(window)
 
 

@@ -44,11 +44,11 @@ def reviewed(case):
 
 
 @pytest.fixture
-def finished(window, workspace, reviewed):
+def finished(qtbot, window, workspace, reviewed):
     folder, run = reviewed
     shutil.copytree(folder, workspace.path)
     window.runs.open_run(run)
-    screen.settle()
+    screen.finish(qtbot, window)
 
 
 @pytest.fixture
@@ -159,8 +159,9 @@ def test_an_issued_identity_is_imported_and_its_certificate_saved(window, press,
     assert screen.clipped(window) == screen.faint(window) == []
 
 
-def test_a_halt_names_who_signed_it(window, workspace, case, tmp_path, monkeypatch):
+def test_a_halt_names_who_signed_it(qtbot, window, workspace, case, tmp_path, monkeypatch):
     monkeypatch.setenv(PASSPHRASE_VARIABLE, PASSPHRASE)
     create_identity(workspace, "Reviewer", tmp_path / "key.pem", lambda _: PASSPHRASE)
     window.runs.open_run(review(case, workspace.path, rounds=1).json["run"])
+    screen.finish(qtbot, window)
     assert "Halt signed by\nReviewer" in screen.words(screen.named(window, "Audit"))
