@@ -1,13 +1,18 @@
+import builtins
+import gc
 import os
+import pickle
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from tests import cases
 from tests.command_line import review
+from tests.remembered_fits import remember_fits
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # No test, and no process that one starts, may reach the keys of whoever runs it.
@@ -15,6 +20,18 @@ os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 os.environ.pop("CRUCIBLE_KEY_PASSPHRASE", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Thousands of modules are imported now, and none of them is garbage."""
+    # PySide's hook reads each one's source, for a `__feature__` import that we never use.
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.enable()
 
 
 @dataclass(frozen=True)
@@ -42,6 +59,13 @@ def _own_data_folder(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _remembered_fits():
+    with pytest.MonkeyPatch.context() as patch:
+        remember_fits(patch)
+        yield
+
+
 @pytest.fixture(scope="session")
 def halted_run(tmp_path_factory):
     """Shared, so copy its workspace before changing it."""
@@ -56,7 +80,17 @@ def certified_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def phishing_run(tmp_path_factory):
+def phishing_run(tmp_path_factory, worker_id):
+    """The first worker to need it makes it, and each gets a copy."""
     if not cases.PHISHING.is_dir():
         pytest.skip("../shared/phishing is absent")
-    return finish(cases.phishing(), tmp_path_factory.mktemp("phishing"), rounds=48)
+    own = tmp_path_factory.getbasetemp()
+    common = own if worker_id == "master" else own.parent
+    made = common / "phishing.pickle"
+    with FileLock(common / "phishing.lock"):
+        if not made.exists():
+            run = finish(cases.phishing(), tmp_path_factory.mktemp("phishing"), rounds=48)
+            made.write_bytes(pickle.dumps(run))
+    run = pickle.loads(made.read_bytes())
+    copy = run.copy_workspace(tmp_path_factory.mktemp("phishing") / "workspace")
+    return replace(run, workspace=copy)

@@ -26,7 +26,11 @@ from tests.forging import decisions_digest, rechain, reseal
 
 
 def with_passphrase(*arguments):
-    with mock.patch.dict(os.environ, CRUCIBLE_KEY_PASSPHRASE="a long test passphrase"):
+    """A key that is made here is quick to unlock. The keys' own tests use the real rounds."""
+    with (
+        mock.patch.dict(os.environ, CRUCIBLE_KEY_PASSPHRASE="a long test passphrase"),
+        mock.patch("crucible_core.evidence.key_file.KDF_ROUNDS", 1000),
+    ):
         return crucible(*arguments)
 
 

@@ -4,16 +4,25 @@ import subprocess
 import sys
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from tests import cases
+from tests.brief_search import brief_search
 from tests.command_line import crucible, decisions_of, review
 from tests.evidence_files import export, unzip, verdicts, verify
 from tests.forging import find, load, save, unguarded
 
 FIGURES = ["recall", "target_alone", "untouched", "false_alarms", "honest_stopped"]
+
+
+@pytest.fixture(autouse=True)
+def _brief():
+    """The demo in the window's tests goes the same way at full strength."""
+    with brief_search():
+        yield
 
 
 def records(workspace):
@@ -113,6 +122,7 @@ def test_where_every_telling_column_moves_freely_the_halt_stays(tmp_path):
 
 
 @pytest.fixture(scope="module")
+@brief_search()
 def spent(tmp_path_factory):
     """Patches help here, but not enough. Two tries have been made."""
     folder = tmp_path_factory.mktemp("spent")
@@ -160,19 +170,21 @@ import os, signal, sys
 from pathlib import Path
 from crucible_core.commands.blue import run_blue
 from crucible_core.commands.workspace import Workspace
+from tests.brief_search import brief_search
 
 def die(step, share):
     if step.startswith("Attacking the patch"):
         os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
-run_blue(Workspace(Path(sys.argv[1])), sys.argv[2], on_step=die)
+with brief_search():
+    run_blue(Workspace(Path(sys.argv[1])), sys.argv[2], on_step=die)
 """
 
 
 def test_a_process_killed_in_mid_judgement_has_still_spent_its_slice(curable, tmp_path):
     workspace = curable.copy_workspace(tmp_path / "workspace")
     command = [sys.executable, "-c", KILLED_IN_MID_JUDGEMENT, workspace, curable.summary["run"]]
-    assert subprocess.run(command, check=False).returncode != 0
+    assert subprocess.run(command, cwd=Path(__file__).parents[2], check=False).returncode != 0
     assert kinds(workspace)[-1] == "blue.spent"
     result = blue(workspace).json
     assert (result["slice"], result["tries"], result["lifted"]) == (2, 2, True)

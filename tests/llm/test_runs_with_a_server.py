@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests import cases
+from tests.brief_search import brief_search
 from tests.command_line import crucible, decisions_of, review
 from tests.evidence_files import export, unzip, verdicts, verify
 from tests.fake_models import APIS, KEY, answer, error, fake_model, silence
@@ -31,6 +32,7 @@ def files(tmp_path_factory):
 
 
 @pytest.mark.parametrize("failure", FAILURES)
+@brief_search()
 def test_a_failure_is_a_visible_abstention_and_never_a_verdict(
     api, failure, files, tmp_path, monkeypatch
 ):
@@ -50,6 +52,7 @@ def test_a_failure_is_a_visible_abstention_and_never_a_verdict(
     assert decisions_of(tmp_path, "llm.suggested")[0]["suggestions"] == []
 
 
+@brief_search()
 def test_an_echoed_key_is_kept_nowhere_and_the_run_is_reproduced_with_the_server_off(
     api, files, tmp_path
 ):

@@ -1,0 +1,25 @@
+"""For a test that needs a review or a try of the blue loop, but is not about the search."""
+
+from contextlib import contextmanager
+from functools import partialmethod
+from unittest import mock
+
+from crucible_core.events.values import Options, SearchBudget
+
+BRIEF = SearchBudget(full=64)
+
+
+@contextmanager
+def brief_search():
+    """The default search is brief, in this process. Verify inside only what was made inside.
+
+    As a test's decorator it leaves the fixtures as they are.
+    """
+    with (
+        mock.patch.object(Options, "__init__", partialmethod(Options.__init__, search=BRIEF)),
+        mock.patch.object(
+            SearchBudget, "__init__", partialmethod(SearchBudget.__init__, full=BRIEF.full)
+        ),
+        mock.patch("crucible_core.blue.comparing.TRIAL_ATTEMPTS", 32),
+    ):
+        yield
