@@ -33,7 +33,7 @@ from crucible_core.evidence.identity import new_identity
 from crucible_core.store.database import Store
 from tests import cases
 from tests.command_line import crucible, review
-from tests.interrupting import LENIENT
+from tests.interrupting import LENIENT, Case
 
 ROUNDS = 4
 BEGUN, COMMITTED = "begun", "committed"
@@ -104,6 +104,20 @@ def live(work, after_writes=0, seconds=None):
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     assert status in (0, -signal.SIGKILL), f"the child ended with {status}"
     return Life(status != 0, time.perf_counter() - start, said.decode().splitlines())
+
+
+def at_once(*commands):
+    """Their exit statuses."""
+    children = []
+    for command in commands:
+        if (child := os.fork()) == 0:
+            status = 1
+            try:
+                status = command().status
+            finally:
+                os._exit(status)
+        children.append(child)
+    return [os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) for child in children]
 
 
 def stored(workspace, column):
@@ -182,6 +196,22 @@ class Crashes:
         assert (summary["outcome"], summary["decisions"]) == (outcome, self.decisions[outcome])
         assert stored(self.workspace, "kind").count("halt.raised") == (outcome == "halted")
 
+    def share(self):
+        """Two processes create one workspace at once, and two then resume one run."""
+        shutil.rmtree(self.workspace)
+        runs = [
+            partial(review, each, self.workspace, rounds=ROUNDS) for each in self.files.values()
+        ]
+        assert at_once(*runs) == [3, 0]
+        require_verifies(*self.here)
+        shutil.rmtree(self.workspace)
+        Case(self.files["certified"]).interrupt(self.workspace, "round.closed")
+        resume = partial(crucible, "resume", "last", *self.here)
+        assert sorted(at_once(resume, resume)) == [0, 2]
+        assert stored(self.workspace, "kind").count("run.resumed") == 1
+        require_verifies(*self.here)
+        self.counts["workspaces shared by two runs, and by two resumes"] += 1
+
     def summary(self):
         return crucible("show", "last", *self.here, "--json").json
 
@@ -231,6 +261,8 @@ def main(kills=200, seed=0):
                 trial(also_resume=left > 1)
             else:
                 trial()
+        for _ in range(kills // 40):
+            crashes.share()
     for name, count in sorted(crashes.counts.items()):
         print(f"{count:4}  {name}")
     print("No committed event was lost.")
