@@ -4,9 +4,8 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from crucible_core.errors import BadInput
 
@@ -40,6 +39,8 @@ def parse_json(content: bytes, name: str) -> object:
     too_deep = BadInput(f"{name} is nested more than {MAX_DEPTH} levels deep. Flatten it.")
     try:
         text = content.decode("utf-8-sig")
+        if not text.strip():
+            raise BadInput(f"{name} is empty. It must be JSON.")
         value = json.loads(text, object_pairs_hook=_object, parse_int=_integer)
         if any(depth == MAX_DEPTH for depth, _ in enumerate(levels(value))):
             raise too_deep
@@ -55,7 +56,8 @@ def parse_json(content: bytes, name: str) -> object:
     except json.JSONDecodeError as error:
         raise BadInput(
             f"{name}, line {error.lineno}, column {error.colno}: this is not JSON "
-            f"({error.msg.removesuffix(' at').lower()}). Correct it, and save it as UTF-8."
+            f"({error.msg.removesuffix(' at').lower()}). JSON is UTF-8 text with no comment, "
+            "code fence or trailing comma."
         ) from None
     except _RepeatedKey as repeated:
         raise BadInput(f"{name} has the key {repeated} twice in one object. Keep one.") from None
@@ -93,8 +95,7 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else f"{text[:59]}…")
 
 
-@dataclass(frozen=True)
-class Fields:
+class Fields(NamedTuple):
     """One object of a file, which knows its place there. A null is the same as no key."""
 
     values: dict[str, object]

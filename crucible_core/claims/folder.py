@@ -84,8 +84,6 @@ class Folder:
 
 
 def _check_file(status: os.stat_result, path: str) -> None:
-    if stat.S_ISLNK(status.st_mode):
-        raise _through_a_link(path)
     if not stat.S_ISREG(status.st_mode):
         raise BadInput(f"{quoted(path)} is not an ordinary file. Name a JSON file.")
     # Its other name could be anywhere.

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from crucible_core.claims.assessment import Status
 from crucible_core.claims.documents import levels, parse_document, quoted
-from crucible_core.claims.layers import RULES, SOURCE_MISSING, Values, filled, has_lawful_receipts
+from crucible_core.claims.layers import RULES, SOURCE_MISSING, Values, has_lawful_receipts, has_text
 from crucible_core.errors import BadInput
 
 PACKET_SCHEMA = "project-telos.measurement-layers/v1"
@@ -117,7 +117,7 @@ def _row(layer: object, criteria: Criteria, is_sourced: bool) -> Row:
         return _unverifiable(name, "No rule is known for this layer.")
     rule, given = RULES[name], criteria.get(name, {})
     source = _EXPLICIT if given else _BUILT_IN
-    conditions = (filled(layer, "measurement_hash"), *rule.conditions(layer, given, is_sourced))
+    conditions = (has_text(layer, "measurement_hash"), *rule.conditions(layer, given, is_sourced))
     unmet = next((condition for condition in conditions if not condition.is_met), None)
     if unmet is None:
         return Row(name, "MATCH", None, source, "Every condition is met.")

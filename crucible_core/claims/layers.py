@@ -43,8 +43,8 @@ def _dither(layer: Values, criteria: Values, is_sourced: bool) -> Iterator[Condi
         _number(layer.get("unique_levels")) >= _number(criteria.get("min_unique_levels", 2)),
         "unique_levels is at least the criterion min_unique_levels",
     )
-    yield filled(layer, "pattern")
-    yield filled(layer, "algorithm_candidates")
+    yield has_text(layer, "pattern")
+    yield _has_items(layer, "algorithm_candidates")
 
 
 def _splats(layer: Values, criteria: Values, is_sourced: bool) -> Iterator[Condition]:
@@ -83,7 +83,7 @@ def _spectrum(layer: Values, criteria: Values, is_sourced: bool) -> Iterator[Con
         0 <= _number(layer.get("spectral_centroid_bin")) < count,
         "spectral_centroid_bin is 0 or more, and under bin_count",
     )
-    yield filled(layer, "dominant_bins")
+    yield _has_items(layer, "dominant_bins")
 
 
 RULES = {
@@ -101,12 +101,14 @@ RULES = {
 }
 
 
-def filled(layer: Values, key: str) -> Condition:
+def has_text(layer: Values, key: str) -> Condition:
     value = layer.get(key)
-    content = value.strip() if isinstance(value, str) else value
-    return Condition(
-        isinstance(content, str | list | dict) and bool(content), f"{key} is filled in"
-    )
+    return Condition(isinstance(value, str) and bool(value.strip()), f"{key} is text, not blank")
+
+
+def _has_items(layer: Values, key: str) -> Condition:
+    value = layer.get(key)
+    return Condition(isinstance(value, list) and bool(value), f"{key} is a list, not empty")
 
 
 def has_lawful_receipts(packet: Values) -> bool:

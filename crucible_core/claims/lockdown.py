@@ -32,7 +32,7 @@ def lock_down(command: Sequence[str]) -> None:
     if sys.platform != "win32":
         import _posixsubprocess
 
-        # Before Python 3.14 it is not audited. If there is a command, `subprocess` has it already.
+        # Before Python 3.14 it is not audited. For a command, `subprocess` took it just above.
         _posixsubprocess.fork_exec = _refuse
     sys.addaudithook(audit)
 

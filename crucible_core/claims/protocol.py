@@ -3,7 +3,7 @@
 import json
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import crucible_core
 from crucible_core.claims.documents import parse_json, quoted
@@ -21,16 +21,13 @@ _PARSE_ERROR, _INVALID_REQUEST, _NO_SUCH_METHOD, _INVALID_PARAMS = -32700, -3260
 Id = str | int
 
 
-@dataclass
 class _Request:
-    id: Id
-    method: str
-    params: Document
-    is_cancelled: bool = False
+    def __init__(self, id: Id, method: str, params: Document) -> None:
+        self.id, self.method, self.params = id, method, params
+        self.is_cancelled = False
 
 
-@dataclass(frozen=True)
-class _Line:
+class _Line(NamedTuple):
     entries: list[_Request | Document]
     """A request, or else the error that answers a message which is none."""
     is_batch: bool = False
@@ -83,20 +80,21 @@ class Session:
 
     def _entry(self, message: object) -> _Request | Document | None:
         """None for what gets no answer: a notification, or a response."""
-        match message:
-            case {"jsonrpc": "2.0", "method": str(method)} if "id" not in message:
-                if method == "notifications/cancelled":
-                    self._cancel(_id_in(message.get("params"), "requestId"))
-                return None
-            case {"jsonrpc": "2.0", "method": str(method)} if (id := _id_in(message)) is not None:
-                params = message.get("params")
-                if params is None or isinstance(params, dict):
-                    return _Request(id, method, params or {})
-                return _error(id, _INVALID_PARAMS, '"params" must be an object.')
-            case {"result": _} | {"error": _} if "method" not in message:
-                return None
-        why = 'A request has "jsonrpc": "2.0", a "method", and an "id" that is text or whole.'
-        return _error(_id_in(message), _INVALID_REQUEST, why)
+        fields = message if isinstance(message, dict) else {}
+        method, params, id = fields.get("method"), fields.get("params"), _id_in(fields)
+        if method is None and ("result" in fields or "error" in fields):
+            return None
+        has_sound_id = id is not None or "id" not in fields
+        if not (fields.get("jsonrpc") == "2.0" and isinstance(method, str) and has_sound_id):
+            why = 'A request has "jsonrpc": "2.0", a "method", and an "id" that is text or whole.'
+            return _error(id, _INVALID_REQUEST, why)
+        if id is None:
+            if method == "notifications/cancelled":
+                self._cancel(_id_in(params, "requestId"))
+            return None
+        if params is not None and not isinstance(params, dict):
+            return _error(id, _INVALID_PARAMS, '"params" must be an object.')
+        return _Request(id, method, params or {})
 
     def _cancel(self, id: Id | None) -> None:
         for line in self._waiting:

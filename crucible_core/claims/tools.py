@@ -1,16 +1,14 @@
-"""The server's tools: what each takes, what it gives, and how it refuses."""
+"""The server's tools: what each takes, what it gives, and how it refuses.
+
+Each imports what it needs when it is called, so that the server starts quickly.
+"""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from crucible_core.claims.assessment import as_document, assess
 from crucible_core.claims.documents import parse_document, quoted
 from crucible_core.claims.folder import Folder, PathDenied
-from crucible_core.claims.gate import decide, parse_criteria
-from crucible_core.claims.measurements import parse_measurements
-from crucible_core.claims.thesis import parse_thesis
 from crucible_core.errors import BadInput
 
 Document = dict[str, object]
@@ -28,8 +26,7 @@ _FILES = {
 }
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     name: str
     description: str
     arguments: tuple[str, ...]
@@ -56,12 +53,18 @@ class Tool:
 
 
 def _assess(files: Files, _: Meanwhile) -> Document:
+    from crucible_core.claims.assessment import as_document, assess
+    from crucible_core.claims.measurements import parse_measurements
+    from crucible_core.claims.thesis import parse_thesis
+
     thesis = parse_thesis(*files["thesis"])
     measured = parse_measurements(*files["measurements"], thesis) if "measurements" in files else ()
     return as_document(assess(thesis, measured))
 
 
 def _gate(files: Files, _: Meanwhile) -> Document:
+    from crucible_core.claims.gate import decide, parse_criteria
+
     criteria = parse_criteria(*files["criteria"]) if "criteria" in files else {}
     return decide(parse_document(*files["packet"]), criteria).as_document()
 
@@ -84,15 +87,18 @@ _GATE = Tool(
 
 
 def _benchmark(command: Sequence[str]) -> Tool:
-    # With the defaults, nothing that starts a program or makes a file is even loaded.
-    from crucible_core.claims.benchmark import MAX_CLAIMS, MAX_SECONDS, Benchmark
+    def run(files: Files, meanwhile: Meanwhile) -> Document:
+        from crucible_core.claims.benchmark import Benchmark
+        from crucible_core.claims.thesis import parse_thesis
+
+        return Benchmark(command).run(parse_thesis(*files["thesis"]), meanwhile)
 
     return Tool(
         "crucible.benchmark",
         "Run the measurement command that the user approved, once for each claim of a thesis, and "
-        f"judge the claims by its answers. At most {MAX_CLAIMS} claims, {MAX_SECONDS} s each.",
+        "judge the claims by its answers. At most 16 claims, 10 seconds each.",
         ("thesis",),
-        lambda files, meanwhile: Benchmark(command).run(parse_thesis(*files["thesis"]), meanwhile),
+        run,
         only_reads=False,
     )
 

@@ -133,7 +133,7 @@ def with_extra(value):
 
 _REFUSED = {
     "line 2, column 1: this is not JSON": b'{"title":\n}',
-    "line 1, column 1: this is not JSON": b"",
+    "is empty": b"",
     "line 2: this is not UTF-8": b'{\n"title": "caf\xe9"}',
     "Save it as UTF-8": json.dumps(thesis("fast")).encode("utf-16"),
     "one JSON object": b"[]",

@@ -74,7 +74,7 @@ _ENDINGS = {
     "crashes": ("UNVERIFIABLE", "signal 9"),
     "floods": ("UNVERIFIABLE", "more than 65,536 bytes"),
     "overfills": ("UNVERIFIABLE", "more than 65,536 bytes"),
-    "is-silent": ("UNVERIFIABLE", "not JSON"),
+    "is-silent": ("UNVERIFIABLE", "is empty"),
     "babbles": ("UNVERIFIABLE", "not JSON"),
     "answers-twice": ("UNVERIFIABLE", "not JSON"),
     "nests": ("UNVERIFIABLE", "nested"),
@@ -150,9 +150,9 @@ def test_a_signal_in_mid_call_ends_the_command_first(hanging, notes, tmp_path, n
     assert hanging.process.stderr.read() == b""
 
 
-def test_a_client_that_goes_away_in_mid_call_takes_the_command_with_it(hanging, notes):
+def test_a_client_that_stops_reading_in_mid_call_takes_the_command_with_it(hanging, notes):
     hanging.process.stdout.close()
-    assert hanging.finish() == ""
+    assert (hanging.process.wait(8), hanging.process.stderr.read()) == (0, b"")
     assert (survivors(notes), len(notes.read_text().split())) == ([], 2)
 
 

@@ -63,7 +63,7 @@ def test_people_are_told_the_decision_and_the_condition_that_failed(tmp_path):
 def test_a_layer_needs_every_one_of_its_fields(name):
     assert decided(packet(layer(name))).verdict == "MATCH"
     for key in ("measurement_hash", *LAYERS[name]):
-        for value in (None, True, " ", [], {}, float("nan"), float("inf"), 10**400):
+        for value in (None, True, " ", [], {"a": 1}, float("nan"), float("inf"), 10**400):
             decision = decided(packet(layer(name, **{key: value})))
             assert decision.verdict == "UNVERIFIABLE", (key, value)
 
@@ -79,6 +79,8 @@ def test_a_layer_needs_every_one_of_its_fields(name):
         (HISTOGRAM, {"mean_luminance": -1}),
         (HISTOGRAM, {"contrast_ratio": 0.99}),
         (DITHER, {"unique_levels": 1}),
+        (DITHER, {"pattern": ["noise"]}),
+        (DITHER, {"algorithm_candidates": "none"}),
         (SPLATS, {"splat_count": 0}),
         (SPLATS, {"bounds": {"x": [0, 1], "y": [0, 1]}}),
         (SPLATS, {"bounds": {"x": [0, 1], "y": [0, 1], "z": [0, 1, 2]}}),
