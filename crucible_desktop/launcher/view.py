@@ -64,7 +64,7 @@ class Launcher(QWidget):
         # The button that was pressed may be a screen below the answer.
         self.problem.raised.connect(lambda: reveal_soon(self.problem))
         self.past_runs.listed.connect(self._show_whether_used)
-        self._show_whether_used(False)
+        self._show_whether_used(workspace.exists)
         self.show_activity("")
 
     def try_demo(self) -> None:
