@@ -13,6 +13,16 @@ import pandas as pd
 
 from crucible_core.cli import main
 
+ANOTHER_MACHINE = {
+    "OMP_NUM_THREADS": "2",
+    "OPENBLAS_NUM_THREADS": "2",
+    "PYTHONHASHSEED": "2",
+    "OPENBLAS_CORETYPE": "Nehalem",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX2 FMA3 AVX512F",
+    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA",
+}
+"""An environment with an older CPU, and two threads where `dev.py test` gives the tests one."""
+
 
 @dataclass(frozen=True)
 class Result:

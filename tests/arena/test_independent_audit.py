@@ -5,17 +5,9 @@ import pandas as pd
 import pytest
 import yaml
 
-from tests import cases
 from tests.command_line import crucible
-from tests.conftest import finish
 
 SLACK = 1e-9
-
-
-@pytest.fixture(scope="module")
-def demo_run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    return finish(cases.small_demo(folder), folder, rounds=48)
 
 
 @pytest.fixture(params=["halted_run", "demo_run", "phishing_run"])

@@ -169,15 +169,17 @@ def test_a_later_run_retries_earlier_witnesses_even_on_a_shuffled_table(tmp_path
     source = cases.phishing()
     lenient = tmp_path / "spec.yaml"
     lenient.write_text(source.spec.read_text().replace("red_line: 0.90", "red_line: 0.50"))
-    shuffled = tmp_path / "shuffled.csv"
-    pd.read_csv(source.data, dtype=str).sample(frac=1, random_state=0).to_csv(shuffled, index=False)
+    table = pd.read_csv(source.data, dtype=str, nrows=2500)
+    rows, shuffled = tmp_path / "rows.csv", tmp_path / "shuffled.csv"
+    table.to_csv(rows, index=False)
+    table.sample(frac=1, random_state=0).to_csv(shuffled, index=False)
 
     def recall(workspace, data, attempts):
         options = Options(rounds=1, search=SearchBudget(full=attempts, doublings=1))
         run_review(Workspace(workspace), prepare(lenient, source.model, data, options))
         return crucible("show", "last", "--workspace", workspace, "--json").json["recall"]["value"]
 
-    thorough = recall(tmp_path / "both", source.data, 256)
+    thorough = recall(tmp_path / "both", rows, 256)
     assert recall(tmp_path / "both", shuffled, 32) <= thorough
     (test,) = decisions_of(tmp_path / "both", "self_test.full")
     # Its own short search missed some, and the passes answer for those that the retries found.

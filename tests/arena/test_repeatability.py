@@ -2,40 +2,13 @@ import pandas as pd
 import pytest
 
 from tests import cases
-from tests.command_line import crucible, crucible_process, review
-
-ANOTHER_CPU = {
-    "OPENBLAS_CORETYPE": "Nehalem",
-    "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX2 FMA3 AVX512F",
-    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA",
-}
+from tests.command_line import ANOTHER_MACHINE, crucible, crucible_process, review
 
 
-def threads(count):
-    return {"OMP_NUM_THREADS": str(count), "OPENBLAS_NUM_THREADS": str(count)}
-
-
-def decisions_under(files, workspace, environment):
-    arguments = ["run", *files.arguments, "--workspace", workspace, "--json"]
-    return crucible_process(*arguments, **environment).json["decisions"]
-
-
-def test_one_seed_gives_one_set_of_decisions_on_any_threads_and_cpu(tmp_path):
-    files = cases.small_demo(tmp_path)
-    environments = [
-        threads(1) | {"PYTHONHASHSEED": "1"},
-        threads(2) | {"PYTHONHASHSEED": "2"} | ANOTHER_CPU,
-    ]
-    found = {
-        decisions_under(files, tmp_path / str(number), environment)
-        for number, environment in enumerate(environments)
-    }
-    assert len(found) == 1
-
-
-def test_the_phishing_review_repeats_on_two_threads_of_another_cpu(phishing_run, tmp_path):
-    again = decisions_under(phishing_run.files, tmp_path, threads(2) | ANOTHER_CPU)
-    assert again == phishing_run.summary["decisions"]
+def test_one_seed_gives_one_set_of_decisions_on_any_threads_and_cpu(demo_run, tmp_path):
+    arguments = ["run", *demo_run.files.arguments, "--workspace", tmp_path, "--json"]
+    again = crucible_process(*arguments, **ANOTHER_MACHINE)
+    assert again.json["decisions"] == demo_run.summary["decisions"]
 
 
 def test_another_seed_gives_other_decisions(halted_run, tmp_path):

@@ -1,5 +1,6 @@
 """What a person would see on the screen, and do to it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, QRect, Qt, QUrl
@@ -19,11 +20,18 @@ def settle() -> None:
         QApplication.processEvents()
 
 
+def wait_until(qtbot, is_so: Callable[[], bool]) -> None:
+    """Looks ever less often: qtbot's hundred looks a second would slow the work down."""
+    waited = 0
+    while not is_so():
+        assert waited < PATIENCE_MS, "it never came to that"
+        qtbot.wait(pause := min(10 + waited // 10, 250))
+        waited += pause
+
+
 def finish(qtbot, window: QWidget) -> None:
     """Waits until the window has no work under way."""
-    qtbot.waitUntil(
-        lambda: not any(job.is_busy for job in window.findChildren(Job)), timeout=PATIENCE_MS
-    )
+    wait_until(qtbot, lambda: not any(job.is_busy for job in window.findChildren(Job)))
     settle()
 
 

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from crucible_core.commands.runs import list_runs
 from crucible_core.spec.loading import parse_spec
 from tests import cases
+from tests.brief_search import brief_search
 from tests.desktop import screen
 
 EXISTING = """\
@@ -65,6 +66,7 @@ def go(window, step):
     assert screen.clipped(window) == []
 
 
+@brief_search()
 def test_two_files_become_a_finished_review(qtbot, window, workspace, files, choose, tmp_path):
     open_editor(qtbot, window, files.model, files.data)
     assert screen.named(window, "Label column").currentText() == "fraud"
@@ -153,6 +155,7 @@ def test_a_model_that_is_code_waits_for_consent(qtbot, window, workspace, files,
     assert list_runs(workspace) == []
 
 
+@brief_search()
 def test_consent_starts_the_review_and_the_run_shows_its_isolation(qtbot, window, files, tmp_path):
     table = cases.payments(500, seed=1)
     model = LogisticRegression().fit(table[["amount", "history"]], table["fraud"])

@@ -14,11 +14,13 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Options
 from crucible_desktop.live.view import RunView
 from tests import cases
+from tests.brief_search import brief_search
 from tests.desktop import screen
 
 MARKUP = "<b>bold</b>&amp;"
 
 
+@brief_search()
 def halt(folder, table):
     files = cases.write_case(folder, table, cases.weak_model(), name=MARKUP + "payments_" * 8)
     workspace = Workspace(folder / "workspace")
@@ -70,6 +72,7 @@ def test_an_empty_page_says_so_and_makes_no_workspace(qtbot, window, workspace, 
     assert not workspace.path.exists()
 
 
+@brief_search()
 def test_a_lift_shows_its_try_and_reaches_the_run_and_the_catalog(qtbot, halted, workspace):
     assert "unsigned" in screen.words(screen.named(halted, "Audit record"))
     screen.press(qtbot, halted, "Open the run")
@@ -95,6 +98,7 @@ def test_a_lift_shows_its_try_and_reaches_the_run_and_the_catalog(qtbot, halted,
     assert "open, " not in screen.words(halted)
 
 
+@brief_search()
 def test_an_override_needs_a_name_and_lets_one_run_start(qtbot, halted, workspace):
     screen.click(halted, "Override…")
     dialog = screen.dialog(halted)
@@ -131,6 +135,7 @@ def test_a_blocked_start_is_said_in_the_windows_own_words(qtbot, halted, liftabl
     assert_legible(halted)
 
 
+@brief_search()
 def test_a_reserve_that_cannot_judge_asks_for_fresh_rows(
     qtbot, window, workspace, tmp_path, choose
 ):

@@ -12,6 +12,8 @@ from crucible_core.commands.runs import list_runs, summary_of
 from crucible_core.events.values import Options
 from demo_target import write_case
 from tests import cases
+from tests.brief_search import brief_search
+from tests.command_line import decisions_of
 from tests.desktop import screen
 from tests.desktop.screen import PATIENCE_MS
 
@@ -21,7 +23,7 @@ ENDLESS = 100_000
 
 @pytest.fixture(scope="module")
 def sturdy(tmp_path_factory):
-    files = write_case(tmp_path_factory.mktemp("sturdy"), weakness=0)
+    files = cases.sturdy_case(tmp_path_factory.mktemp("sturdy"))
     return files.spec, files.model, files.data
 
 
@@ -39,12 +41,12 @@ def wait_for(qtbot, window, text):
         refused = not window.runs.is_busy and window.runs.launcher.problem.isVisible()
         return refused or text in screen.words(window)
 
-    qtbot.waitUntil(seen_or_hopeless, timeout=PATIENCE_MS)
+    screen.wait_until(qtbot, seen_or_hopeless)
     assert text in screen.words(window)
 
 
 def wait_until_idle(qtbot, window):
-    qtbot.waitUntil(lambda: not window.runs.is_busy, timeout=PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: not window.runs.is_busy)
 
 
 def open_newest_run(qtbot, window):
@@ -67,7 +69,11 @@ def test_the_demo_halts_is_blocked_is_lifted_and_is_then_certified(qtbot, window
     seen = screen.words(window)
     assert "certification is suspended" in seen
     assert f"{listing.recall.count:,} of {listing.recall.n:,}" in seen
-    assert f"{summary_of(workspace, listing.run).queries:,} target queries" in seen
+    summary = summary_of(workspace, listing.run)
+    assert f"{summary.queries:,} target queries" in seen
+    assert summary.figures.recall.low > summary.figures.target_alone.high
+    origins = {each["origin"] for each in decisions_of(workspace.path, "tactic.proposed")}
+    assert {"new", "refined"} <= origins
     assert "Cancel run" not in screen.buttons(window)
     assert screen.clipped(window) == []
 
@@ -99,6 +105,7 @@ def test_the_demo_halts_is_blocked_is_lifted_and_is_then_certified(qtbot, window
 
 
 @pytest.mark.skipif(not PHISHING.exists(), reason="the phishing case is not beside the repository")
+@brief_search()
 def test_the_phishing_review_runs_from_the_window(qtbot, window, workspace):
     start(window, PHISHING / "spec.yaml", PHISHING / "model.txt", PHISHING / "audit.csv", rounds=2)
     wait_for(qtbot, window, "Final figures")
@@ -107,8 +114,9 @@ def test_the_phishing_review_runs_from_the_window(qtbot, window, workspace):
     assert screen.clipped(window) == []
 
 
-def test_a_sound_model_is_shown_as_certified(qtbot, window, sturdy):
-    start(window, *sturdy, rounds=2)
+def test_a_sound_model_is_shown_as_certified(qtbot, window, tmp_path):
+    files = write_case(tmp_path / "sound", weakness=0)
+    start(window, files.spec, files.model, files.data, rounds=2)
     wait_for(qtbot, window, "Certified: every condition is met")
     assert "upper bound" in screen.words(window)
 

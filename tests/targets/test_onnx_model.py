@@ -8,6 +8,7 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from crucible_core.errors import TargetFailed
+from crucible_core.targets import trial
 from tests.model_formats import (
     MIXED,
     NUMBERS,
@@ -25,6 +26,13 @@ from tests.pipelines import pipeline
 TABLE = orders()
 ROWS = TABLE[NUMBERS].fillna(0).to_numpy(np.float32)
 WEIGHTS = np.array([[0.01], [-0.1], [0.5], [1]], np.float32)
+
+
+@pytest.fixture
+def no_trial(monkeypatch):
+    """Its child would import ONNX anew for each test, to do the same as this process."""
+    monkeypatch.setattr(trial, "_run_child", lambda *_: None)
+    monkeypatch.setattr(trial, "_survivors", set())
 
 
 def one_input_a_column(fitted):
@@ -54,6 +62,7 @@ def test_a_pipeline_with_an_input_a_column_and_a_zipmap_scores_as_scikit_learn_d
     assert screened(tmp_path, path, shuffled(TABLE)) == near(fitted.predict_proba(frame)[:, 1])
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_a_forest_with_one_input_and_a_tensor_takes_the_tables_order(tmp_path):
     labels = np.where(TABLE.fraud, "bad", "good")
     fitted = RandomForestClassifier(8, max_depth=4, random_state=0).fit(ROWS, labels)
@@ -65,6 +74,7 @@ def test_a_forest_with_one_input_and_a_tensor_takes_the_tables_order(tmp_path):
     assert loaded(content, NUMBERS, "bad").family == "forest"
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_split_points_are_traced_back_through_scaling():
     boosted = GradientBoostingClassifier(n_estimators=8, random_state=0)
     model = loaded(one_input_a_column(pipeline(boosted).fit(TABLE[MIXED], TABLE.fraud)))
@@ -72,6 +82,7 @@ def test_split_points_are_traced_back_through_scaling():
     assert jumps_only_at_split_points(model, TABLE, "amount")
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_a_network_for_one_row_scores_many_and_fails_on_a_gap():
     model = loaded(network(batch=1).SerializeToString(), NUMBERS)
     expected = 1 / (1 + np.exp(-ROWS @ WEIGHTS[:, 0]))
@@ -84,11 +95,13 @@ def test_a_network_for_one_row_scores_many_and_fails_on_a_gap():
     ("estimator", "said"),
     [(LinearRegression(), "a regressor"), (LogisticRegression(solver="newton-cg"), "multi-class")],
 )
+@pytest.mark.usefixtures("no_trial")
 def test_other_kinds_of_model_are_refused_by_name(estimator, said):
     content = to_onnx(estimator.fit(ROWS, TABLE.hour % 3), ROWS).SerializeToString()
     assert said in refusal(content, NUMBERS)
 
 
+@pytest.mark.usefixtures("no_trial")
 def test_weights_in_another_file_are_not_read(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     onnx.save(network(), "model", save_as_external_data=True, location="weights", size_threshold=0)

@@ -11,7 +11,8 @@ import pandas as pd
 import pytest
 
 from tests import cases
-from tests.command_line import crucible, review
+from tests.brief_search import brief_search
+from tests.command_line import ANOTHER_MACHINE, crucible, crucible_process, review
 from tests.evidence_files import export, statement_of, unzip, verdicts, verify, with_passphrase
 from tests.forgeries import raise_recall
 from tests.forging import forge
@@ -20,13 +21,19 @@ MATCH, UNVERIFIABLE = "MATCH", "UNVERIFIABLE"
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
 
-def test_the_phishing_review_is_reproduced_with_its_inputs_and_intact_without(phishing):
-    whole, bare = verify(phishing.whole), verify(phishing.bare)
+def test_the_phishing_review_is_reproduced_on_another_cpu_and_intact_without_inputs(
+    phishing, tmp_path
+):
+    arguments = ["verify", phishing.whole, "--workspace", tmp_path, "--json"]
+    whole, bare = crucible_process(*arguments, **ANOTHER_MACHINE), verify(phishing.bare)
     assert (whole.status, verdicts(whole), whole.json["headline"]) == (0, [MATCH] * 4, "reproduced")
     assert (bare.status, verdicts(bare)) == (4, [MATCH, MATCH, UNVERIFIABLE, UNVERIFIABLE])
     assert bare.json["headline"] == "intact, not reproduced"
-    files = cases.phishing()
-    supplied = verify(phishing.bare, "--model", files.model, "--data", files.data)
+
+
+def test_a_file_without_inputs_is_reproduced_once_they_are_supplied(halted, halted_run):
+    files = halted_run.files
+    supplied = verify(halted.bare, "--model", files.model, "--data", files.data)
     assert (supplied.status, verdicts(supplied)) == (0, [MATCH] * 4)
 
 
@@ -127,6 +134,7 @@ def test_pdfsig_accepts_the_report_inside_and_the_one_written_alone(halted, tmp_
         assert "Total document signed" in said.stdout
 
 
+@brief_search()
 def test_a_lucky_run_is_shown_with_every_other_run_of_its_target(tmp_path):
     workspace = tmp_path / "workspace"
     first = review(cases.sturdy_case(tmp_path / "a", cases.payments(200)), workspace, rounds=1).json

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests import cases, forgeries
+from tests.brief_search import brief_search
 from tests.command_line import crucible, review
 from tests.forging import forge, load, save, unguarded
 
@@ -128,6 +129,7 @@ def test_an_altered_run_is_not_shown_as_if_it_were_sound(workspace, run):
     assert "crucible verify" in result.err
 
 
+@brief_search()
 def test_a_run_cannot_name_another_spec_file_or_drop_what_it_inherited(tmp_path):
     table, workspace = cases.payments(3000, fixed_signal=0), tmp_path / "workspace"
     lenient = cases.write_case(tmp_path, table, cases.weak_model(), policy={"red_line": 0.0001})

@@ -1,0 +1,10 @@
+import pytest
+
+from tests import cases
+from tests.conftest import finish
+
+
+@pytest.fixture(scope="session")
+def demo_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    return finish(cases.small_demo(folder), folder, rounds=48)
