@@ -21,6 +21,7 @@ _READ_ONLY = (
 _FULL = "cannot grow, as the disk is full. Free some space, then try again"
 _SYSTEM_PROBLEMS: dict[int | None, str] = {
     errno.EROFS: _READ_ONLY,
+    errno.EACCES: "is read-only or closed to you. Change its permissions, or work on a copy",
     errno.ENOSPC: _FULL,
     errno.EDQUOT: _FULL,
 }
