@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import partial
+from subprocess import DEVNULL, Popen
 from typing import IO
 
 from crucible_core.claims.assessment import as_document, verdict_of
@@ -69,7 +71,11 @@ class Benchmark:
                 stdin.write(f"{request}\n".encode())
                 stdin.seek(0)
                 passed = {name: os.environ[name] for name in PASSED_VARIABLES if name in os.environ}
-                tree = ProcessTree(self.command, passed, stdin, stdout)
+                tree = ProcessTree(
+                    partial(
+                        Popen, self.command, env=passed, stdin=stdin, stdout=stdout, stderr=DEVNULL
+                    )
+                )
                 try:
                     for _ in _until_ended(tree, stdout):
                         if caught:

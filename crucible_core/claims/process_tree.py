@@ -6,10 +6,12 @@ import signal
 import struct
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+
+Start = Callable[..., subprocess.Popen[bytes]]
+"""`Popen`, with all but the system's own options given."""
 
 if sys.platform == "win32":
     _KILL_ON_CLOSE, _ACCOUNTING, _EXTENDED_LIMITS = 0x2000, 1, 9
@@ -20,21 +22,8 @@ if sys.platform == "win32":
     class ProcessTree:
         """A job object, which Windows also closes if this process dies."""
 
-        def __init__(
-            self,
-            command: Sequence[str],
-            env: Mapping[str, str],
-            stdin: IO[bytes],
-            stdout: IO[bytes],
-        ) -> None:
-            self.leader = subprocess.Popen(
-                command,
-                env=env,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=subprocess.DEVNULL,
-                creationflags=subprocess.CREATE_NO_WINDOW,
-            )
+        def __init__(self, start: Start) -> None:
+            self.leader = start(creationflags=subprocess.CREATE_NO_WINDOW)
             self._job = ctypes.c_void_p(_kernel.CreateJobObjectW(None, None))
             handle = _kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, self.leader.pid)
             limits = struct.pack("qqINNINII6Q4N", 0, 0, _KILL_ON_CLOSE, *[0] * 16)
@@ -64,22 +53,11 @@ else:
     class ProcessTree:
         """A process group. On Linux, whoever leaves the group is adopted, and so still found."""
 
-        def __init__(
-            self,
-            command: Sequence[str],
-            env: Mapping[str, str],
-            stdin: IO[bytes],
-            stdout: IO[bytes],
-        ) -> None:
+        def __init__(self, start: Start) -> None:
             _on_linux(_SET_CHILD_SUBREAPER, 1)
             # A launcher that ends in `exec` can hand children of its own to this process.
             self._strangers = _children()
-            self.leader = subprocess.Popen(
-                command,
-                env=env,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=subprocess.DEVNULL,
+            self.leader = start(
                 start_new_session=True,
                 preexec_fn=lambda: _on_linux(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL),
             )

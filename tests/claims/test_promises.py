@@ -144,7 +144,8 @@ def test_the_app_opens_no_socket_and_keeps_its_inputs_only_where_the_page_says(t
     assert seen["sockets"] == []
     assert contents(home) == {}
     written = {path.removeprefix("file:") for path in seen["written"]} - {os.devnull}
-    assert {path for path in written if not path.lstrip("/").startswith(str(tmp_path)[1:])} == set()
+    assert written
+    assert [path for path in written if f"{kept}/" not in f"{path}/"] == []
     files = contents(kept)
     assert case.data.read_bytes()[:500] in files[kept / "workspace/crucible.db"]
     assert not any(SECRET.encode() in content for content in files.values() if content)
