@@ -11,6 +11,8 @@ from crucible_core.data.table import Floats
 _SINGLE_PRECISION = 2e-7
 _SLACKS = tuple(Decimal(f"{lead}e{power}") for power in range(-6, 16) for lead in (1, 2, 5))
 _CONSTANT_DIGITS = 6
+_LOOSEST = 0.05
+"""Of the widest range among the rounded columns."""
 
 
 def as_sum(sample: Sample, parts: Sequence[int], total: int | None) -> Guess | None:
@@ -96,12 +98,16 @@ def _constant(gaps: Floats, error: Floats) -> Decimal | None:
 def _slack(
     sample: Sample, rounded: Sequence[int], gaps: Callable[[Floats], Floats], rounding: float
 ) -> Decimal | None:
-    """The least round tolerance that the whole table needs; None if rounding cannot explain it."""
+    """The least round tolerance that the whole table needs; None if rounding cannot explain it,
+    or if the columns are so coarse that it would say little."""
     for rows in (sample.rows, sample.case.rows):
         sizes = np.abs(gaps(rows))
         if (sizes > _error(rows, rounded, rounding)).any():
             return None
     widest = float(np.fmax.reduce(sizes, initial=0))
+    cells = sample.rows[:, rounded]
+    if widest > _LOOSEST * (np.fmax.reduce(cells) - np.fmin.reduce(cells)).max():
+        return None
     if not widest and sample.case.moves.whole[list(rounded)].all():
         return Decimal(0)
     return next((each for each in _SLACKS if each > 1.001 * widest), None)

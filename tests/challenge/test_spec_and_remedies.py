@@ -1,0 +1,136 @@
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+import crucible_core
+from crucible_core.arena.inputs import read_case
+from crucible_core.arena.source import Source
+from crucible_core.challenge.retrained import Retrained
+from crucible_core.events.challenge import Challenger, Remedy
+from crucible_core.policy.challenge import standing
+from crucible_core.policy.figures import figure
+from crucible_core.spec.schema import Spec
+from tests import cases
+from tests.challenged import MOVES, READ, lowest_scores, orders
+from tests.command_line import crucible
+
+
+@pytest.fixture(scope="module")
+def facts(challenged):
+    """The model, and the table with each row's fold and score."""
+    files = challenged.files
+    model, table = lightgbm.Booster(model_file=files.model), pd.read_csv(files.data)
+    table["fold"] = crucible("folds", files.spec, "--data", files.data).table.fold
+    table["score"] = model.predict(table[READ])
+    return model, table.drop_duplicates()
+
+
+def test_target_alone_with_each_number_of_moves_is_what_trying_every_attempt_gives(
+    challenged, facts
+):
+    model, table = facts
+    flagged = table.query("fold == 'gate' and fraud == 1 and score >= 0.5")
+    limits = challenged.challenge["moves"]["limits"]
+    held = [(lowest_scores(model, table, flagged, moves) >= 0.5).sum() for moves in (1, 2, 3)]
+    assert held[0] > held[1] > held[2] > 0
+    assert [each["target_alone"]["count"] for each in limits] == held
+    recalls = [each["recall"]["value"] for each in limits]
+    assert recalls == sorted(recalls, reverse=True)
+    assert recalls[0] > recalls[-1] == challenged.summary["recall"]["value"]
+
+
+def test_only_a_fixed_column_that_the_model_reads_is_freed_and_to_any_of_its_values(
+    challenged, facts
+):
+    model, table = facts
+    flagged = table.query("fold == 'gate' and fraud == 1 and score >= 0.5")
+    (freed,) = challenged.challenge["freed"]["columns"]
+    held = (lowest_scores(model, table, flagged, 4, grades=range(4)) >= 0.5).sum()
+    assert (freed["column"], freed["target_alone"]["count"]) == ("grade", held)
+    assert freed["recall"]["value"] < challenged.summary["recall"]["value"]
+
+
+def test_the_planted_sum_is_the_one_relation_found(challenged):
+    (relation,) = challenged.challenge["relations"]["relations"]
+    assert relation["constraint"] == "left + spent == 30"
+    assert relation["derived"] == {"left": "30 - spent"}
+    assert relation["rows"] == 1400
+
+
+def test_the_other_threshold_stops_as_many_honest_rows_and_faces_its_own_attack(challenged, facts):
+    model, table = facts
+    found = challenged.challenge["challengers"]["rethresholded"]
+    screened = crucible("screen", "last", challenged.files.data, "--workspace", challenged.after)
+    table = table.assign(stopped=screened.table.stopped)
+    honest = table.query("fold == 'calibrate' and fraud == 0")
+    flags = honest.score >= found["threshold"]
+    one_lower = honest.score >= honest.score[~flags].max()
+    assert flags.sum() <= honest.stopped.sum() < one_lower.sum()
+
+    gate = table[table.fold == "gate"]
+    positives, negatives = gate[gate.fraud == 1], gate[gate.fraud == 0]
+    assert found["attacked"]["n"] == len(positives)
+    assert [found[name]["count"] for name in ("untouched", "attacked", "honest_stopped")] == [
+        (positives.score >= found["threshold"]).sum(),
+        (lowest_scores(model, table, positives) >= found["threshold"]).sum(),
+        (negatives.score >= found["threshold"]).sum(),
+    ]
+    verified = challenged.challenge["challengers"]["verified"]
+    assert verified["untouched"]["count"] == positives.stopped.sum()
+
+
+def test_no_attempt_changes_a_score_of_the_retrained_model_even_through_a_derived_column():
+    table = orders(500)
+    spec = cases.SPEC | {"moves": MOVES, "constraints": [], "derived": {"left": "30 - spent"}}
+    case = read_case(Spec(**spec), Source("rows.csv", table.to_csv(index=False).encode()), ())
+    model, reach = Retrained(case), case.moves.reach(case.rows)
+    scores = model.scores(case.rows)
+    assert scores[case.positive].mean() > 0.8 > 0.2 > scores[~case.positive].mean()
+    for values in (reach.low, np.rint((reach.low + reach.high) / 2)):
+        attempts = case.moves.apply(case.rows, values)
+        assert (attempts != case.rows).any(axis=0).sum() == 4
+        assert (model.scores(attempts) == scores).all()
+
+
+def remedies(wins, losses, honest=50):
+    def remedy(stopped, honest):
+        return {
+            "untouched": figure(900, 1000),
+            "attacked": figure(stopped, 1000),
+            "honest_stopped": figure(honest, 1000),
+        }
+
+    fields = remedy(700 + wins - losses, honest)
+    return Challenger(**fields, threshold=0.5, wins=wins, losses=losses), Remedy(**remedy(700, 50))
+
+
+def test_a_remedy_is_better_only_beyond_noise_and_at_no_greater_cost_to_honest_rows():
+    for wins in range(40):
+        for losses in (0, 3, 12):
+            is_clear = wins and binomtest(wins, wins + losses, alternative="greater").pvalue < 0.005
+            assert (standing(*remedies(wins, losses)) == "better") == bool(is_clear)
+    assert standing(*remedies(2, 40)) == "worse"
+    assert standing(*remedies(40, 2, honest=60)) == "better"
+    assert standing(*remedies(40, 2, honest=70)) == "costlier"
+
+
+def test_a_function_with_categories_groups_and_gaps_is_challenged_from_python(tmp_path):
+    table = orders(400)
+    table["grade"] = table.grade.map(dict(enumerate(["a", "b", "c", "d"]))).mask(table.index < 30)
+    table["customer"] = table.index // 2
+    spec = cases.SPEC | {"moves": {"spent": MOVES["spent"]}, "constraints": [], "group": "customer"}
+
+    def score(rows):
+        return (rows.spent + 6 * rows.grade.isin(["c", "d"])).clip(0, 40) / 40
+
+    result = crucible_core.review(spec, model=score, data=table, rounds=1, workspace=tmp_path)
+    assert result.challenge["complete"]
+    (freed,) = result.challenge["freed"]["columns"]
+    assert freed["column"] == "grade"
+    assert freed["target_alone"]["value"] < result.target_alone.value / 2
+    assert f"Challenge: {result.challenge['warnings'][0]}" in repr(result)
+    assert crucible_core.open_run(workspace=tmp_path).challenged().challenge == result.challenge
+    checks = crucible("verify", "--workspace", tmp_path, "--json").json["checks"]
+    assert checks["decisions"]["verdict"] == "MATCH"
