@@ -35,7 +35,7 @@ def test_a_file_reproduces_its_challenge_and_its_conclusion_names_the_better_rem
     assert verdicts(found) == ["MATCH"] * 4
     assert "Its challenge's" in found.json["checks"]["rerun"]["reason"]
     assert not any("challenge" in warning for warning in found.json["warnings"])
-    conclusion = unzip(exported)["report.md"].decode().split("What certified means")[0]
+    conclusion = unzip(exported)["report.md"].decode().split("\n## ")[1]
     assert "A simpler remedy is better. A model without the movable columns" in conclusion
 
 
@@ -55,7 +55,7 @@ def test_a_file_with_part_of_a_challenge_says_so_in_its_report_and_in_verify(exp
     found = verify(forgery.rebuild().sign(tmp_path / "part.crucible"))
     assert verdicts(found)[:2] == ["MATCH", "MATCH"]
     assert any("it has 3 of its" in warning for warning in found.json["warnings"])
-    assert b"it has 3 of its" in forgery.members["report.md"].split(b"What certified means")[0]
+    assert b"it has 3 of its" in forgery.members["report.md"].split(b"\n## ")[1]
 
 
 def test_a_file_carries_no_challenge_of_another_run_and_says_that_it_has_none(challenged, tmp_path):

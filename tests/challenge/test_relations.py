@@ -97,10 +97,9 @@ def test_a_planted_relation_is_the_one_warning_and_each_line_advised_mends_it(na
     found = relations_in(case)
     assert [each.constraint for each in found.relations] == [constraint]
 
-    _, *advice = on_relations(found, case.spec).paragraphs
+    advice = on_relations(found, case.spec).paragraphs[2::2]
     assert (len(advice) == 1) == (name in ("order", "odd name"))
-    for words in advice:
-        line = words[-1]
+    for (line,) in advice:
         assert isinstance(line, Name)
         key = "constraints" if isinstance(yaml.safe_load(line), list) else "derived"
         mended = case_of(table, f"{SPEC}{key}:\n  {line}\n")

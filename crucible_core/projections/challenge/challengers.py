@@ -40,11 +40,11 @@ def on_challengers(result: ChallengersCompared, spec: Spec) -> Passage:
         tuple(
             (name, each.attacked, each.untouched, each.honest_stopped) for name, each in remedies
         ),
-        "The first two figures are shares of all the gate's positives, flagged or not, and each "
+        "The first two figures are shares of all the gate’s positives, flagged or not, and each "
         "defence faces an attack aimed at it. The retrained model is a random forest from the fit "
         "fold. Both thresholds are set on the calibrate fold, to stop no more honest rows there "
         "than the target with its verifier. A remedy is better if a sign test on the same "
-        f"positives gives p < {CHANCE:g}, and its honest stopped is not over the other's "
+        f"positives gives p < {CHANCE:g}, and its honest stopped is not over the other’s "
         "upper bound.",
         tuple(
             f"A simpler remedy is better. {sentence}"

@@ -38,7 +38,7 @@ def on_freeing(result: ColumnsFreed, spec: Spec) -> Passage:
                 for each in result.columns
             ),
         ),
-        "Importance is the mean change in the model's score when the column is shuffled. A freed "
+        "Importance is the mean change in the model’s score when the column is shuffled. A freed "
         "column may take any value that the table has, and counts as a move; the verifier stays "
         "as it is. The search is short, so the true figures may be lower.",
         (found,) if crosses else (),

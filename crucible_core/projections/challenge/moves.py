@@ -22,12 +22,12 @@ def on_moves(result: MovesLimited, spec: Spec) -> Passage:
         _TITLE,
         (
             f"With one move, recall is {first.recall.value:.3f} and target alone "
-            f"{first.target_alone.value:.3f}. With the spec's {last.moves:,}, they are "
+            f"{first.target_alone.value:.3f}. With the spec’s {last.moves:,}, they are "
             f"{last.recall.value:.3f} and {last.target_alone.value:.3f}. "
             f"Recall {crossing} the red line of {limit(line)}{where}.",
         ),
         ("Moves allowed", FIGURE_TITLES["recall"], FIGURE_TITLES["target_alone"]),
         tuple((f"{each.moves:,}", each.recall, each.target_alone) for each in result.limits),
-        "The gate's rows that the run lost were attacked again with fewer moves. "
-        "That search is shorter than the run's, so the figures before the last may be too high.",
+        "The gate’s rows that the run lost were attacked again with fewer moves. "
+        "That search is shorter than the run’s, so the figures before the last may be too high.",
     )

@@ -36,19 +36,15 @@ def on_relations(result: RelationsFound, spec: Spec) -> Passage:
 
 
 def _advice(relation: Relation) -> Iterator[Words]:
+    """A line for the spec stands alone, to be copied."""
     yield (
-        f"One holds in all {relation.rows:,} rows that have its cells. {relation.broken:,} "
-        f"witnesses break it, of which the verifier misses {relation.slipped:,}. "
-        "Add under constraints: ",
-        Name(f"- {_quoted(relation.constraint)}"),
+        f"{relation.broken:,} break a rule that holds in all {relation.rows:,} rows with its cells, "
+        f"and the verifier misses {relation.slipped:,} of them. Add under constraints:"
     )
+    yield (Name(f"- {_quoted(relation.constraint)}"),)
     for column, formula in sorted(relation.derived.items()):
-        yield (
-            "Or, if ",
-            Name(column),
-            " is worked out from the rest, add under derived: ",
-            Name(f"{_quoted(column)}: {_quoted(formula)}"),
-        )
+        yield "Or, if ", Name(column), " is worked out from the rest, add under derived:"
+        yield (Name(f"{_quoted(column)}: {_quoted(formula)}"),)
 
 
 def _quoted(text: str) -> str:

@@ -6,6 +6,7 @@ from crucible_core.events.base import Event
 from crucible_core.events.values import Figure
 from crucible_core.evidence.report.document import (
     Block,
+    Bullets,
     Column,
     Heading,
     Note,
@@ -15,7 +16,7 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import bounds, cite, code, measured, prose
+from crucible_core.evidence.report.phrases import bounds, cite, code, counted, measured, prose
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.challenge import Name, Passage, Words, describe_state, passages
 
@@ -35,11 +36,26 @@ def challenge(review: Review) -> Section:
 
 
 def challenge_findings(review: Review) -> Iterator[Text]:
-    for passage, event in passages(review.challenge):
-        for warning in passage.warnings:
-            yield (Span("Challenge:", "doubt"), " ", *_text(warning), " ", cite(event))
+    if warnings := _warnings(review):
+        drew = f"The challenge of this review drew {counted(len(warnings), 'warning')};"
+        yield (Span(drew, "doubt"), " see the end of this section.")
     if review.challenge.is_possible and (lacking := describe_state(review.challenge)):
         yield lacking
+
+
+def challenge_warnings(review: Review) -> Iterator[Block]:
+    """They end the conclusion, so that they never push the moves off the outcome's page."""
+    if warnings := _warnings(review):
+        yield Heading("What the challenge found")
+        yield Bullets(warnings)
+
+
+def _warnings(review: Review) -> tuple[Text, ...]:
+    return tuple(
+        (*_text(warning), " ", cite(event))
+        for passage, event in passages(review.challenge)
+        for warning in passage.warnings
+    )
 
 
 def _blocks(passage: Passage, event: Event) -> Iterator[Block]:
@@ -47,8 +63,10 @@ def _blocks(passage: Passage, event: Event) -> Iterator[Block]:
     for number, paragraph in enumerate(passage.paragraphs):
         yield Paragraph((*_text(paragraph), *((" ", cite(event)) if number == 0 else ())))
     if passage.rows:
+        # Two figures have room for their bounds on one line, and more do not.
+        wide = 11 if sum(isinstance(cell, Figure) for cell in passage.rows[0]) <= 2 else 4
         columns = tuple(
-            Column(title, 4, "right") if isinstance(cell, Figure) else Column(title, 5)
+            Column(title, wide, "right") if isinstance(cell, Figure) else Column(title, 5)
             for title, cell in zip(passage.columns, passage.rows[0], strict=True)
         )
         yield Table(columns, tuple(tuple(map(_cell, row)) for row in passage.rows))

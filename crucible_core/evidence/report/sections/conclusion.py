@@ -38,7 +38,7 @@ from crucible_core.evidence.report.phrases import (
     value_of,
 )
 from crucible_core.evidence.report.review import Review
-from crucible_core.evidence.report.sections.challenge import challenge_findings
+from crucible_core.evidence.report.sections.challenge import challenge_findings, challenge_warnings
 from crucible_core.evidence.report.sections.sign_off import opinion_beside_outcome
 from crucible_core.evidence.report.sections.standing import admission, record
 from crucible_core.projections.wording import (
@@ -70,6 +70,7 @@ def conclusion(review: Review) -> Section:
             Paragraph(_meaning(review)),
             Heading("What the opponent was allowed"),
             *_moves(review),
+            *challenge_warnings(review),
         ),
     )
 
