@@ -26,10 +26,12 @@ from crucible_core.targets.target import Target
 def compare_challengers(ground: Ground) -> ChallengersCompared:
     case = ground.case
     positives = case.first_units(case.positives(case.fold("gate")), FULL_TEST_UNITS)
-    untouched = ground.verifier.screen(case.rows[positives]).stopped
+    flagged = np.isin(positives, ground.gate.indices)
+    untouched = flagged.copy()
+    untouched[~flagged] = ground.verifier.screen(case.rows[positives[~flagged]]).stopped
     attacked = untouched & ~np.isin(positives, ground.gate.indices[ground.gate.slips])
     # The run did not attack the positives that the target misses and the verifier stops.
-    rest = untouched & ~np.isin(positives, ground.gate.indices)
+    rest = untouched & ~flagged
     attacked[rest] = _holds(ground, ground.target, ground.verifier.resistance, positives[rest])
     verified = Remedy(
         untouched=share_of(case, positives, untouched, floor),

@@ -9,7 +9,7 @@ from crucible_core.data.case import Case
 from crucible_core.data.table import Floats
 from crucible_core.events.challenge import MOST_FREED, ColumnsFreed, FreedColumn
 from crucible_core.policy.challenge import FREED_UNITS
-from crucible_core.spec.schema import Move, Spec
+from crucible_core.spec.schema import Move
 from crucible_core.targets.cores import by_blocks
 from crucible_core.targets.importance import ROWS_SCORED, ROWS_SHUFFLED, shuffling_changes
 
@@ -67,8 +67,9 @@ def _could_move(ground: Ground) -> Iterator[int]:
 def _attack_with(ground: Ground, gate: Attacked, position: int) -> Attacked:
     """The run's witnesses stand, since the new move only adds to what the opponent can do."""
     case = ground.case
+    # It takes the first slot, and the others keep their order.
     moves = {case.layout.keys[position]: _supposed_move(case, position)} | case.spec.moves
-    freed = case.under(Spec.model_construct(**dict(case.spec) | {"moves": moves}))
+    freed = case.under(case.spec.model_copy(update={"moves": moves}))
     values = np.column_stack([case.rows[gate.indices, position], gate.values])
     known = Attacked(gate.indices, gate.evades, gate.slips, values)
     return attack(freed, ground.verifier, known, _ATTEMPTS, ground.checkpoint)

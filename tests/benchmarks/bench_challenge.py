@@ -1,4 +1,4 @@
-"""What the challenge adds to the phishing review, before and after its patch, and to large tables."""
+"""What the challenge adds to the phishing review, patched or not, and to large tables."""
 
 import shutil
 import tempfile
@@ -9,7 +9,7 @@ from measuring import measure, phishing_arguments
 
 
 def bench(title, arguments, workspace):
-    """A command of its own pays again for starting and for reading the inputs, as a run does not."""
+    """On its own, a challenge pays again for starting and for reading the inputs."""
     run = measure("run", *arguments, "--no-challenge", "--workspace", workspace)
     challenge = measure("challenge", "last", "--workspace", workspace)
     print(f"{title}: the review, {run}; its challenge, {challenge}")

@@ -11,6 +11,7 @@ from crucible_core.data.case import Case
 from crucible_core.data.table import Floats
 
 SAMPLE_ROWS = 2_000
+LARGEST = 1e100
 _MOST_CHANGED = 32
 _MOST_DIGITS = 9
 
@@ -29,15 +30,15 @@ class Sample:
         self.case = case
         self.rows = case.rows[case.fold("fit")[:SAMPLE_ROWS]]
         layout = case.layout
-        varies = np.fmax.reduce(self.rows, initial=-np.inf) > np.fmin.reduce(
-            self.rows, initial=np.inf
-        )
+        least = np.fmin.reduce(self.rows, initial=np.inf)
+        most = np.fmax.reduce(self.rows, initial=-np.inf)
+        usable = (least > -LARGEST) & (least < most) & (most < LARGEST)
         self.positions = [
             at
             for at in layout.features
-            if varies[at] and not layout.is_text(at) and "`" not in layout.keys[at]
+            if usable[at] and not layout.is_text(at) and "`" not in layout.keys[at]
         ]
-        """The columns of numbers that an expression can name."""
+        """The columns of numbers that vary, and that an expression can name."""
         changed = sorted((at for at in self.positions if changes[at]), key=lambda at: -changes[at])
         self.changed = changed[:_MOST_CHANGED]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from crucible_core.challenge.relations.equations import as_product, as_sum
-from crucible_core.challenge.relations.guess import Guess, Sample
+from crucible_core.challenge.relations.guess import LARGEST, Guess, Sample
 from crucible_core.data.table import Floats, Indices
 from crucible_core.randomness import stream
 
@@ -14,7 +14,6 @@ _PRINT_LENGTH = 4
 _LIKELIEST = 6
 _MOST_PARTS = 24
 _WHOLES = (1.0, 100.0)
-_LARGEST = 1e100
 
 
 def guess_equations(sample: Sample, at: int) -> Iterator[Guess]:
@@ -47,7 +46,7 @@ def _triples(sample: Sample, rows: Floats, at: int, others: Indices) -> Iterator
     signs = stream(0, "fingerprints").choice([-1.0, 1.0], (_PRINT_LENGTH, len(rows), 1))
 
     def fingerprints(cells: Floats) -> Floats:
-        known = np.where(np.abs(cells) < _LARGEST, cells, 0)
+        known = np.where(np.abs(cells) < LARGEST, cells, 0)
         return np.column_stack([(known * each).sum(axis=0) for each in signs])
 
     own, theirs = rows[:, [at]], rows[:, others]

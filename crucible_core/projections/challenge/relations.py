@@ -38,8 +38,8 @@ def on_relations(result: RelationsFound, spec: Spec) -> Passage:
 def _advice(relation: Relation) -> Iterator[Words]:
     """A line for the spec stands alone, to be copied."""
     yield (
-        f"{relation.broken:,} break a rule that holds in all {relation.rows:,} rows with its cells, "
-        f"and the verifier misses {relation.slipped:,} of them. Add under constraints:"
+        f"{relation.broken:,} break a rule that holds in all {relation.rows:,} rows with its "
+        f"cells, and the verifier misses {relation.slipped:,} of them. Add under constraints:"
     )
     yield (Name(f"- {_quoted(relation.constraint)}"),)
     for column, formula in sorted(relation.derived.items()):
