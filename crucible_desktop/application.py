@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from crucible_core.commands.workspace import Workspace
 from crucible_desktop.preferences import Preferences, users_file
+from crucible_desktop.responsiveness import keep_responsive
 from crucible_desktop.surprises import Surprises
 from crucible_desktop.theme import apply_theme
 from crucible_desktop.window import MainWindow
@@ -30,6 +31,7 @@ def run_window(folder: Path | None, evidence: Path | None, run: str | None, *, d
     app = Application(sys.argv[:1])
     app.setApplicationName("Crucible")
     apply_theme(app)
+    keep_responsive()
     window = MainWindow(Workspace(folder), Preferences(users_file()))
     Surprises(window).install()
     # Ctrl-C in the terminal leaves without asking, but still lets the run record its stop.

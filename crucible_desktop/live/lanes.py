@@ -1,179 +1,125 @@
-"""The chart's drawing: recall above and ASR below, over the same rounds."""
+"""The chart as a control: a round is chosen with the pointer, or with the arrow keys and Enter."""
 
-from collections.abc import Sequence
-
-import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QBrush, QGradient, QLinearGradient, QPen, QWheelEvent
+from PySide6.QtCore import QEvent, QLineF, Qt, Signal
+from PySide6.QtGui import (
+    QAccessible,
+    QAccessibleAnnouncementEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QWidget
 
 from crucible_core.projections.live import LiveRun
-from crucible_core.projections.trend import Point
 from crucible_desktop import formats
+from crucible_desktop.live.drawing import Plot, draw, lanes_of, pen
 from crucible_desktop.theme import colour, font
 
-MOST_DOTS = 120
-TICK_STEPS = (1, 2, 4, 10, 20, 50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000)
-MOST_TICKS = 12
-LABEL_HEIGHT = 0.14
-"""As a share of the recall lane."""
+HEIGHT = 250
+PAGES = 10
 
 
-class Lanes(pg.GraphicsLayoutWidget):  # type: ignore[misc]
-    """Two lanes, because danger lies below for recall and above for ASR."""
-
+class Lanes(QWidget):
     chosen = Signal(int)
 
     def __init__(self) -> None:
         super().__init__()
-        self.setBackground(colour("surface"))
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setAntialiasing(True)
-        self.setFixedHeight(250)
-        self.ci.setContentsMargins(0, 4, 0, 0)
-        self.ci.setSpacing(22)
-        self._upper, self._lower = self._lane(0, "Recall", 3), self._lane(1, "ASR", 2)
-        self._upper.hideAxis("bottom")
-
-        self._under_the_line = _band(self._upper, QBrush(colour("fail", 0.11)))
-        _band(self._lower, _deepening_upwards()).setRegion((0, 1))
-        self._lower.setYRange(-0.06, 1.06, padding=0)
-        self._lower.getAxis("left").setTicks([[(0, "0.00"), (0.5, "0.50"), (1, "1.00")]])
-
-        self._low, self._high = pg.PlotCurveItem(), pg.PlotCurveItem()
-        self._upper.addItem(pg.FillBetweenItem(self._low, self._high, colour("primary", 0.17)))
-        self._red_line = _mark(self._upper, 0, _pen("fail", 1.5, (6, 4)))
-        self._crossed = _mark(self._upper, 90, _pen("secondary", 1.2, (2, 4)))
-        self._halted = _mark(self._upper, 90, _pen("fail", 1.5))
-        self._crossed_label = _label(self._upper, "secondary")
-        self._halted_label = _label(self._upper, "fail")
-        self._recall = _series(self._upper, "primary", "o")
-        self._asr = _series(self._lower, "warning", "s")
-        self._full = pg.ScatterPlotItem(
-            symbol="d", size=14, brush=colour("text"), pen=_pen("surface", 1)
-        )
-        self._upper.addItem(self._full)
+        self.setFixedHeight(HEIGHT)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAccessibleDescription("Left and Right move along the rounds. Enter opens one.")
+        self._run: LiveRun | None = None
+        self._plot: Plot | None = None
+        self._picture: QPixmap | None = None
+        """Drawn once, however often scrolling and the pointer uncover it."""
+        self._pointed: int | None = None
 
     def show_run(self, run: LiveRun) -> None:
-        trend, line = run.trend, run.policy.red_line
-        floor, last = trend.recall_floor, run.rounds_charted
-        # The strip above 1 holds the labels of the marks, clear of the curve.
-        top = 1 + (1 - floor) * LABEL_HEIGHT * 1.3
-        self._upper.setYRange(floor, top, padding=0)
-        clear = [end for end in (floor, 1) if abs(end - line) > (1 - floor) * LABEL_HEIGHT]
-        ticks = [(level, formats.limit(level)) for level in (line, *clear)]
-        self._upper.getAxis("left").setTicks([ticks])
-        step = next(step for step in TICK_STEPS if last <= step * MOST_TICKS)
-        rounds = sorted({1, *range(step, last + 1, step)})
-        self._lower.getAxis("bottom").setTicks([[(number, f"r.{number}") for number in rounds]])
-        margin = max(0.4, last * 0.025)
-        for lane in (self._upper, self._lower):
-            lane.setXRange(1 - margin, last + margin, padding=0)
+        stale_after = run.current_round if run.sight == "stale" else None
+        plot = Plot(run.trend, run.policy.red_line, run.rounds_charted, run.halted_at, stale_after)
+        self._run = run
+        if plot != self._plot:
+            self._plot, self._picture = plot, None
+            self.update()
 
-        self._under_the_line.setRegion((floor, line))
-        self._red_line.setValue(line)
-        measured = [point.round for point in trend.recall]
-        self._low.setData(measured, [point.low for point in trend.recall])
-        self._high.setData(measured, [point.high for point in trend.recall])
-        for series, points in ((self._recall, trend.recall), (self._asr, trend.asr)):
-            series.setData(*_coordinates(points), symbolSize=5 if last <= MOST_DOTS else 0)
-        self._full.setData(*_coordinates(trend.full_recall))
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._plot is None:
+            return
+        if self._picture is None or self._picture.devicePixelRatio() != self.devicePixelRatio():
+            self._picture = QPixmap(self.size() * self.devicePixelRatio())
+            self._picture.setDevicePixelRatio(self.devicePixelRatio())
+            self._picture.fill(colour("surface"))
+            with QPainter(self._picture) as painter:
+                draw(painter, self._plot, self.size())
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._picture)
+            if self.hasFocus():
+                painter.setPen(colour("text"))
+                painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
+            if (self.hasFocus() or self.underMouse()) and (number := self._round):
+                upper, lower = lanes_of(self._plot, self.size())
+                x, between = upper.x(number), upper.box.united(lower.box)
+                painter.setPen(pen("text", 1))
+                for lane in (upper, lower):
+                    painter.drawLine(QLineF(x, lane.box.top(), x, lane.box.bottom()))
+                between.setTop(upper.box.bottom())
+                between.setBottom(lower.box.top())
+                painter.setFont(font("code"))
+                painter.drawText(between, Qt.AlignmentFlag.AlignCenter, self._reading(number))
 
-        halt = run.halted_at
-        crossed = trend.crossing.round if trend.crossing else None
-        _place(self._halted, self._halted_label, halt, "HALT", top, leftwards=True)
-        # Beside a halt the crossing is labelled at the foot, so that the two never overlap.
-        _place(
-            self._crossed,
-            self._crossed_label,
-            None if crossed == halt else crossed,
-            "crossed",
-            floor if halt else top,
-            leftwards=crossed is not None and crossed > last / 4,
-        )
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._picture = None
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        """The wheel scrolls the page."""
-        event.ignore()
+    def leaveEvent(self, event: QEvent) -> None:
+        self.update()
 
-    def _lane(self, place: int, name: str, share: int) -> pg.PlotItem:
-        lane = self.addPlot(row=place, col=0, enableMenu=False)
-        self.ci.layout.setRowStretchFactor(place, share)
-        lane.setMouseEnabled(x=False, y=False)
-        lane.hideButtons()
-        for side in ("left", "bottom"):
-            axis = lane.getAxis(side)
-            axis.setPen(colour("border"))
-            axis.setTextPen(colour("secondary"))
-            axis.setStyle(tickFont=font("code"), tickLength=3, hideOverlappingLabels=False)
-        left = lane.getAxis("left")
-        left.setWidth(58)
-        left.enableAutoSIPrefix(False)
-        left.label.setFont(font("small"))
-        left.setLabel(name, color=colour("secondary").name())
-        return lane
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._plot:
+            upper, _ = lanes_of(self._plot, self.size())
+            self._point_at(round(upper.round_at(event.position().x())))
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and self._round:
+            self.chosen.emit(self._round)
 
-def _pen(name: str, width: float, dashes: tuple[int, ...] = ()) -> QPen:
-    pen = QPen(QBrush(colour(name)), width)
-    if dashes:
-        pen.setDashPattern(dashes)
-    pen.setCosmetic(True)
-    return pen
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        number, last = self._round, self._run.current_round if self._run else 0
+        key, page = Qt.Key, max(1, last // PAGES)
+        moves: dict[int, int] = {
+            key.Key_Left: number - 1,
+            key.Key_Right: number + 1,
+            key.Key_PageUp: number - page,
+            key.Key_PageDown: number + page,
+            key.Key_Home: 1,
+            key.Key_End: last,
+        }
+        if number and event.key() in moves:
+            self._point_at(moves[event.key()])
+            QAccessible.updateAccessibility(
+                QAccessibleAnnouncementEvent(self, self._reading(self._round))
+            )
+        elif number and event.key() in (key.Key_Return, key.Key_Enter, key.Key_Space):
+            self.chosen.emit(number)
+        else:
+            super().keyPressEvent(event)
 
+    @property
+    def _round(self) -> int:
+        """The one pointed at, or else the latest; 0 before the first."""
+        last = self._run.current_round if self._run else 0
+        return last if self._pointed is None else min(self._pointed, last)
 
-def _deepening_upwards() -> QBrush:
-    gradient = QLinearGradient(0, 0, 0, 1)
-    gradient.setCoordinateMode(QGradient.CoordinateMode.LogicalMode)
-    gradient.setColorAt(0, colour("warning", 0))
-    gradient.setColorAt(1, colour("warning", 0.13))
-    return QBrush(gradient)
+    def _point_at(self, number: int) -> None:
+        self._pointed = max(1, number)
+        self.update()
 
-
-def _band(lane: pg.PlotItem, brush: QBrush) -> pg.LinearRegionItem:
-    band = pg.LinearRegionItem(
-        orientation="horizontal", brush=brush, pen=QPen(Qt.PenStyle.NoPen), movable=False
-    )
-    band.setZValue(-10)
-    lane.addItem(band)
-    return band
-
-
-def _mark(lane: pg.PlotItem, angle: int, pen: QPen) -> pg.InfiniteLine:
-    line = pg.InfiniteLine(angle=angle, pen=pen)
-    lane.addItem(line)
-    return line
-
-
-def _label(lane: pg.PlotItem, tone: str) -> pg.TextItem:
-    label = pg.TextItem(color=colour(tone))
-    label.setFont(font("mark"))
-    lane.addItem(label)
-    return label
-
-
-def _series(lane: pg.PlotItem, tone: str, symbol: str) -> pg.PlotDataItem:
-    return lane.plot(
-        pen=_pen(tone, 1.6), symbol=symbol, symbolBrush=colour(tone), symbolPen=None, antialias=True
-    )
-
-
-def _coordinates(points: Sequence[Point]) -> tuple[list[int], list[float]]:
-    return [point.round for point in points], [point.value for point in points]
-
-
-def _place(
-    line: pg.InfiniteLine,
-    label: pg.TextItem,
-    number: int | None,
-    word: str,
-    height: float,
-    *,
-    leftwards: bool,
-) -> None:
-    line.setVisible(number is not None)
-    label.setVisible(number is not None)
-    if number is not None:
-        line.setValue(number)
-        label.setText(f"{word} r.{number}")
-        label.setAnchor((1 if leftwards else 0, 0 if height > 1 else 1))
-        label.setPos(number, height)
+    def _reading(self, number: int) -> str:
+        shown = self._run.rounds[number - 1] if self._run else None
+        figures = (shown.recall, shown.asr) if shown else (None, None)
+        recall, asr = (formats.share(each.value if each else None) for each in figures)
+        return f"Round {number:,} · recall {recall} · ASR {asr}"

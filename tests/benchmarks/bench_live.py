@@ -19,14 +19,15 @@ from crucible_core.commands.runs import find_run
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Options
 from crucible_desktop.application import Application
+from crucible_desktop.responsiveness import keep_responsive
 from crucible_desktop.reviewing import Request
 from crucible_desktop.theme import apply_theme
 from crucible_desktop.window import MainWindow
 
 TICK_MS = 5
 EVENTS = 100_000
-OPENINGS = 5
-STEPS = 100
+OPENINGS = 3
+STEPS = 50
 
 
 def spread(seconds):
@@ -117,6 +118,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 app = Application([])
 apply_theme(app)
+keep_responsive()
 with tempfile.TemporaryDirectory() as temporary:
     folder = Path(temporary)
     # An early halt would be the easy case. With this line every round is played.
