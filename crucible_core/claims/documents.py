@@ -42,7 +42,7 @@ def parse_json(content: bytes, name: str) -> object:
         if not text.strip():
             raise BadInput(f"{name} is empty. It must be JSON.")
         value = json.loads(text, object_pairs_hook=_object, parse_int=_integer)
-        if any(depth == MAX_DEPTH for depth, _ in enumerate(levels(value))):
+        if is_deeper(value, MAX_DEPTH):
             raise too_deep
         # JSON can spell half of a surrogate pair, which can be neither hashed nor printed.
         json.dumps(value, ensure_ascii=False).encode()
@@ -62,6 +62,10 @@ def parse_json(content: bytes, name: str) -> object:
     except _RepeatedKey as repeated:
         raise BadInput(f"{name} has the key {repeated} twice in one object. Keep one.") from None
     return value
+
+
+def is_deeper(value: object, most_levels: int) -> bool:
+    return any(depth == most_levels for depth, _ in enumerate(levels(value)))
 
 
 def levels(value: object) -> Iterator[list[Any]]:

@@ -3,7 +3,6 @@
 import ctypes
 import os
 import signal
-import struct
 import subprocess
 import sys
 from collections.abc import Callable
@@ -15,35 +14,24 @@ Start = Callable[..., subprocess.Popen[Any]]
 """`Popen`, with all but the system's own options given."""
 
 if sys.platform == "win32":
-    _KILL_ON_CLOSE, _ACCOUNTING, _EXTENDED_LIMITS = 0x2000, 1, 9
-    _SET_QUOTA_AND_TERMINATE = 0x101
-    _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-    _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = ctypes.c_void_p
+    from crucible_core.claims.windows_job import WindowsJob
 
     class ProcessTree:
-        """A job object, which Windows also closes if this process dies."""
-
         def __init__(self, start: Start) -> None:
             self.leader = start(creationflags=subprocess.CREATE_NO_WINDOW)
-            self._job = ctypes.c_void_p(_kernel.CreateJobObjectW(None, None))
-            handle = _kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, self.leader.pid)
-            limits = struct.pack("qqINNINII6Q4N", 0, 0, _KILL_ON_CLOSE, *[0] * 16)
-            _kernel.SetInformationJobObject(self._job, _EXTENDED_LIMITS, limits, len(limits))
-            enrolled = _kernel.AssignProcessToJobObject(self._job, ctypes.c_void_p(handle))
-            failure = ctypes.WinError(ctypes.get_last_error())
-            _kernel.CloseHandle(ctypes.c_void_p(handle))
-            if not enrolled and self.leader.poll() is None:
-                self.kill()
-                raise failure
+            self._job = WindowsJob()
+            try:
+                self._job.enrol(self.leader.pid)
+            except OSError:
+                if self.leader.poll() is None:
+                    self.kill()
+                    raise
 
         def has_survivors(self) -> bool:
-            counts = ctypes.create_string_buffer(48)
-            _kernel.QueryInformationJobObject(self._job, _ACCOUNTING, counts, len(counts), None)
-            _faults, _total, active, _ended = struct.unpack_from("4I", counts, 32)
-            return bool(active)
+            return self._job.has_processes()
 
         def kill(self) -> None:
-            _kernel.CloseHandle(self._job)
+            self._job.kill()
             self.leader.kill()
             self.leader.wait()
 

@@ -25,16 +25,16 @@ __all__ = ["Assessment", "assess_files", "assessments", "record_assessment", "ru
 
 
 def assess_files(thesis: Path, measurements: Path | None) -> Assessment:
-    return assessment_of(_read(thesis), measurements and _read(measurements))
+    return assessment_of(_read(thesis), _read(measurements) if measurements else None)
 
 
 def record_assessment(workspace: Workspace, thesis: Path, measurements: Path | None) -> Assessment:
     """Bad input leaves the workspace as it was."""
-    stated, measured = _read(thesis), measurements and _read(measurements)
+    stated, measured = _read(thesis), _read(measurements) if measurements else None
     assessment = assessment_of(stated, measured)
     with workspace.store(create=True) as store, store.transaction():
-        record = assessment.record(_keep(store, stated), measured and _keep(store, measured))
-        (event,) = note(store, [record])
+        kept = _keep(store, stated), _keep(store, measured) if measured else None
+        (event,) = note(store, [assessment.record(*kept)])
     return replace(assessment, at=event.observed.at)
 
 

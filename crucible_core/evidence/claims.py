@@ -15,6 +15,9 @@ def claim_members(facts: RunFacts) -> dict[str, bytes]:
     )
     assert opened and concluded
     claims = claims_of(
-        opened.event.stream, opened.decision, concluded.decision.figures, test and test.decision
+        opened.event.stream,
+        opened.decision,
+        concluded.decision.figures,
+        test.decision if test else None,
     )
     return {members.THESIS: claims.thesis, members.MEASUREMENTS: claims.measurements}

@@ -77,4 +77,5 @@ def assess_again(record: ClaimsAssessed, blob: Callable[[str], bytes | None]) ->
             raise BadInput(f"The stored copy of {file.name} is lost or changed.")
         return file.name, content
 
-    return assessment_of(stored(record.thesis), record.measurements and stored(record.measurements))
+    measured = stored(record.measurements) if record.measurements else None
+    return assessment_of(stored(record.thesis), measured)

@@ -113,20 +113,24 @@ def _on_figures(figures: Figures, policy: Policy) -> Iterator[_Condition]:
 
 
 def _on_search(test: FullyTested | None) -> Iterator[_Condition]:
-    last = test.passes[-1] if test and len(test.passes) > 1 else None
+    doubled = moved = None
+    if test:
+        moved = _Measured(test.immovable, test.rows - _NONE_ALLOWED, f"of {test.rows:,} rows")
+        for each in test.passes[1:]:
+            doubled = _Measured(each.evasions, _NONE_ALLOWED, f"{each.attempts:,} attempts a row")
     yield _Condition(
         "search_levelled_off",
         "The search had stopped finding evasions.",
         "Its last doubling found one.",
         "evasions in the last doubling, against none",
-        last and _Measured(last.evasions, _NONE_ALLOWED, f"at {last.attempts:,} attempts a row"),
+        doubled,
     )
     yield _Condition(
         "something_moved",
         "The opponent could change a row that was attacked.",
         "No attacked row had a legal move.",
         "rows with no legal move, against all but one",
-        test and _Measured(test.immovable, test.rows - _NONE_ALLOWED, f"of {test.rows:,} rows"),
+        moved,
     )
 
 

@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 
 import rfc8785
 
+from crucible_core.claims.documents import is_deeper
+
 MAX_DEPTH = 64
 """The deepest nesting of objects and arrays that `parse_strict` accepts."""
 
@@ -25,21 +27,9 @@ def parse_strict(content: bytes) -> Any:
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     # Counting brackets is cheap, and spares most documents the walk.
-    if content.count(b"{") + content.count(b"[") > MAX_DEPTH and _is_too_deep(value):
+    if content.count(b"{") + content.count(b"[") > MAX_DEPTH and is_deeper(value, MAX_DEPTH):
         raise ValueError(_TOO_DEEP)
     return value
-
-
-def _is_too_deep(value: object) -> bool:
-    level: list[Any] = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-    return bool(level)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from crucible_core.claims.assessment import EXIT_STATUS, Status
+
 CheckName = Literal["integrity", "decisions", "witnesses", "rerun"]
 CHECKS: tuple[CheckName, ...] = ("integrity", "decisions", "witnesses", "rerun")
-CheckVerdict = Literal["MATCH", "DRIFT", "UNVERIFIABLE"]
+CheckVerdict = Status
 _WORST_FIRST: tuple[CheckVerdict, ...] = ("DRIFT", "UNVERIFIABLE", "MATCH")
 
 
@@ -54,6 +56,4 @@ def headline(checks: Mapping[CheckName, Finding]) -> str:
 
 
 def exit_status(checks: Mapping[CheckName, Finding]) -> int:
-    return {"MATCH": 0, "DRIFT": 1, "UNVERIFIABLE": 4}[
-        worst(checks[name] for name in CHECKS).verdict
-    ]
+    return EXIT_STATUS[worst(checks[name] for name in CHECKS).verdict]

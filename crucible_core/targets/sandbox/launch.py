@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from crucible_core.children import NO_CONSOLE, script_command
-from crucible_core.targets.sandbox import reach, warden, windows_job
+from crucible_core.targets.sandbox import reach, warden
 from crucible_core.targets.sandbox.limits import SCRATCH_BYTES, Limits
 from crucible_core.targets.sandbox.warden import Method, Orders
 
@@ -74,12 +74,17 @@ def _start(program: Program, method: Method, limits: Limits, home: Path) -> Laun
         env={**_clean_environment(scratch), **program.environment},
     )
     if sys.platform == "win32":
+        from crucible_core.claims.windows_job import WindowsJob
+
         process = spawn(program.command, creationflags=NO_CONSOLE)
+        job = WindowsJob(limits.memory_bytes)
         try:
-            return Launched(process, windows_job.enrol(process.pid, limits.memory_bytes), home)
+            job.enrol(process.pid)
         except OSError:
+            job.kill()
             process.kill()
             raise
+        return Launched(process, job.kill, home)
     readable = [*reach.SYSTEM, *program.readable, files]
     wrapper = _bubblewrap(readable, files, scratch) if method == "bubblewrap" else []
     watched, held = os.pipe()
