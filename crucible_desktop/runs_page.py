@@ -62,11 +62,11 @@ class RunsPage(QStackedWidget):
         self.editor.review_requested.connect(self._start_from_editor)
         self.busy_changed.connect(self.editor.show_reviewing)
         self.busy_changed.connect(self.view.controls.show_reviewing)
-        self._follower = Follower(self)
-        self._follower.changed.connect(self._show_run)
-        self._follower.linked.connect(self.view.show_link)
-        self._follower.refused.connect(self._show_refusal)
-        self.view.outage.retry_button.clicked.connect(self._follower.retry)
+        self.follower = Follower(self)
+        self.follower.changed.connect(self._show_run)
+        self.follower.linked.connect(self.view.show_link)
+        self.follower.refused.connect(self._show_refusal)
+        self.view.outage.retry_button.clicked.connect(self.follower.retry)
         self.launcher.review_requested.connect(self.start_review)
         self.launcher.demo_requested.connect(self.start_demo)
         self.launcher.past_runs.chosen.connect(self.open_run)
@@ -109,19 +109,19 @@ class RunsPage(QStackedWidget):
         if self.currentWidget() is self.view and self.view.run and self.view.run.run != run:
             self._turn_to(self.launcher)
         self._session.read(but=run)
-        self._follower.follow(partial(Feed, self._reader, run))
+        self.follower.follow(partial(Feed, self._reader, run))
 
     def open_run_named(self, name: str) -> None:
-        self._follower.follow(lambda: Feed(self._reader, find_run(self._reader, name)))
+        self.follower.follow(lambda: Feed(self._reader, find_run(self._reader, name)))
 
     def show_launcher(self) -> None:
-        self._follower.stop()
+        self.follower.stop()
         self._list_runs()
         self._list_timer.start()
         self._turn_to(self.launcher)
 
     def show_editor(self) -> None:
-        self._follower.stop()
+        self.follower.stop()
         self._list_timer.stop()
         self.editor.take_files(*self.launcher.form.paths())
         self._turn_to(self.editor)
@@ -129,7 +129,7 @@ class RunsPage(QStackedWidget):
     def shut_down(self) -> None:
         """Blocks until a review under way has recorded its stop."""
         self.job.shut_down()
-        self._follower.shut_down()
+        self.follower.shut_down()
         self._list_timer.stop()
         self._session_timer.stop()
 
@@ -221,7 +221,7 @@ class RunsPage(QStackedWidget):
         self._own_run = None
         self.launcher.show_activity("")
         self.busy_changed.emit(False)
-        self._follower.hurry()
+        self.follower.hurry()
 
     def _show_run(self, run: LiveRun) -> None:
         self._list_timer.stop()

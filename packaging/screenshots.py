@@ -17,6 +17,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import screens_evidence
+import screens_live
 import screens_shell
 import screens_sign_off
 from PySide6.QtWidgets import QApplication, QWidget
@@ -28,6 +29,7 @@ from crucible_desktop.window import SMALLEST
 MODULES = (
     screens_shell,
     screens_evidence,
+    screens_live,
     screens_sign_off,
 )
 SCREENS: dict[str, Callable[[Stage], QWidget]] = {

@@ -1,0 +1,125 @@
+"""The run view's states. A live moment cannot be caught twice, so the demo's review is stored
+again as far as that moment, and this process holds its lock as the writer would.
+"""
+
+from contextlib import ExitStack
+
+from PySide6.QtWidgets import QWidget
+from stage import Stage, finish, first_run, pause, press, wait_until
+
+from crucible_core.commands.journal import note, now
+from crucible_core.commands.runs import opening_of, read_events
+from crucible_core.commands.workspace import STORE_NAME, Workspace
+from crucible_core.events.base import Decision, Observed
+from crucible_core.events.run import OracleVoted, RoundTallied, RunPaused
+from crucible_core.policy.records import registration
+from crucible_core.projections.typed import as_draft
+from crucible_desktop.live.lanes import Lanes
+from crucible_desktop.window import MainWindow
+
+
+def _opened(stage: Stage, workspace: Workspace, run: str, *buttons: str) -> MainWindow:
+    window = stage.window(workspace)
+    window.runs.open_run(run)
+    finish(window)
+    for text in buttons:
+        press(window, text)
+    return window
+
+
+def _under_way(
+    stage: Stage, until: type[Decision], *more: Decision, short_by: int = 0, alive: bool = True
+) -> MainWindow:
+    """As far as the last event of that kind before the halting round."""
+    source, workspace = stage.halted(), stage.empty()
+    run = first_run(source)
+    with source.store() as store:
+        events, (opening, _) = list(read_events(store, run)), opening_of(store, run)
+    tallies = [each.seq for each in events if isinstance(each.decision, RoundTallied)]
+    last = [each for each in events[: tallies[-2]] if isinstance(each.decision, until)][-1]
+    later = now() - last.observed.at
+    drafts = [
+        as_draft(each.decision, each.observed.model_copy(update={"at": each.observed.at + later}))
+        for each in events[: last.seq - short_by]
+    ]
+    with workspace.store(create=True) as store:
+        stored = store.append(run, drafts + [as_draft(each, Observed(at=now())) for each in more])
+        note(store, [registration(run, opening, stored[0].hash)])
+    lock = ExitStack()
+    lock.enter_context(workspace.writing(run))
+    if not alive:
+        lock.close()
+    window = _opened(stage, workspace, run)
+    window.destroyed.connect(lambda: lock.close())
+    return window
+
+
+def _halted(stage: Stage, *buttons: str) -> MainWindow:
+    workspace = stage.halted()
+    return _opened(stage, workspace, first_run(workspace), *buttons)
+
+
+def live(stage: Stage) -> QWidget:
+    return _under_way(stage, RoundTallied)
+
+
+def live_paused(stage: Stage) -> QWidget:
+    return _under_way(stage, RoundTallied, RunPaused())
+
+
+def live_interrupted(stage: Stage) -> QWidget:
+    return _under_way(stage, RoundTallied, alive=False)
+
+
+def live_lost_feed(stage: Stage) -> QWidget:
+    window = _under_way(stage, OracleVoted, short_by=2)
+    store = window.workspace.path / STORE_NAME
+    store.rename(store.with_name("moved"))
+    pause(4000)
+    return window
+
+
+def live_gave_up(stage: Stage) -> QWidget:
+    window = _under_way(stage, OracleVoted, short_by=2)
+    window.workspace.path.rename(window.workspace.path.with_name("unmounted"))
+    pause(round(sum(window.runs.follower.backoff) + 3) * 1000)
+    return window
+
+
+def live_certified(stage: Stage) -> QWidget:
+    window = stage.window(stage.certified())
+    window.runs.open_run_named("last")
+    wait_until(window.runs.view.isVisible)
+    return window
+
+
+def live_time_travel(stage: Stage) -> QWidget:
+    return _halted(stage, "A round back", "A round back")
+
+
+def live_event(stage: Stage) -> QWidget:
+    return _halted(stage, "Event behind Untouched")
+
+
+def live_round(stage: Stage) -> QWidget:
+    window = _halted(stage)
+    window.findChildren(Lanes)[0].chosen.emit(2)
+    return window
+
+
+def live_policy(stage: Stage) -> QWidget:
+    return _halted(stage, "Halt policy")
+
+
+SCREENS = (
+    live,
+    live_paused,
+    live_interrupted,
+    live_lost_feed,
+    live_gave_up,
+    live_certified,
+    live_time_travel,
+    live_event,
+    live_round,
+    live_policy,
+)
