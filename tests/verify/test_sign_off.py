@@ -95,6 +95,7 @@ def test_rejecting_a_certified_run_differs_too_and_leaves_it_certified(certified
     assert "differs" not in crucible(*APPROVAL, "--workspace", workspace).out
     rejected = crucible("sign-off", "last", "--opinion", "reject", "--workspace", workspace)
     assert (rejected.status, "which stays certified" in rejected.out) == (0, True)
+    assert crucible("verify", "--workspace", workspace).status == 0
 
 
 def test_what_makes_no_sense_is_refused_and_nothing_is_recorded(workspace):
