@@ -3,6 +3,8 @@
 import sys
 import threading
 import traceback
+from math import inf
+from time import monotonic
 from types import TracebackType
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -22,6 +24,8 @@ COMFORT = (
     "start it again."
 )
 MOST_CHARACTERS = 800
+QUIET_SECONDS = 10
+"""A timer may meet one error again and again. It is news again after this long without it."""
 
 
 class SurpriseDialog(Dialog):
@@ -42,7 +46,7 @@ class Surprises(QObject):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
         self._window = window
-        self._told: set[str] = set()
+        self._last_met: dict[str, float] = {}
         # Queued, as the error may come from another thread or from the middle of a paint.
         self._met.connect(self._tell, Qt.ConnectionType.QueuedConnection)
 
@@ -57,9 +61,9 @@ class Surprises(QObject):
         self._met.emit(error)
 
     def _tell(self, error: BaseException) -> None:
-        """A timer may meet the same error many times a second."""
         place = "".join(traceback.format_tb(error.__traceback__))
         is_open = any(each.isVisible() for each in self._window.findChildren(SurpriseDialog))
-        if not is_open and place not in self._told:
-            self._told.add(place)
+        is_repeated = monotonic() - self._last_met.get(place, -inf) < QUIET_SECONDS
+        self._last_met[place] = monotonic()
+        if not (is_open or is_repeated):
             SurpriseDialog(self._window, error).open()

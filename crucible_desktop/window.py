@@ -85,7 +85,6 @@ class MainWindow(QMainWindow):
             for path in (self.workspace.path, workspace.path):
                 self.preferences.note("workspace", path)
             self.pages.shut_down()
-            self.pages.setParent(None)
             self.pages.deleteLater()
             self._enter(workspace)
 

@@ -1,6 +1,7 @@
 """Screens of the launcher, the editor, halts, the catalog, claims and the window's own dialogs."""
 
 import json
+from contextlib import chdir
 
 from PySide6.QtWidgets import QWidget
 from stage import Stage, fill, finish, pause, press
@@ -135,8 +136,9 @@ def _assessed(stage: Stage, measurements: object) -> QWidget:
     for name, content in (("Thesis", THESIS), ("Measurements", measurements)):
         path = workspace.path / f"{name.lower()}.json"
         path.write_text(json.dumps(content))
-        fill(window, f"{name} file", path)
-    press(window, "Assess and record")
+        fill(window, f"{name} file", path.name)
+    with chdir(workspace.path):
+        press(window, "Assess and record")
     return window
 
 

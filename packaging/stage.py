@@ -90,6 +90,7 @@ def first_run(workspace: Workspace) -> str:
 
 
 def with_key(workspace: Workspace) -> Workspace:
+    workspace.path.mkdir(exist_ok=True)
     create_identity(workspace, "Reviewer", workspace.path / "key.pem", lambda _: PASSPHRASE)
     return workspace
 

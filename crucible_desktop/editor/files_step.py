@@ -43,7 +43,9 @@ class FilesStep(QWidget):
         self._positive.activated.connect(self._pick_positive)
         self._on_label, self._guess = Remarks(), Paragraph(GUESSED, "small", "warning")
         self._name = Field("Name", face="body")
-        self._purpose = Field("Purpose", "Why the model exists. The report quotes it.", face="body")
+        self._purpose = Field(
+            "Purpose", "Why the model exists. The report quotes it.", lines=3, face="body"
+        )
         self._name.edited.connect(lambda text: self.edited.emit(lambda d: replace(d, name=text)))
         self._purpose.edited.connect(
             lambda text: self.edited.emit(lambda d: replace(d, purpose=text))

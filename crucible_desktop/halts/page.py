@@ -19,14 +19,15 @@ from crucible_desktop.halts.standing import Standing
 from crucible_desktop.halts.try_card import TryCard
 from crucible_desktop.job import Job
 from crucible_desktop.watch import Watch
+from crucible_desktop.widgets.empty import empty_state
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
 from crucible_desktop.widgets.problem import Problem
 from crucible_desktop.widgets.repeater import Repeater
 from crucible_desktop.widgets.roster import Record, Roster
-from crucible_desktop.widgets.text import Paragraph
 
 PURPOSE = "A halt blocks new runs of its target until a patch holds on rows that nothing has used."
+NONE = ("No run has halted in this workspace.", "One halts when its recall is under the red line.")
 SIDE_WIDTH = 264
 
 
@@ -39,7 +40,7 @@ class HaltsPage(QWidget):
         self._halts: list[Halt] = []
         self._chosen = ""
         self._reading = Job(self)
-        self._problem, self._empty = Problem(), Paragraph("No run has halted in this workspace.")
+        self._problem, self._empty = Problem(), empty_state(*NONE)
         self._list = Roster("In this workspace")
         self._audit, self._overrides = HaltAudit(), OverridesPanel()
         self._standing, self._tries = Standing(), Repeater(TryCard, gap=GAP)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
 from crucible_core.projections.live import Status
 from crucible_core.projections.runs import RunListing
@@ -31,7 +31,8 @@ class PastRuns(Panel):
         self._table.setHeaderLabels(COLUMNS)
         self._table.setRootIsDecorated(False)
         self._table.setUniformRowHeights(True)
-        self._table.setMinimumHeight(150)
+        self._table.setMinimumHeight(130)
+        self._table.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self._table.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         header = self._table.header()
         header.setStretchLastSection(False)

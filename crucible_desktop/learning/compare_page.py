@@ -16,6 +16,7 @@ from crucible_desktop.learning.run_picker import RunPicker
 from crucible_desktop.learning.tactic_cells import result_cell
 from crucible_desktop.theme import Tone
 from crucible_desktop.watch import Watch
+from crucible_desktop.widgets.empty import empty_state
 from crucible_desktop.widgets.figure_pairs import FigurePairs
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
@@ -25,6 +26,7 @@ from crucible_desktop.widgets.table import Cell, Table
 from crucible_desktop.widgets.text import Paragraph, Text
 
 PURPOSE = "Before and after a patch, say, or last quarter’s model and this one’s."
+TOO_FEW = ("A comparison needs two runs in this workspace.", "Start one on the Runs page.")
 ABOUT_TACTICS = (
     "Each run ends by trying its catalog on the attack fold. Closed: it slipped in the first run, "
     "and not in the second. Opened: the reverse. New: the first run never tried it."
@@ -43,7 +45,7 @@ class ComparePage(QWidget):
         super().__init__()
         self._workspace = workspace
         self._reading, self._problem = Job(self), Problem()
-        self._too_few = Paragraph("A comparison needs two runs in this workspace.")
+        self._too_few = empty_state(*TOO_FEW)
         self._first, self._second = RunPicker("First run"), RunPicker("Second run")
         pickers = []
         for picker in (self._first, self._second):

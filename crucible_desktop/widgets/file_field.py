@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDragLeaveEvent, QDropEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from crucible_desktop.files import dropped_file, file_to_open, is_evidence
@@ -11,6 +11,19 @@ from crucible_desktop.theme import font, restyle
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import column, row
 from crucible_desktop.widgets.text import Text
+
+
+class _PathLine(QLineEdit):
+    """While it is not being edited, a long path gives way at its start and keeps its name."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.width() - 6
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideLeft, room)
+        if self.hasFocus() or shown == self.text():
+            super().paintEvent(event)
+        else:
+            with QPainter(self) as painter:
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, shown)
 
 
 class FileField(QFrame):
@@ -23,7 +36,7 @@ class FileField(QFrame):
         self.setAcceptDrops(True)
         self.title = title
         self._patterns = patterns
-        self._path = QLineEdit()
+        self._path = _PathLine()
         self._path.setFont(font("code"))
         self._path.setAccessibleName(f"{title} file")
         self._path.setPlaceholderText("Drop it, or type its path")

@@ -13,27 +13,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "packaging"))
+from virtual_screen import virtual_screen  # noqa: E402
+
 SCRIPTS = Path(sys.executable).parent
 REPEATS = 5
 PATIENCE_SECONDS = 60
 BUTTON_PIXELS = 90
-
-
-@contextmanager
-def x_server(folder):
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-fbdir", folder]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            display = f":{int(server.stdout.readline())}"
-            with (folder / "Xvfb_screen0").open("rb") as file:
-                yield display, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        finally:
-            server.terminate()
 
 
 def timed(command, is_up=None, **environment):
@@ -54,11 +44,12 @@ def timed(command, is_up=None, **environment):
 def window(folder, workspace):
     primary = json.loads((ROOT / "resources" / "theme.json").read_text())["primary"]
     button = (bytes.fromhex(primary[1:])[::-1] + b"\xff") * BUTTON_PIXELS
-    with x_server(folder) as (display, frame):
+    with virtual_screen(folder) as screen, screen.memory.open("rb") as file:
+        frame = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return timed(
             [SCRIPTS / "crucible-desktop", "--workspace", workspace],
             lambda: frame.find(button, 0) >= 0,
-            DISPLAY=display,
+            DISPLAY=screen.display,
             QT_QPA_PLATFORM="xcb",
             XDG_CONFIG_HOME=str(folder),
         )

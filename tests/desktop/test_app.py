@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import pytest
@@ -14,9 +15,24 @@ def no_display(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-def test_a_working_platform_is_no_problem(monkeypatch):
+LOOK_AND_LEAVE = """
+import sys
+from crucible_desktop import app, application
+
+application.Application.exec = lambda self: self.closeAllWindows() or 0
+application.users_file = lambda: application.Path(sys.argv[1], "window.json")
+status = app.main(["--workspace", sys.argv[1] + "/new"])
+print(*sys.modules)
+sys.exit(status)
+"""
+
+
+def test_the_window_starts_with_no_slow_library_and_makes_no_workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
-    assert display_problem() is None
+    command = [sys.executable, "-c", LOOK_AND_LEAVE, tmp_path]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert {"pandas", "scipy", "sklearn", "lightgbm", "cryptography"}.isdisjoint(loaded)
+    assert [each.name for each in tmp_path.iterdir()] == ["window.json"]
 
 
 def test_a_platform_that_would_abort_the_process_is_named_instead(monkeypatch):

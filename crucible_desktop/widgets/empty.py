@@ -1,0 +1,14 @@
+"""What a page says in place of what it does not have yet."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame
+
+from crucible_desktop.widgets.layout import column, holding
+from crucible_desktop.widgets.text import Text
+
+
+def empty_state(heading: str, sentence: str) -> QFrame:
+    lines = Text(heading, "heading"), Text(sentence, tone="secondary")
+    for line in lines:
+        line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return holding(column(*lines, gap=4, margins=(16, 40)), "card")
