@@ -15,7 +15,7 @@ from crucible_desktop.job import Job
 
 LIVE_MS = 200
 ENDED_MS = 500
-OVERDUE_MS = 5000
+OVERDUE_SECONDS = 5.0
 """A disk that has gone away may never answer, not even with an error."""
 
 
@@ -35,6 +35,7 @@ class Follower(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.backoff: Sequence[float] = BACKOFF_SECONDS
+        self.overdue_seconds = OVERDUE_SECONDS
         self._job = Job(self)
         self._turn = 0
         """An answer to an earlier turn is about a run that is no longer followed."""
@@ -43,7 +44,7 @@ class Follower(QObject):
         self._link: Link | None = None
         self._due = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._due.timeout.connect(self._poll)
-        self._overdue = QTimer(self, singleShot=True, interval=OVERDUE_MS)
+        self._overdue = QTimer(self, singleShot=True)
         self._overdue.timeout.connect(self._give_up_waiting)
         self._ticks = QTimer(self, interval=1000)
         self._ticks.timeout.connect(self._announce_link)
@@ -99,7 +100,7 @@ class Follower(QObject):
         # A read under way is overtaken, but the feed keeps what it took for this one's answer.
         if self._feed:
             self._due.stop()
-            self._overdue.start()
+            self._overdue.start(round(self.overdue_seconds * 1000))
             answer = partial(self._on_read, self._turn)
             self._job.begin(
                 partial(_read, self._feed),
@@ -127,7 +128,7 @@ class Follower(QObject):
 
     def _give_up_waiting(self) -> None:
         if self._link and self._link.outage is None:
-            silence = f"The store has not answered for {OVERDUE_MS / 1000:g} s."
+            silence = f"The store has not answered for {self.overdue_seconds:g} s."
             self._link = self._link.failed(_now(), silence, "unknown").retried(_now())
             self._announce_link()
 

@@ -15,6 +15,8 @@ EVERYWHERE = (
     Fact("Press the control", "Space, Enter"),
     Fact("Scroll the page, or move in a list", "↑ ↓, PgUp, PgDn"),
     Fact("Close a drawer or a dialog", "Esc"),
+    Fact("In a run: a round back or forward in time", "Alt+←, Alt+→"),
+    Fact("Back to now", "Esc"),
 )
 PURPOSE = (
     "Crucible attacks a fraud, abuse or credit model, then certifies it or halts, with evidence "

@@ -12,3 +12,8 @@ def keep_responsive() -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     # A full collection stops every thread, and by default a long run's events cause a dozen.
     gc.set_threshold(*COLLECTION_THRESHOLDS)
+
+
+def free_earlier_reviews() -> None:
+    """Full collections are now rare, and a finished review's tables may be waiting for one."""
+    gc.collect()

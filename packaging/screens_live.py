@@ -97,6 +97,15 @@ def live_time_travel(stage: Stage) -> QWidget:
     return _halted(stage, "A round back", "A round back")
 
 
+def live_time_travel_in_a_file(stage: Stage) -> QWidget:
+    window = stage.window(stage.empty())
+    window.verify(stage.evidence("no-rows"))
+    finish(window)
+    for text in ("Open the run", "A round back"):
+        press(window, text)
+    return window
+
+
 def live_event(stage: Stage) -> QWidget:
     return _halted(stage, "Event behind Untouched")
 
@@ -105,6 +114,10 @@ def live_round(stage: Stage) -> QWidget:
     window = _halted(stage)
     window.findChildren(Lanes)[0].chosen.emit(2)
     return window
+
+
+def live_inspect(stage: Stage) -> QWidget:
+    return _halted(stage, "Inspect")
 
 
 def live_policy(stage: Stage) -> QWidget:
@@ -119,7 +132,9 @@ SCREENS = (
     live_gave_up,
     live_certified,
     live_time_travel,
+    live_time_travel_in_a_file,
     live_event,
     live_round,
+    live_inspect,
     live_policy,
 )

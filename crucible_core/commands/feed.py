@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from crucible_core.commands.runs import altered, list_runs, read_events
-from crucible_core.commands.workspace import Workspace
+from crucible_core.commands.workspace import STORE_NAME, Workspace
 from crucible_core.errors import WorkspaceError
 from crucible_core.events.run import RunPaused
 from crucible_core.events.workspace import WORKSPACE_STREAM
@@ -35,6 +35,11 @@ class Feed:
 
     def poll(self, now: datetime) -> LiveRun:
         """Raises WorkspaceError, after which the next poll neither skips nor repeats an event."""
+        if not self._workspace.exists:
+            raise WorkspaceError(
+                f"{self._workspace.path / STORE_NAME} is not there. Check that its disk is "
+                "connected, and that neither it nor its folder has been moved."
+            )
         # Asked first: a writer that ends after this has committed all that it ever will.
         alive = self._workspace.is_running(self._run)
         # A connection that was kept open would go on reading a file that is no longer there.

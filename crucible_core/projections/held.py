@@ -4,16 +4,22 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from crucible_core.events.base import Event
+from crucible_core.events.base import Decision, Event
 from crucible_core.projections.typed import as_own_event
 from crucible_core.store.chain import StoredEvent
 
 Held = Event | StoredEvent
+Decided = TypeVar("Decided", bound=Decision)
 Part = TypeVar("Part", bound=BaseModel)
 
 
 def decoded(held: Held) -> Event:
     return held if isinstance(held, Event) else as_own_event(held)
+
+
+def decision_of(kind: type[Decided], held: Held | None) -> Decided | None:
+    decision = decoded(held).decision if held else None
+    return decision if isinstance(decision, kind) else None
 
 
 def glance(held: Held, part: type[Part]) -> Part:

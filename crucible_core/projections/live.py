@@ -28,10 +28,10 @@ from crucible_core.events.values import FigureName, Outcome, Tactic
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunSealed
 from crucible_core.policy.ledger import ceiling_micros
 from crucible_core.projections.health import Health, health_of
-from crucible_core.projections.held import Held, decoded
+from crucible_core.projections.held import Decided, Held, decision_of, decoded
 from crucible_core.projections.ledger import Ledger, ledger_of
 from crucible_core.projections.log import RunLog
-from crucible_core.projections.rounds import Decided, Round
+from crucible_core.projections.rounds import Round
 from crucible_core.projections.tactics import CapturedTactic, Suggested, count_suggested
 from crucible_core.projections.trend import Trend, trend_of
 from crucible_core.spec.schema import Policy
@@ -253,8 +253,7 @@ class LiveFold:
 
 def _state(log: RunLog, upto: int, records: tuple[Event, ...], *, writer_alive: bool) -> LiveRun:
     def latest(kind: type[Decided]) -> Decided | None:
-        event = log.last_of([kind], upto)
-        return event.decision if event and isinstance(event.decision, kind) else None
+        return decision_of(kind, log.last_of([kind], upto))
 
     opening, last = log.event(1), log.event(upto)
     opened, conclusion, rounds = opening.decision, latest(RunConcluded), log.rounds(upto)

@@ -22,7 +22,7 @@ from crucible_core.events.run import (
 from crucible_core.events.values import Tactic
 from crucible_core.projections.held import Held, decoded
 from crucible_core.projections.ledger import BILLED, Billed
-from crucible_core.projections.rounds import Round
+from crucible_core.projections.rounds import Round, round_of
 from crucible_core.projections.tactics import CapturedTactic, capture
 
 _LEFT_TO_ROUNDS = frozenset(
@@ -38,7 +38,7 @@ class RunLog:
         self._earlier_rounds: list[Round] = []
         self._numbers: dict[type[Decision], list[int]] = {}
         self._billed: list[Billed] = []
-        self._places: dict[Tactic, int] = {}
+        self._places: dict[tuple[object, ...], int] = {}
         self._catalog: list[CapturedTactic] = []
         self._captures: list[tuple[int, CapturedTactic]] = []
         """After each win: the tactic's place in the catalog, and its entry so far."""
@@ -86,7 +86,7 @@ class RunLog:
         return tuple(sorted(self._entries(upto).values(), key=lambda captured: -captured.wins))
 
     def wins_of(self, tactic: Tactic, upto: int) -> int:
-        entry = self._entries(upto).get(self._places.get(tactic, -1))
+        entry = self._entries(upto).get(self._places.get(_key(tactic), -1))
         return entry.wins if entry else 0
 
     def _entries(self, upto: int) -> dict[int, CapturedTactic]:
@@ -96,7 +96,7 @@ class RunLog:
         return bisect_right(self._numbers.get(kind, ()), upto)
 
     def _round(self, number: int, upto: int) -> Round:
-        return Round(number, tuple(self._held[self._starts[number - 1] - 1 : upto]))
+        return round_of(number, tuple(self._held[self._starts[number - 1] - 1 : upto]))
 
     def _start_round(self) -> None:
         if self._starts:
@@ -107,10 +107,15 @@ class RunLog:
         if isinstance(decision, BILLED):
             self._billed.append(decision)
         elif isinstance(decision, TacticCatalogued):
-            place = self._places.setdefault(decision.tactic, len(self._catalog))
+            place = self._places.setdefault(_key(decision.tactic), len(self._catalog))
             if place < len(self._catalog):
                 self._catalog[place] = capture(self._catalog[place], decision)
             else:
                 self._catalog.append(capture(None, decision))
             self._captures.append((place, self._catalog[place]))
         self._numbers.setdefault(type(decision), []).append(len(self) + 1)
+
+
+def _key(tactic: Tactic) -> tuple[object, ...]:
+    """A model is hashed and compared in Python, at ten times the cost."""
+    return tuple([(step.column, step.kind, step.amount) for step in tactic.steps])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -21,14 +21,13 @@ from crucible_core.events.run import (
     TacticProposed,
 )
 from crucible_core.events.values import ORACLES, Figure, OracleName, Verdict
-from crucible_core.projections.held import Held, decoded, glance
+from crucible_core.projections.held import Decided, Held, decision_of, decoded, glance
 
 Voter = OracleName | Literal["judge"]
 VOTERS: tuple[Voter, ...] = (*ORACLES, "judge")
 
 RoundFilter = Literal["all", "fails", "evasions"]
 Role = Literal["ordinary", "halting", "last"]
-Decided = TypeVar("Decided", bound=Decision)
 
 
 @dataclass(frozen=True)
@@ -62,80 +61,44 @@ class _Judged(BaseModel):
     verdict: str
 
 
+class Point(NamedTuple):
+    round: int
+    value: float
+    low: float
+    high: float
+
+
 @dataclass(frozen=True)
 class Round:
-    """Each part is None until its event arrives, and is read from that event when first wanted."""
+    """Each part is None until its event arrives.
+
+    The fields are what the chart, the ledger and the filters want of every round. What only its
+    card wants is read from its events when asked for.
+    """
 
     number: int
     held: tuple[Held, ...]
     """From its start to just before the next round's."""
-
-    # What the chart, the ledger and the filters want of every round.
-
-    @cached_property
-    def role(self) -> Role:
-        return glance(self.held[0], _Start).role
+    role: Role
+    asr: Figure | None
+    evasions: int
+    failed: bool
+    recall: Figure | None
+    asr_point: Point | None
+    recall_point: Point | None
+    verdicts: int
+    """Votes that were cast: to abstain is not one."""
+    calls: tuple[Call, ...]
+    suggestions: tuple[Suggestion, ...] | None
+    closed: RoundClosed | None
+    queries: int
+    spend_micros: int
+    """Its calls, and its queries once it has closed."""
 
     @property
     def is_full(self) -> bool:
         """Whether its self-test is the full one."""
         return self.role != "ordinary"
-
-    @property
-    def asr(self) -> Figure | None:
-        return self._counts.asr if self._counts else None
-
-    @property
-    def evasions(self) -> int:
-        return self._counts.asr.count if self._counts else 0
-
-    @property
-    def failed(self) -> bool:
-        return self._counts is not None and self._counts.aggregate == "fail"
-
-    @cached_property
-    def recall(self) -> Figure | None:
-        test = self._find(SelfTested) or self._find(FullyTested)
-        return glance(test, _Test).recall if test else None
-
-    @cached_property
-    def verdicts(self) -> int:
-        """Votes that were cast: to abstain is not one."""
-        judge = self._find(JudgeVoted)
-        voted = judge is not None and glance(judge, _Judged).verdict != "abstain"
-        return self._kinds.count(OracleVoted.kind) + voted
-
-    @cached_property
-    def closed(self) -> RoundClosed | None:
-        return self._decision(RoundClosed)
-
-    @cached_property
-    def calls(self) -> tuple[Call, ...]:
-        if ModelCalled.kind not in self._kinds:
-            return ()
-        events = (decoded(each) for each in self.held if each.kind == ModelCalled.kind)
-        return tuple(
-            Call(event.decision, event.observed.latency_ms)
-            for event in events
-            if isinstance(event.decision, ModelCalled) and event.decision.round == self.number
-        )
-
-    @property
-    def queries(self) -> int:
-        return self.closed.queries if self.closed else 0
-
-    @cached_property
-    def spend_micros(self) -> int:
-        """Its calls, and its queries once it has closed."""
-        queries = self.closed.spend_micros if self.closed else 0
-        return queries + sum(call.made.spend_micros for call in self.calls)
-
-    @cached_property
-    def suggestions(self) -> tuple[Suggestion, ...] | None:
-        suggested = self._decision(TacticsSuggested)
-        return suggested.suggestions if suggested else None
-
-    # What only its card wants.
 
     @cached_property
     def events(self) -> tuple[Event, ...]:
@@ -187,7 +150,7 @@ class Round:
         return self._latency(RoundClosed)
 
     def event(self, kind: type[Decision]) -> Event | None:
-        held = self._find(kind)
+        held = next((each for each in self.held if each.kind == kind.kind), None)
         return decoded(held) if held else None
 
     def vote_of(self, voter: Voter) -> Vote | None:
@@ -200,26 +163,58 @@ class Round:
         vote = self.vote_of(subject)
         return vote.event if vote else None
 
-    @cached_property
-    def _kinds(self) -> tuple[str, ...]:
-        return tuple([each.kind for each in self.held])
-
-    @cached_property
-    def _counts(self) -> _Tally | None:
-        tally = self._find(RoundTallied)
-        return glance(tally, _Tally) if tally else None
-
-    def _find(self, kind: type[Decision]) -> Held | None:
-        name, kinds = kind.kind, self._kinds
-        return self.held[kinds.index(name)] if name in kinds else None
-
     def _decision(self, kind: type[Decided]) -> Decided | None:
-        event = self.event(kind)
-        return event.decision if event and isinstance(event.decision, kind) else None
+        return decision_of(kind, self.event(kind))
 
     def _latency(self, kind: type[Decision]) -> float | None:
         event = self.event(kind)
         return event.observed.latency_ms if event else None
+
+
+def round_of(number: int, held: tuple[Held, ...]) -> Round:
+    kinds = [each.kind for each in held]
+    one = dict(zip(kinds, held, strict=True)).get
+    tallied, judged = one(RoundTallied.kind), one(JudgeVoted.kind)
+    tested = one(SelfTested.kind) or one(FullyTested.kind)
+    tally = glance(tallied, _Tally) if tallied else None
+    asr, recall = tally.asr if tally else None, glance(tested, _Test).recall if tested else None
+    has_judged = judged is not None and glance(judged, _Judged).verdict != "abstain"
+    calls = _calls(number, held) if one(ModelCalled.kind) else ()
+    suggested = decision_of(TacticsSuggested, one(TacticsSuggested.kind))
+    closed = decision_of(RoundClosed, one(RoundClosed.kind))
+    paid = sum(call.made.spend_micros for call in calls)
+    return Round(
+        number=number,
+        held=held,
+        role=glance(held[0], _Start).role,
+        asr=asr,
+        evasions=asr.count if asr else 0,
+        failed=tally is not None and tally.aggregate == "fail",
+        recall=recall,
+        asr_point=_point(number, asr),
+        recall_point=_point(number, recall),
+        verdicts=kinds.count(OracleVoted.kind) + has_judged,
+        calls=calls,
+        suggestions=suggested.suggestions if suggested else None,
+        closed=closed,
+        queries=closed.queries if closed else 0,
+        spend_micros=paid + (closed.spend_micros if closed else 0),
+    )
+
+
+def _calls(number: int, held: tuple[Held, ...]) -> tuple[Call, ...]:
+    events = (decoded(each) for each in held if each.kind == ModelCalled.kind)
+    return tuple(
+        Call(event.decision, event.observed.latency_ms)
+        for event in events
+        if isinstance(event.decision, ModelCalled) and event.decision.round == number
+    )
+
+
+def _point(number: int, figure: Figure | None) -> Point | None:
+    if figure is None or figure.value is None or figure.low is None or figure.high is None:
+        return None
+    return Point(number, figure.value, figure.low, figure.high)
 
 
 def _voter(vote: OracleVoted | JudgeVoted) -> Voter:

@@ -1,24 +1,15 @@
 """ASR and recall round by round, and where recall crossed the red line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import takewhile
 from operator import attrgetter
-from typing import NamedTuple
 
-from crucible_core.events.values import Figure
 from crucible_core.policy.figures import is_under
-from crucible_core.projections.rounds import Round
+from crucible_core.projections.rounds import Point, Round
 
 _VALUE = attrgetter("value")
-
-
-class Point(NamedTuple):
-    round: int
-    value: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -44,25 +35,16 @@ class Trend:
 
 
 def trend_of(rounds: Sequence[Round], red_line: float) -> Trend:
-    recall = _points((each.number, each.recall) for each in rounds)
+    recall = tuple(each.recall_point for each in rounds if each.recall_point)
     lowest = min([red_line, *(point.low for point in recall)])
     return Trend(
-        asr=_points((each.number, each.asr) for each in rounds),
+        asr=tuple(each.asr_point for each in rounds if each.asr_point),
         recall=recall,
-        full_recall=_points((each.number, each.recall) for each in rounds if each.is_full),
+        full_recall=tuple(
+            each.recall_point for each in rounds if each.is_full and each.recall_point
+        ),
         crossing=_crossing(rounds, red_line),
         recall_floor=max(0, int((lowest - 0.03) * 10)) / 10,
-    )
-
-
-def _points(figures: Iterable[tuple[int, Figure | None]]) -> tuple[Point, ...]:
-    return tuple(
-        Point(number, figure.value, figure.low, figure.high)
-        for number, figure in figures
-        if figure
-        and figure.value is not None
-        and figure.low is not None
-        and figure.high is not None
     )
 
 

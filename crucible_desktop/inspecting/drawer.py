@@ -19,6 +19,7 @@ from crucible_desktop.widgets.repeater import Repeater
 from crucible_desktop.widgets.text import Paragraph
 
 WIDTH = 640
+KEYS = "A key is never stored, and is taken out of a reply that echoes it."
 FROM_FILE = (
     "This run is from an evidence file, so only what its events hold is shown. The rerun check "
     "on the Verify page is what replays it."
@@ -30,7 +31,10 @@ class InspectDrawer(Drawer):
         """With no workspace, the run is from an evidence file."""
         subject, origin = Paragraph(face="strong", tone="text"), Paragraph(FROM_FILE, "small")
         problem, replaying, parts = Problem(), ReplayPanel(), Repeater(SectionPanel, gap=10)
-        super().__init__(page, "Inspect", subject, origin, problem, replaying, parts, width=WIDTH)
+        keys = Paragraph(KEYS, "small", "muted")
+        body = subject, origin, problem, replaying, parts, keys
+        super().__init__(page, "Inspect", *body, width=WIDTH)
+        self._keys = keys
         self._subject, self._problem, self._replay, self._parts = subject, problem, replaying, parts
         origin.setVisible(workspace is None)
         self._workspace = workspace
@@ -45,7 +49,9 @@ class InspectDrawer(Drawer):
         self._subject.say(heading(subject, number))
         self._problem.hide()
         self._replay.hide()
+        self._replay.setEnabled(run.sight in ("now", "past"))
         self._parts.lines_for(())
+        self._keys.hide()
         self.open()
         self._reading.begin(
             partial(inspect, self._workspace, run, number, subject),
@@ -57,6 +63,7 @@ class InspectDrawer(Drawer):
         self._shown = inspection
         for panel, section in self._parts.lines_for(sections(inspection)):
             panel.show_section(section)
+        self._keys.setVisible(any(each.reply for each in inspection.exchanges))
         self._replay.show_offer()
         self._replay.setVisible(self._workspace is not None and inspection.event is not None)
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QBoxLayout
 
 from crucible_core.events.run import RoundTallied, RunOpened
 from crucible_core.projections.live import LiveRun
-from crucible_core.projections.trend import Point
+from crucible_core.projections.rounds import Point
 from crucible_desktop import formats
 from crucible_desktop.live.event_link import EventLink, LinkedFigure
 from crucible_desktop.live.lanes import Lanes
@@ -83,9 +83,9 @@ def _standing(run: LiveRun) -> str:
         return f"As known at {formats.clock(run.as_of)}. Later rounds will be filled in."
     if run.halted_at and crossing and run.rounds[-1].role == "halting":
         return (
-            f"Crossed in round {crossing.round} at {formats.clock(crossing.at)}, and stayed under "
-            f"through round {run.halted_at - 1}, as a dip alone halts nothing. The full "
-            f"self-test (the diamond) did, in round {run.halted_at} at {formats.clock(run.as_of)}."
+            f"Under the line from round {crossing.round} ({formats.clock(crossing.at)}) through "
+            f"round {run.halted_at - 1}. That called for the full self-test (the diamond), which "
+            f"halted the run in round {run.halted_at} ({formats.clock(run.as_of)})."
         )
     if not run.trend.recall:
         return "Recall is not measured yet." if run.is_running else "Recall was not measured."

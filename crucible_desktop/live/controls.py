@@ -42,8 +42,9 @@ class Controls(QWidget):
         self._resume.clicked.connect(self._request_resume)
         self.setLayout(row(self._resume, self._pause, self._cancel))
 
-    def show_run(self, run: LiveRun) -> None:
+    def show_run(self, run: LiveRun, *, looking_back: bool) -> None:
         """Takes the present state, even while the view shows the past."""
+        self.setVisible(bool(self._workspace) and run.conclusion is None and not looking_back)
         if self._run and (self._run.run != run.run or self._is_answered(self._run, run)):
             self._wish = None
         self._run = run
@@ -62,11 +63,10 @@ class Controls(QWidget):
     def _draw(self) -> None:
         if (run := self._run) is None:
             return
-        self.setVisible(self._workspace is not None and run.conclusion is None)
         self.setEnabled(run.is_current)
         self._resume.setVisible(run.status == "interrupted")
         self._resume.setEnabled(not (self._reviewing or self._wish))
-        self._resume.setToolTip("A review is under way in this window." * self._reviewing)
+        self._resume.setToolTip("A review is under way in this window." if self._reviewing else "")
         self._pause.setVisible(run.is_running)
         # It stays enabled while it waits, or the keyboard's focus would move on to Cancel.
         self._pause.setEnabled(self._wish != "cancel")

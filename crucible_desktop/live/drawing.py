@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QLinearGradient, QPainter, QPen
 
-from crucible_core.projections.trend import Point, Trend, thinned
+from crucible_core.projections.rounds import Point
+from crucible_core.projections.trend import Trend, thinned
 from crucible_desktop import formats
 from crucible_desktop.theme import colour, font
 

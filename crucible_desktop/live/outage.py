@@ -80,7 +80,7 @@ class ReconnectPanel(Panel):
                 Fact("Attempt", f"{outage.attempt} of {len(link.backoff)}"),
                 Fact("Next try", _next_try(outage, now), "warning"),
                 Fact("Lost at", formats.clock(outage.since)),
-                Fact("Waits", f"{' '.join(f'{each:g}' for each in link.backoff)} s"),
+                Fact("Waits", f"{', '.join(f'{each:g}' for each in link.backoff)} s"),
             )
             self._error.say(in_window_words(outage.error))
 

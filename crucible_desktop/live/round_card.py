@@ -20,7 +20,7 @@ from crucible_desktop.live.model_part import ModelPart
 from crucible_desktop.theme import Tone
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, column, holding, row, rule
-from crucible_desktop.widgets.text import Badge, Elided, Paragraph, Text
+from crucible_desktop.widgets.text import Badge, Elided, Paragraph, Text, plain_tooltip
 
 Mark = tuple[str, Tone]
 
@@ -106,6 +106,8 @@ class RoundCard(QFrame):
             for voter, label in self._brief_votes.items():
                 word, tone = _verdict(shown, voter, pending)
                 label.say(f"{word[0]} {BRIEF_TITLES.get(voter) or _title(voter)}", tone)
+                if vote := shown.vote_of(voter):
+                    label.setToolTip(plain_tooltip(vote.observation))
             self._brief_votes["judge"].setVisible(run.opened.options.llm is not None)
 
     def _show_detail(self, shown: Round, run: LiveRun, pending: Mark) -> None:

@@ -120,6 +120,7 @@ class RunView(QWidget):
             link.followed.connect(self._show_event)
         for drawer in (self._round, self._event):
             drawer.travel_requested.connect(self.travel_to)
+        self._time.moved.connect(self._close_drawers)
         self._time.moved.connect(self._draw)
         past.now_button.clicked.connect(lambda: self.travel_to(None))
         self.controls.failed.connect(self.show_problem)
@@ -131,8 +132,8 @@ class RunView(QWidget):
             self.problem.hide()
             self._close_drawers()
         self._time.show_present(run)
-        has_ended = before is None or (before.run, before.conclusion) != (run.run, run.conclusion)
-        if has_ended and self._time.place is None:
+        is_news = before is None or (before.run, before.conclusion) != (run.run, run.conclusion)
+        if is_news and self._time.place is None:
             self._page.verticalScrollBar().setValue(0)
         self._draw()
 
@@ -172,18 +173,14 @@ class RunView(QWidget):
         if self.run is None:
             return
         present = self.run.without_store() if self._is_lost else self.run
-        self.controls.show_run(present)
-        if (place := self._time.place) is None:
-            self._shown = present
-        else:
-            self.controls.hide()
-            if self._shown and (self._shown.sight, self._shown.flow.events) == ("past", place):
-                self._draw_link()
-                return
-            self._shown = present.at(place)
-        for panel in self._panels:
-            panel.show_run(self._shown)
-        self._warnings.show_warnings([*self._table_warnings, *self._shown.warnings])
+        shown, place = self._shown, self._time.place
+        self.controls.show_run(present, looking_back=place is not None)
+        # New events do not change the past.
+        if shown is None or (shown.sight, shown.flow.events) != ("past", place):
+            self._shown = shown = present.at(place) if place else present
+            for panel in self._panels:
+                panel.show_run(shown)
+            self._warnings.show_warnings([*self._table_warnings, *shown.warnings])
         self._draw_link()
 
     def _draw_link(self) -> None:

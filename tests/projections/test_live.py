@@ -1,13 +1,15 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
-from crucible_core.events.run import OracleVoted
-from crucible_core.events.workspace import WORKSPACE_STREAM, HaltRaised
+from crucible_core.events.run import OracleVoted, RoundClosed, RunPaused, RunResumed, RunUnpaused
+from crucible_core.events.workspace import WORKSPACE_STREAM, AboutRun, HaltRaised
 from crucible_core.policy.figures import figure
 from crucible_core.projections.live import LiveFold
-from crucible_core.projections.rounds import RollUp, verdict_stream
+from crucible_core.projections.rounds import Point, RollUp, verdict_stream
 from crucible_core.projections.tactics import columns_by_wins
+from crucible_core.projections.trend import thinned
 from crucible_core.spec.schema import Policy
 from tests.scripted_run import RUN, SETUP_QUERIES, ScriptedRun, tactic
 
@@ -168,3 +170,53 @@ def test_only_this_runs_halt_is_taken_from_the_workspace():
     )
     state = fold.state(writer_alive=False)
     assert (state.halt.halt, state.flow.events) == ("h_ours", len(script.events))
+
+
+def test_the_past_is_just_what_the_events_until_then_give():
+    script = ScriptedRun().start().attack(4).close(UNDER).add(RunPaused()).add(RunUnpaused())
+    script.start().attack(2).close(UNDER).play(UNDER, 150).advise().conclude()
+    fold = LiveFold(RUN)
+    fold.take(script.events)
+    fold.take([replace(script.events[0], stream=WORKSPACE_STREAM, decision=AboutRun(run=RUN))])
+    ended, until_then = fold.state(writer_alive=False), LiveFold(RUN)
+    assert len(ended.records) == 1
+    for event in script.events:
+        until_then.take([event])
+        past, then = ended.at(event.seq), until_then.state(writer_alive=True)
+        assert past == replace(then, sight="past")
+        assert past.last_of(RoundClosed) == then.last_of(RoundClosed)
+        assert past.wins_of(tactic("amount")) == then.wins_of(tactic("amount"))
+
+
+def test_a_run_is_paused_only_while_its_writer_lives_and_has_not_gone_on():
+    script = ScriptedRun().play(ABOVE).add(RunPaused())
+    assert script.state().status == "paused"
+    assert script.state(writer_alive=False).status == "interrupted"
+    assert script.add(RunUnpaused()).state().status == "running"
+
+
+@pytest.mark.parametrize("mark", [RunUnpaused, RunResumed])
+def test_an_hour_of_standing_still_spoils_neither_the_time_left_nor_the_rate(mark):
+    script = ScriptedRun(rounds=10).play(ABOVE).start()
+    before = len(script.events)
+    script.add(mark()).attack().close()
+    for place, event in enumerate(script.events[before:], start=before):
+        later = event.observed.model_copy(update={"at": event.observed.at + timedelta(hours=1)})
+        script.events[place] = replace(event, observed=later)
+    assert (script.state().seconds_left, script.state().flow.events_a_second) == (7 * 2, 2)
+
+
+def test_a_final_figure_leads_to_the_event_that_measured_it():
+    ended = ScriptedRun(rounds=1).play(150).conclude().state()
+    assert ended.event_behind("target_alone").kind == "self_test.full"
+    assert ended.event_behind("false_alarms").kind == "gate.measured"
+    assert ScriptedRun().play(ABOVE).cancel().state().event_behind("recall").kind == "run.concluded"
+
+
+def test_thinning_a_long_series_keeps_its_ends_and_every_dip():
+    values = [0.2 if number in (777, 4_001) else 0.95 for number in range(1, 5_001)]
+    points = [Point(number, value, 0, 1) for number, value in enumerate(values, start=1)]
+    kept = [point.round for point in thinned(points, 100)]
+    assert len(kept) <= 202
+    assert kept == sorted(kept)
+    assert {1, 777, 4_001, 5_000} <= set(kept)
