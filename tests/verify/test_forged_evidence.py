@@ -6,17 +6,33 @@ import random
 import subprocess
 import sys
 import zipfile
+from unittest import mock
 
 import pytest
 
 from crucible_core.commands.verification import verify_file
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
+from crucible_core.evidence.report import pdf
 from crucible_core.verify.progress import Progress
 from tests import forgeries
 from tests.command_line import crucible
 from tests.evidence_files import Forgery, forger, lines_of, rezip, unzip, verdicts, verify
 from tests.forging import rechain
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _each_report_is_drawn_once():
+    """The forger and verify draw the same ones. Other tests show that a drawing repeats."""
+    drawn, typeset = {}, pdf.typeset
+
+    def typeset_once(*arguments):
+        if (key := repr(arguments)) not in drawn:
+            drawn[key] = typeset(*arguments)
+        return drawn[key]
+
+    with mock.patch.object(pdf, "typeset", typeset_once):
+        yield
 
 
 def alter(members, other, chance):
