@@ -1,11 +1,14 @@
 """What the challenge adds to the phishing review, patched or not, and to large tables."""
 
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
 import tables
 from measuring import measure, phishing_arguments
+
+from tests.command_line import ANOTHER_MACHINE, crucible_process
 
 
 def bench(title, arguments, workspace):
@@ -41,3 +44,10 @@ with tempfile.TemporaryDirectory() as temporary:
     print_results(bench("Phishing", phishing_arguments(), folder))
     measure("blue", "last", "--workspace", folder)
     print_results(bench("Phishing, patched", phishing_arguments(), folder))
+    rerun = crucible_process("verify", "--workspace", folder, "--json", **ANOTHER_MACHINE)
+    print(
+        "As on another CPU, the rerun is {verdict}. {reason}".format(
+            **rerun.json["checks"]["rerun"]
+        )
+    )
+    sys.exit(rerun.status)
