@@ -10,7 +10,6 @@ from crucible_core.events.run import RunOpened, RunResumed
 from crucible_core.events.values import Options
 from crucible_core.policy.halts import Halt
 from crucible_desktop.job import Job
-from crucible_desktop.responsiveness import free_earlier_reviews
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,6 @@ def review(
     from crucible_core.commands.halts import list_halts
     from crucible_core.commands.review import prepare, run_review
 
-    free_earlier_reviews()
     options = request.options
     if isinstance(request, Again):
         prepared = prepare_again(workspace, request.run, options.rounds, options.seed, allow_code)
@@ -81,7 +79,6 @@ def review(
 def resume(workspace: Workspace, run: str, job: Job, allow_code: bool) -> None:
     from crucible_core.commands.resuming import resume_run
 
-    free_earlier_reviews()
     told = 0.0
 
     def tell_share(share: float) -> None:

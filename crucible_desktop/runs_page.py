@@ -20,6 +20,7 @@ from crucible_desktop.follower import Follower
 from crucible_desktop.job import Job
 from crucible_desktop.launcher.view import Launcher
 from crucible_desktop.live.view import RunView
+from crucible_desktop.responsiveness import free_earlier_reviews
 from crucible_desktop.reviewing import (
     Again,
     Replayed,
@@ -79,7 +80,7 @@ class RunsPage(QStackedWidget):
         self.view.banner.report_button.clicked.connect(lambda: self._offer(ReportDialog))
         # The command line may add runs to the same workspace.
         self._list_timer = QTimer(self, interval=LIST_MS)
-        self._list_timer.timeout.connect(lambda: self._listing.is_busy or self._list_runs())
+        self._list_timer.timeout.connect(self._list_runs_again)
         self._list_timer.timeout.connect(self.launcher.language.refresh)
         self._session = SessionTotal(self._reader, self)
         self._session.changed.connect(self.view.ledger.show_session)
@@ -155,6 +156,7 @@ class RunsPage(QStackedWidget):
             self.launcher.language.ask_for_price()
             return
         self.launcher.show_activity(activity)
+        free_earlier_reviews()
         self.job.begin(
             lambda: review(self._workspace, make_request(), self.job, allow_code),
             self._on_ended,
@@ -178,6 +180,7 @@ class RunsPage(QStackedWidget):
         self._adopt(run)
         self.view.problem.hide()
         self.view.show_replay(run, 0)
+        free_earlier_reviews()
         work = partial(resume, self._workspace, run, self.job, allow_code)
         self.job.begin(work, lambda _: None, partial(self._on_not_resumed, run))
         self.busy_changed.emit(True)
@@ -246,6 +249,10 @@ class RunsPage(QStackedWidget):
     def _list_runs(self) -> None:
         work = partial(runs_with_status, self._reader)
         self._listing.begin(work, self._show_runs, self._show_unlisted)
+
+    def _list_runs_again(self) -> None:
+        if not self._listing.is_busy:
+            self._list_runs()
 
     def _show_runs(self, runs: list[tuple[RunListing, Status]]) -> None:
         self.launcher.past_runs.show_runs(runs)

@@ -33,6 +33,12 @@ class Feed:
         self._run = run
         self._start_afresh()
 
+    def _start_afresh(self) -> None:
+        self._fold = LiveFold(self._run)
+        self._cursors = {self._run: _Cursor(), WORKSPACE_STREAM: _Cursor()}
+        self._state: LiveRun | None = None
+        self._alive = False
+
     def poll(self, now: datetime) -> LiveRun:
         """Raises WorkspaceError, after which the next poll neither skips nor repeats an event."""
         if not self._workspace.exists:
@@ -66,12 +72,6 @@ class Feed:
         if self._workspace.is_running(self._run):
             return "alive"
         return "gone" if self._workspace.shows_writers else "unknown"
-
-    def _start_afresh(self) -> None:
-        self._fold = LiveFold(self._run)
-        self._cursors = {self._run: _Cursor(), WORKSPACE_STREAM: _Cursor()}
-        self._state: LiveRun | None = None
-        self._alive = False
 
 
 def runs_with_status(workspace: Workspace) -> list[tuple[RunListing, Status]]:

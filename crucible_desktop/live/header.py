@@ -50,8 +50,9 @@ class Header(QFrame):
         )
 
     def show_run(self, run: LiveRun) -> None:
-        stale = run.sight == "stale"
-        word, tone = ("STALE", "warning") if stale else formats.STATUS_MARKS[run.status]
+        word, tone = formats.STATUS_MARKS[run.status]
+        if run.sight == "stale":
+            word, tone = "STALE", "warning"
         self._status.say(f"WAS {word}" if run.sight == "past" else word, tone)
         self._target.say(run.opened.target)
         origin = [run.run, formats.day_and_time(run.opened_at), f"seed {run.opened.options.seed}"]
