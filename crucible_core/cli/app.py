@@ -48,6 +48,7 @@ _COMMANDS = (
     learning.advice,
     learning.compare,
     signing_off.finding,
+    signing_off.close_finding,
     signing_off.sign_off,
     exporting.export,
     exporting.report,

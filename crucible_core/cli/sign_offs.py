@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from datetime import date
 
-from crucible_core.projections.sign_off import RecordedFinding, RecordedOpinion, SignOff
+from crucible_core.projections.sign_off import RecordedFinding, RecordedOpinion, SignOff, quoted
 
 
 def sign_off_json(sign_off: SignOff, today: date) -> dict[str, object]:
     return {
         "opinion": sign_off.opinion and _opinion_json(sign_off.opinion, today),
         "superseded": [_opinion_json(each, today) for each in sign_off.superseded],
-        "findings": [_finding_json(each) for each in sign_off.findings],
+        "findings": [_finding_json(each, today) for each in sign_off.findings],
     }
 
 
@@ -19,22 +19,27 @@ def opinion_lines(sign_off: SignOff, today: date) -> Iterator[str]:
     if opinion := sign_off.opinion:
         yield f"Reviewer's opinion: {opinion.words}; {opinion.term(today)}"
         yield from sign_off.remarks
+    if sign_off.findings:
+        yield f"The reviewer has {sign_off.tally}."
 
 
-def detail_lines(sign_off: SignOff) -> Iterator[str]:
+def detail_lines(sign_off: SignOff, today: date) -> Iterator[str]:
     if opinion := sign_off.opinion:
         yield f"The opinion was given {opinion.origin}."
         yield from (f"  {title}: {text}" for title, text in opinion.stated)
     yield from sign_off.supersedes
-    yield from map(finding_line, sign_off.findings)
+    for finding in sign_off.findings:
+        yield from finding_lines(finding, today)
 
 
-def finding_line(finding: RecordedFinding) -> str:
-    raised = finding.raised
-    return (
-        f"Finding {finding.number} ({raised.severity}, due {raised.due}, owner {raised.owner}): "
-        f"{raised.text}"
+def finding_lines(finding: RecordedFinding, today: date) -> Iterator[str]:
+    raised, status = finding.raised, "OVERDUE" if finding.is_overdue(today) else finding.status
+    yield (
+        f"Finding {finding.number} ({status}, {raised.severity}, due {raised.due}, "
+        f"owner {quoted(raised.owner)}): {quoted(raised.text)}"
     )
+    if finding.closure:
+        yield f"  {finding.closure.account}"
 
 
 def _opinion_json(opinion: RecordedOpinion, today: date) -> dict[str, object]:
@@ -45,9 +50,18 @@ def _opinion_json(opinion: RecordedOpinion, today: date) -> dict[str, object]:
     }
 
 
-def _finding_json(finding: RecordedFinding) -> dict[str, object]:
+def _finding_json(finding: RecordedFinding, today: date) -> dict[str, object]:
+    closure = finding.closure
     return {
         "number": finding.number,
         **finding.raised.model_dump(mode="json", exclude={"run", "head"}),
         "at": finding.event.observed.at.isoformat(),
+        "status": finding.status,
+        "overdue": finding.is_overdue(today),
+        "closed": closure
+        and {
+            "by": closure.closed.by,
+            "reason": closure.closed.reason,
+            "at": closure.event.observed.at.isoformat(),
+        },
     }

@@ -28,8 +28,8 @@ def finding(
     workspace: WorkspaceDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record a finding on a finished run. It cannot be taken back."""
-    from crucible_core.cli.sign_offs import finding_line, sign_off_json
+    """Record a finding on a finished run. It can be closed later, but never erased."""
+    from crucible_core.cli.sign_offs import finding_lines, sign_off_json
     from crucible_core.commands.days import today
     from crucible_core.commands.runs import find_run
     from crucible_core.commands.signing_off import raise_finding
@@ -41,7 +41,33 @@ def finding(
     if as_json:
         say_json({"run": found, "sign_off": sign_off_json(recorded, today())})
     else:
-        say(finding_line(recorded.findings[-1]), _where_it_shows(found))
+        say(*finding_lines(recorded.findings[-1], today()), _where_it_shows(found))
+
+
+def close_finding(
+    run: RunName,
+    number: Annotated[int, Argument(metavar="NUMBER", max=10**6, min=1, help="As in `show`.")],
+    *,
+    status: Annotated[str, Option("--as", metavar="WORD", help="resolved or withdrawn.")],
+    reason: Annotated[str, Option(metavar="TEXT", help="What was done, or what was wrong.")],
+    by: _By = "",
+    workspace: WorkspaceDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Mark a finding as resolved, or withdraw a mistaken one."""
+    from crucible_core.cli.sign_offs import finding_lines, sign_off_json
+    from crucible_core.commands import signing_off
+    from crucible_core.commands.days import today
+    from crucible_core.commands.runs import find_run
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    found = find_run(place, run)
+    recorded = signing_off.close_finding(place, found, number, status, reason=reason, by=by)
+    if as_json:
+        say_json({"run": found, "sign_off": sign_off_json(recorded, today())})
+    else:
+        say(*finding_lines(recorded.findings[number - 1], today()), _where_it_shows(found))
 
 
 def sign_off(
@@ -77,7 +103,8 @@ def sign_off(
     if as_json:
         say_json({"run": found, "sign_off": sign_off_json(recorded, today())})
     else:
-        say(*opinion_lines(recorded, today()), *detail_lines(recorded), _where_it_shows(found))
+        say(*opinion_lines(recorded, today()), *detail_lines(recorded, today()))
+        say(_where_it_shows(found))
 
 
 def _where_it_shows(run: str) -> str:

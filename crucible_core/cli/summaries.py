@@ -104,7 +104,7 @@ def _print_for_people(summary: Summary, state: str, sign_off: SignOff) -> None:
     if state == "halted":
         run = summary.run
         say(f"`crucible blue {run}` looks for a patch, and `crucible advice {run}` for the cause.")
-    say(*detail_lines(sign_off))
+    say(*detail_lines(sign_off, today()))
     say(*(f"Note: {warning}" for warning in summary.warnings), "")
     say_columns(
         [

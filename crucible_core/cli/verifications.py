@@ -5,7 +5,6 @@ from datetime import date
 
 from crucible_core.cli.sign_offs import detail_lines, opinion_lines, sign_off_json
 from crucible_core.cli.terminal import say, say_columns
-from crucible_core.evidence.report.phrases import when
 from crucible_core.verify.evidence import Verification
 from crucible_core.verify.findings import CHECKS, headline
 from crucible_core.verify.signers import Countersigner, Signer
@@ -41,7 +40,7 @@ def print_verification(result: Verification, today: date, is_file: bool) -> None
     for number, each in enumerate(result.countersigners, start=1):
         say(
             f"Countersigner {number}: {_standing(each.signer)}",
-            f"  By their word, their own checks gave “{headline(each.checks)}” at {when(each.at)}.",
+            f"  {each.account(checks)}",
         )
     say_columns([(name, checks[name].verdict, _tidy(checks[name].reason)) for name in CHECKS], "  ")
     say(*(f"Warning: {warning}" for warning in result.warnings))
@@ -52,7 +51,7 @@ def print_verification(result: Verification, today: date, is_file: bool) -> None
     for number, each in enumerate(result.countersigners, start=1):
         say(f"The certificate of countersigner {number} {_claim(each.signer)}.")
     if sign_off:
-        say(*detail_lines(sign_off))
+        say(*detail_lines(sign_off, today))
         if sign_off.opinion:
             say("Who gave the opinion is the signer's word.")
 

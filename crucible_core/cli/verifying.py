@@ -59,8 +59,8 @@ def verify(
     else:
         print_verification(result, today(), is_file=file is not None)
     if report:
-        verification.save_report(result, report)
-        tell(f"Wrote {report}.")
+        warning = verification.save_report(result, report)
+        tell(f"Wrote {report}. {warning}".rstrip())
     raise Exit(exit_status(result.checks))
 
 

@@ -6,7 +6,7 @@ from tempfile import TemporaryFile
 
 from crucible_core.commands.files import replacing
 from crucible_core.commands.journal import now
-from crucible_core.commands.overwriting import refuse_to_overwrite
+from crucible_core.commands.overwriting import refuse_to_lose_countersignatures, refuse_to_overwrite
 from crucible_core.commands.verification import Drifted, require_no_drift, verify_archive
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
@@ -52,6 +52,7 @@ def countersign_file(
             shared.copy_to(copy)
         with Archive(path, copy) as archive:
             intact = _open_to(archive, identity, request.seen, progress)
+            refuse_to_lose_countersignatures(out, intact.pdf)
             found = verify_archive(workspace, archive, progress, request.model, request.data)
             attestation = Attestation(
                 signed_at=now().replace(microsecond=0),
@@ -62,6 +63,8 @@ def countersign_file(
             envelope = archive.read(members.envelope_of(earlier))
             added = countersign(earlier + 1, envelope, intact.pdf, attestation, identity)
             repack(file, archive, added, attestation.signed_at, progress.checkpoint)
+        # The checks take minutes, in which somebody else may have countersigned the same file.
+        refuse_to_lose_countersignatures(out, intact.pdf)
     return found
 
 

@@ -1,12 +1,15 @@
 """Calendar days: today's, and one that somebody typed."""
 
 import re
+import unicodedata
 from datetime import UTC, date, datetime, timedelta
 
 from crucible_core.data.dates import days
 from crucible_core.errors import BadInput
 
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b(?: of)?", re.IGNORECASE)
+_TIME_OF_DAY = re.compile(r"(?:T| )\d\d?:\d\d.*", re.IGNORECASE)
+_DASHES = re.compile(r"[\u2010-\u2015\u2212]")
 _LONGEST = 60
 
 
@@ -17,15 +20,20 @@ def today() -> date:
 
 def read_day(typed: str, what: str) -> date:
     typed = " ".join(typed.split())[:_LONGEST]
-    plain = _ORDINAL.sub("", typed)
+    plain = _day_alone(typed)
     counts = {count for first in (True, False) if (count := days(plain, first)) is not None}
-    try:
-        readings = sorted(date(1970, 1, 1) + timedelta(days=count) for count in counts)
-    except OverflowError:
-        readings = []
+    readings = sorted(date(1970, 1, 1) + timedelta(days=count) for count in counts)
     if not readings:
         raise BadInput(f"The {what} “{typed}” is not a full date. Write it as YYYY-MM-DD.")
     if len(readings) > 1:
         first, second = readings
         raise BadInput(f"The {what} “{typed}” could be {first} or {second}. Write one of those.")
     return readings[0]
+
+
+def _day_alone(typed: str) -> str:
+    """Without what a word processor adds, and without a time, whose offset could move the day."""
+    seen = "".join(each for each in typed if unicodedata.category(each) != "Cf")
+    words = _DASHES.sub("-", unicodedata.normalize("NFKC", seen)).replace(",", " ").split()
+    plain = _TIME_OF_DAY.sub("", _ORDINAL.sub("", " ".join(words)))
+    return re.sub(r"(?<=\d\.) (?=\d)", "", plain).rstrip(". ")

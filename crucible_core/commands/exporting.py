@@ -10,7 +10,7 @@ from typing import Literal
 
 from crucible_core.commands.files import replacing
 from crucible_core.commands.journal import note, now
-from crucible_core.commands.overwriting import refuse_to_overwrite
+from crucible_core.commands.overwriting import refuse_to_lose_countersignatures, refuse_to_overwrite
 from crucible_core.commands.runs import require_unbroken, workspace_events
 from crucible_core.commands.sources import files_of, stored_case, stored_source
 from crucible_core.commands.workspace import Workspace
@@ -58,6 +58,7 @@ def export_evidence(
 ) -> Exported:
     """`checkpoint` raises Cancelled to end the work, and then nothing is written."""
     refuse_to_overwrite(out, (".crucible",))
+    refuse_to_lose_countersignatures(out)
     with workspace.store() as store, replacing(out) as file:
         with store.snapshot():
             finished = _Finished(store, run, identity, with_inputs)
@@ -80,6 +81,7 @@ def write_report(workspace: Workspace, run: str, out: Path, identity: Identity |
     elif identity is None:
         raise BadInput(f"{out.name} must be signed. Make an identity, or write Markdown.")
     refuse_to_overwrite(out, _REPORT_SUFFIXES)
+    refuse_to_lose_countersignatures(out)
     with workspace.store() as store, replacing(out) as file:
         with store.snapshot():
             finished = _Finished(store, run, identity, with_inputs=True)

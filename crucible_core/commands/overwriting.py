@@ -5,6 +5,8 @@ from pathlib import Path
 
 from crucible_core.errors import BadInput
 from crucible_core.evidence import members
+from crucible_core.evidence.archive import Archive, Damaged
+from crucible_core.evidence.report.signature_field import is_countersigned
 
 
 def refuse_to_overwrite(out: Path, suffixes: tuple[str, ...]) -> None:
@@ -15,3 +17,26 @@ def refuse_to_overwrite(out: Path, suffixes: tuple[str, ...]) -> None:
         is_precious = start.startswith((b"-----BEGIN", b"SQLite format"))
         if start and not is_evidence and (is_precious or out.suffix.lower() not in suffixes):
             raise BadInput(f"{out} is there already and is no earlier export. Choose another name.")
+
+
+def refuse_to_lose_countersignatures(out: Path, pdf: bytes = b"") -> None:
+    """Nobody can make another person's signature again. `pdf` is the report that will be written.
+
+    Each countersigner appends to the report, so one that begins with the old one has them all.
+    """
+    with suppress(OSError):
+        old = _report_in(out)
+        if is_countersigned(old) and not pdf.startswith(old):
+            raise BadInput(
+                f"{out} is there already, with a countersignature that would be lost. "
+                "Choose another name."
+            )
+
+
+def _report_in(path: Path) -> bytes:
+    with path.open("rb") as file:
+        if file.peek().startswith(b"%PDF"):
+            return file.read(members.most_bytes(members.REPORT_PDF))
+    with suppress(BadInput, Damaged), Archive(path) as archive:
+        return archive.read(members.REPORT_PDF)
+    return b""

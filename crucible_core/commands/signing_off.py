@@ -15,20 +15,24 @@ from crucible_core.events.sign_off import (
     MAX_NAME,
     MAX_TEXT,
     ByReviewer,
+    Closure,
+    FindingClosed,
     FindingRaised,
     Opinion,
     OpinionGiven,
     Severity,
 )
 from crucible_core.events.workspace import RunSealed
+from crucible_core.evidence.report.sections.sign_off import entries_of
+from crucible_core.evidence.report.typesetting import room_taken_by
 from crucible_core.policy.sign_off import fault_in
 from crucible_core.projections.sign_off import SignOff, sign_off_in
-from crucible_core.projections.typed import decision_bytes
 
-# Nothing can be taken back, so a run's sign-off must never outgrow its PDF. Findings stop first,
-# which leaves room for an opinion.
-ROOM_FOR_FINDINGS = 24_000
-ROOM_IN_ALL = 32_000
+# Nothing can be taken out, so a run's sign-off must never outgrow its PDF. These are shares of the
+# PDF's limits. Findings stop first, which leaves room to close them and then for an opinion.
+ROOM_FOR_FINDINGS = 0.4
+ROOM_FOR_CLOSURES = 0.6
+ROOM_IN_ALL = 0.8
 
 Word = TypeVar("Word", bound=str)
 
@@ -48,6 +52,22 @@ def raise_finding(
         )
 
     return _record(workspace, run, finding, "finding", ROOM_FOR_FINDINGS)
+
+
+def close_finding(
+    workspace: Workspace, run: str, number: int, status: str, *, reason: str, by: str = ""
+) -> SignOff:
+    def closure(seal: RunSealed) -> FindingClosed:
+        return FindingClosed(
+            run=run,
+            head=seal.head,
+            by=written(by or operator_name(workspace), "A closure", "reviewer's name", MAX_NAME),
+            finding=number,
+            status=_one_of(status, get_args(Closure), "status"),
+            reason=written(reason, "A closure", "reason", MAX_TEXT),
+        )
+
+    return _record(workspace, run, closure, "closure", ROOM_FOR_CLOSURES)
 
 
 def give_opinion(
@@ -79,7 +99,7 @@ def give_opinion(
 
 
 def _record(
-    workspace: Workspace, run: str, make: Callable[[RunSealed], ByReviewer], what: str, room: int
+    workspace: Workspace, run: str, make: Callable[[RunSealed], ByReviewer], what: str, room: float
 ) -> SignOff:
     with workspace.store() as store, store.transaction():
         records = workspace_events(store)
@@ -89,17 +109,18 @@ def _record(
             raise BadInput(f"{run} has no outcome yet. Wait for it, or choose another run.")
         require_unbroken(store, run, store.read(run))
         entry = make(seal)
-        entries = [entry, *(d for d in decisions if isinstance(d, ByReviewer) and d.run == run)]
-        if sum(len(decision_bytes(each)) for each in entries) > room:
-            raise BadInput(
-                f"The {what} would take the sign-off of {run} past {room:,} bytes, and its report "
-                "has no more room. Shorten it, or refer to a document."
-            )
+        earlier = [d for d in decisions if isinstance(d, ByReviewer) and d.run == run]
         # Judged by its stored time, as verify will. A refusal undoes the write.
         (event,) = note(store, [entry])
-        if fault := fault_in(entry, seal, event.observed.at.date()):
+        if fault := fault_in(entry, seal, earlier, event.observed.at.date()):
             raise BadInput(f"The {what} {fault}. Correct that, and record it again.")
-    return sign_off_in([*records, event], run)
+        sign_off = sign_off_in([*records, event], run)
+        if room_taken_by(entries_of(sign_off)) > room:
+            raise BadInput(
+                f"The report of {run} has no more room for this {what}. "
+                "Shorten it, or refer to a document."
+            )
+    return sign_off
 
 
 def _one_of(typed: str, words: tuple[Word, ...], what: str) -> Word:

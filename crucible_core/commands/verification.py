@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crucible_core.commands.files import read_source, replacing
 from crucible_core.commands.identity import trusted_fingerprints
-from crucible_core.commands.overwriting import refuse_to_overwrite
+from crucible_core.commands.overwriting import refuse_to_lose_countersignatures, refuse_to_overwrite
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, CrucibleError
 from crucible_core.events.base import Event
@@ -78,12 +78,16 @@ def require_room_for_pdf(out: Path) -> None:
     refuse_to_overwrite(out, (".pdf",))
 
 
-def save_report(verification: Verification, out: Path) -> None:
-    """The very PDF that was verified, with every signature."""
+def save_report(verification: Verification, out: Path) -> str:
+    """The very PDF that was verified, with every signature. Gives a warning, or else nothing."""
     require_no_drift(verification, f"{out.name} is not written")
     require_room_for_pdf(out)
+    refuse_to_lose_countersignatures(out, verification.pdf)
     with replacing(out) as file:
         file.write(verification.pdf)
+    if verification.checks["decisions"].verdict == "MATCH":
+        return ""
+    return "Its pages could not be checked against the events, so they may say anything."
 
 
 def evidence_events(path: Path, sha256: str) -> tuple[list[Event], list[Event]]:

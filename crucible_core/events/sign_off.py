@@ -1,9 +1,10 @@
 """What a reviewer records about a finished run, in the workspace's stream. No outcome reads it."""
 
+import re
 from datetime import date
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from crucible_core.events.values import Outcome, Sha256
 from crucible_core.events.workspace import AboutRun
@@ -11,9 +12,21 @@ from crucible_core.events.workspace import AboutRun
 MAX_NAME = 100
 MAX_TEXT = 2_000
 
-Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
-Prose = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
+DIRECTION_CONTROLS = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def _on_one_line(text: str) -> str:
+    """Else it could start a line that passes for ours, or turn our words round."""
+    if text != " ".join(text.split()) or _CONTROLS.search(text) or DIRECTION_CONTROLS.search(text):
+        raise ValueError("it is not plain text on one line")
+    return text
+
+
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME), AfterValidator(_on_one_line)]
+Prose = Annotated[str, Field(min_length=1, max_length=MAX_TEXT), AfterValidator(_on_one_line)]
 Severity = Literal["low", "medium", "high", "critical"]
+Closure = Literal["resolved", "withdrawn"]
 Opinion = Literal["approve", "approve_with_conditions", "reject"]
 
 
@@ -33,6 +46,17 @@ class FindingRaised(ByReviewer):
     severity: Severity
     owner: Name
     due: date
+
+
+class FindingClosed(ByReviewer):
+    """It was put right, or should not have been raised. It stays on record."""
+
+    kind = "finding.closed"
+
+    finding: int
+    """Its number. A run's findings count from 1."""
+    status: Closure
+    reason: Prose
 
 
 class OpinionGiven(ByReviewer):

@@ -1,20 +1,35 @@
 """When a finding or an opinion makes sense. Recording one asks this, and verify asks again."""
 
+from collections.abc import Sequence
 from datetime import date
 
-from crucible_core.events.sign_off import ByReviewer, FindingRaised, OpinionGiven
+from crucible_core.events.sign_off import ByReviewer, FindingClosed, FindingRaised, OpinionGiven
 from crucible_core.events.workspace import RunSealed
 
 
-def fault_in(entry: ByReviewer, seal: RunSealed | None, recorded: date) -> str | None:
-    """Words that follow "it", or None if there is no fault."""
+def fault_in(
+    entry: ByReviewer, seal: RunSealed | None, earlier: Sequence[ByReviewer], recorded: date
+) -> str | None:
+    """Words that follow "it", or None if there is no fault. `earlier` are of the same run."""
     if seal is None:
         return "speaks of a run that has no outcome yet"
     if entry.head != seal.head:
         return "names another head than its run has"
     if isinstance(entry, FindingRaised) and entry.due < recorded:
         return f"is due on {entry.due}, before the day that it is recorded ({recorded} in UTC)"
+    if isinstance(entry, FindingClosed):
+        return _fault_in_closure(entry.finding, earlier)
     return _fault_in_opinion(entry, seal, recorded) if isinstance(entry, OpinionGiven) else None
+
+
+def _fault_in_closure(number: int, earlier: Sequence[ByReviewer]) -> str | None:
+    raised = sum(isinstance(each, FindingRaised) for each in earlier)
+    if not 1 <= number <= raised:
+        return f"names finding {number}, but its run has {raised or 'none'}"
+    for each in earlier:
+        if isinstance(each, FindingClosed) and each.finding == number:
+            return f"names finding {number}, which is {each.status} already"
+    return None
 
 
 def _fault_in_opinion(given: OpinionGiven, seal: RunSealed, recorded: date) -> str | None:

@@ -21,7 +21,15 @@ from crucible_core.evidence.originals import originals_of
 from crucible_core.projections.challenge import Challenge, describe_state
 from crucible_core.projections.sign_off import SignOff, sign_off_in
 from crucible_core.verify.contents import Contents, check_contents
-from crucible_core.verify.findings import CHECKS, IS_CODE, NOT_CHECKED, CheckName, Drift, Finding
+from crucible_core.verify.findings import (
+    CHECKS,
+    IS_CODE,
+    NOT_CHECKED,
+    CheckName,
+    Drift,
+    Finding,
+    worst,
+)
 from crucible_core.verify.integrity import Intact, check_integrity, stored_events
 from crucible_core.verify.progress import Progress
 from crucible_core.verify.signers import Countersigner, Signer, countersigner_of, signer_with
@@ -50,7 +58,7 @@ class Verification:
     """Of the last envelope, which stands for the whole file."""
     countersigners: tuple[Countersigner, ...] = ()
     sign_off: SignOff | None = None
-    """None unless its events follow."""
+    """None on any DRIFT: an approval must not speak for a record that does not hold."""
     pdf: bytes = field(default=b"", repr=False)
     """The report, with every signature. Empty unless its events follow."""
 
@@ -105,13 +113,13 @@ def verify_evidence(
     )
 
     try:
-        return replace(
-            verification, checks=checks | _replay(archive, intact, contents, progress, model, table)
-        )
+        checks |= _replay(archive, intact, contents, progress, model, table)
     except _Unavailable as why:
         checks["witnesses"] = checks["rerun"] = Finding("UNVERIFIABLE", str(why))
         needs_inputs = bool(model or table) or members.MODEL not in intact.digests
         return replace(verification, needs_inputs=needs_inputs)
+    drifts = worst(checks.values()).verdict == "DRIFT"
+    return replace(verification, sign_off=None) if drifts else verification
 
 
 def _replay(

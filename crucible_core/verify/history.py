@@ -38,6 +38,7 @@ class _HistoryReader:
         self._cursor = Cursor(records, self._halts.see)
         self._registered: dict[str, RunRegistered] = {}
         self._sealed: dict[str, RunSealed] = {}
+        self._signed_off: dict[str, list[ByReviewer]] = {}
         self._spent: set[tuple[str, object]] = set()
 
     def read(self) -> None:
@@ -113,8 +114,10 @@ class _HistoryReader:
     def _sign_off(self, entry: ByReviewer) -> None:
         assert self._cursor.last is not None
         recorded = self._cursor.last.observed.at.date()
-        if fault := fault_in(entry, self._sealed.get(entry.run), recorded):
+        earlier = self._signed_off.setdefault(entry.run, [])
+        if fault := fault_in(entry, self._sealed.get(entry.run), earlier, recorded):
             raise self._cursor.drift(fault)
+        earlier.append(entry)
 
     def _comparison(self, compared: PatchesCompared, halt: Halt) -> None:
         cursor = self._cursor

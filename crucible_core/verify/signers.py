@@ -1,12 +1,13 @@
 """Who signed a file. That is a separate answer, and never changes a check."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from crucible_core.evidence.certificates import fingerprint_of, name_of
-from crucible_core.verify.findings import CHECKS, CheckName, Finding
+from crucible_core.evidence.report.phrases import when
+from crucible_core.verify.findings import CHECKS, CheckName, Finding, headline, worst
 from crucible_core.verify.signatures import Countersigned
 
 if TYPE_CHECKING:
@@ -27,6 +28,11 @@ class Countersigner:
     at: datetime
     checks: dict[CheckName, Finding]
     """What they say that verify gave them. No reasons are kept."""
+
+    def account(self, here: Mapping[CheckName, Finding]) -> str:
+        said = f"By their word, their own checks gave “{headline(self.checks)}” at {when(self.at)}."
+        drifts = worst(here.values()).verdict == "DRIFT"
+        return f"{said} That does not make up for the DRIFT here." if drifts else said
 
 
 def signer_with(certificate: "Certificate", trusted: Collection[str]) -> Signer:

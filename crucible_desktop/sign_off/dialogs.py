@@ -1,6 +1,6 @@
-"""Recording a finding or an opinion. The commands are slow to import, so the job imports them."""
+"""Recording findings and opinions. The commands are slow to import, so the job imports them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import get_args
 
@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
-from crucible_core.events.sign_off import Opinion, Severity
+from crucible_core.events.sign_off import Closure, Opinion, Severity
 from crucible_core.events.workspace import RunSealed
-from crucible_core.projections.sign_off import OPINION_WORDS, difference
+from crucible_core.projections.sign_off import OPINION_WORDS, RecordedFinding, difference
 from crucible_desktop.widgets.choice import Choice
 from crucible_desktop.widgets.entry import Entry
 from crucible_desktop.widgets.layout import SPARE, column, row
@@ -21,12 +21,18 @@ from crucible_desktop.widgets.text import Paragraph, Text
 
 FINDING_TERMS = (
     "A finding is something that somebody must put right. It appears in every later report and "
-    "evidence file of this run, and cannot be taken back."
+    "evidence file of this run, even once it is closed."
 )
+CLOSURES: dict[Closure, str] = {
+    "resolved": "It has been put right.",
+    "withdrawn": "It was a mistake. To correct one, withdraw it and add it again.",
+}
+CLOSURE_TERMS = "A closed finding stays in the report, with your reason. It cannot be opened again."
 OPINION_TERMS = (
     "Your opinion stands beside the computed outcome and never changes it. A later one "
     "supersedes it, and the report lists both."
 )
+_LISTED = 100
 
 
 class _SignOffDialog(TaskDialog):
@@ -65,6 +71,42 @@ class FindingDialog(_SignOffDialog):
             from crucible_core.commands.signing_off import raise_finding
 
             return raise_finding(self._workspace, self._run, text, severity=severity, **typed)
+
+        self._record(record)
+
+
+class ClosureDialog(_SignOffDialog):
+    def __init__(
+        self, parent: QWidget, workspace: Workspace, run: str, findings: Sequence[RecordedFinding]
+    ) -> None:
+        super().__init__(parent, workspace, "Close a finding", "Close the finding")
+        self._workspace, self._run = workspace, run
+        self._finding = Picker("Finding")
+        for each in findings:
+            self._finding.addItem(f"{each.number}. {each.raised.text[:_LISTED]}", each.number)
+        self._choices = {
+            each: Choice(each.capitalize(), chosen=each == "resolved") for each in CLOSURES
+        }
+        self._reason = Passage("Reason", lines=2)
+        self.ask(
+            Paragraph(CLOSURE_TERMS),
+            column(Text("Finding", "small", "secondary"), self._finding, gap=3),
+            *(choice.explained(CLOSURES[each]) for each, choice in self._choices.items()),
+            self._reason,
+            self._by,
+        )
+        self.go_button.clicked.connect(self._submit)
+        self._finding.setFocus()
+
+    def _submit(self) -> None:
+        number = self._finding.currentData()
+        (status,) = (each for each, choice in self._choices.items() if choice.isChecked())
+        typed = {"reason": self._reason.text(), "by": self._by.text()}
+
+        def record() -> object:
+            from crucible_core.commands.signing_off import close_finding
+
+            return close_finding(self._workspace, self._run, number, status, **typed)
 
         self._record(record)
 

@@ -1,11 +1,13 @@
 """A finished run's sign-off, and the way to add to it."""
 
+from datetime import date
+
 from crucible_core.commands.days import today
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.sign_off import Severity
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.sign_off import RecordedFinding, sign_off_in
-from crucible_desktop.sign_off.dialogs import FindingDialog, OpinionDialog
+from crucible_desktop.sign_off.dialogs import ClosureDialog, FindingDialog, OpinionDialog
 from crucible_desktop.sign_off.opinion import OpinionView
 from crucible_desktop.theme import Tone
 from crucible_desktop.widgets.button import Button
@@ -30,9 +32,12 @@ class SignOffPanel(Panel):
         self._run: LiveRun | None = None
         self._opinion, self._none = OpinionView(), Paragraph(NO_OPINION, "small")
         self._superseded = Paragraph(face="small", tone="muted")
-        columns = (("Finding", 8), ("Severity", 2), ("Owner", 3), ("Due", 2))
+        columns = (("Finding", 8), ("Severity", 2), ("Owner", 3), ("Due", 2), ("Status", 2))
         self._findings = Table("Findings", *columns)
         self.add(self._none, self._opinion, self._superseded, self._findings)
+        self._close_button = Button("Close a finding…", "link")
+        self._close_button.clicked.connect(self._close_a_finding)
+        self.title_row.addWidget(self._close_button)
         if workspace:
             self._offer_dialog("Add a finding…", FindingDialog)
             self._offer_dialog("Give an opinion…", OpinionDialog)
@@ -46,7 +51,13 @@ class SignOffPanel(Panel):
         self._opinion.show_opinion(sign_off, today())
         self._superseded.say("\n".join(sign_off.supersedes))
         self._superseded.setVisible(bool(sign_off.superseded))
-        self._findings.show_rows([_cells(each) for each in sign_off.findings])
+        self._findings.show_rows([_cells(each, today()) for each in sign_off.findings])
+        self._close_button.setVisible(bool(self._workspace and sign_off.open_findings))
+
+    def _close_a_finding(self) -> None:
+        if self._workspace and (run := self._run):
+            findings = sign_off_in(run.records, run.run).open_findings
+            ClosureDialog(self, self._workspace, run.run, findings).open()
 
     def _offer_dialog(self, title: str, kind: type[FindingDialog | OpinionDialog]) -> None:
         def open_dialog() -> None:
@@ -58,11 +69,18 @@ class SignOffPanel(Panel):
         self.title_row.addWidget(button)
 
 
-def _cells(finding: RecordedFinding) -> tuple[Cell, ...]:
-    raised = finding.raised
+def _cells(finding: RecordedFinding, day: date) -> tuple[Cell, ...]:
+    raised, closure = finding.raised, finding.closure
+    tone: Tone = "secondary" if closure else "text"
+    status = Cell(finding.status.capitalize(), tone=tone)
     return (
-        Cell(f"{finding.number}. {raised.text}"),
-        Cell(raised.severity.capitalize(), tone=SEVERITY_TONES[raised.severity]),
-        Cell(raised.owner),
-        Cell(str(raised.due)),
+        Cell(
+            f"{finding.number}. {raised.text}", tone=tone, note=closure.account if closure else ""
+        ),
+        Cell(
+            raised.severity.capitalize(), tone=tone if closure else SEVERITY_TONES[raised.severity]
+        ),
+        Cell(raised.owner, tone=tone),
+        Cell(str(raised.due), tone=tone),
+        Cell("Overdue", tone="fail") if finding.is_overdue(day) else status,
     )

@@ -27,7 +27,7 @@ class Headline(QFrame):
         self.report_button = Button("Save its report…")
         self.countersign_button = Button("Countersign…")
         self._signatures = Paragraph(face="small", tone="text")
-        self._saved = Elided(face="small", tone="pass")
+        self._saved = Paragraph(face="small")
         notes = (self._meter, self._signatures, self._saved)
         words = column(self._subject, self._answer, self._meaning, *notes, gap=4)
         buttons = row(self.cancel_button, self.report_button, self.countersign_button)
@@ -73,8 +73,9 @@ class Headline(QFrame):
         self.report_button.setVisible(is_sound)
         self.countersign_button.setVisible(is_sound and checks["decisions"].verdict == "MATCH")
 
-    def show_saved(self, name: str) -> None:
-        self._saved.say(f"✓ Its report is saved as {name}, with every signature")
+    def show_saved(self, name: str, warning: str) -> None:
+        saved = f"Its report is saved as {name}, with every signature."
+        self._saved.say(*((f"{saved} {warning}", "warning") if warning else (f"✓ {saved}", "pass")))
         self._saved.show()
 
     def _show_work(self, *, under_way: bool) -> None:

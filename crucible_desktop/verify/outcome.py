@@ -57,5 +57,5 @@ class OutcomePanel(Panel):
     def _show_sign_off(self, sign_off: SignOff) -> None:
         self._sign_off.setVisible(bool(sign_off.opinion or sign_off.findings))
         self._opinion.show_opinion(sign_off, today())
-        self._findings.say(f"The run has {formats.counted(len(sign_off.findings), 'finding')}.")
+        self._findings.say(f"The run has {sign_off.tally}.")
         self._findings.setVisible(bool(sign_off.findings))

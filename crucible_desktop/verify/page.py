@@ -87,7 +87,7 @@ class VerifyPage(QStackedWidget):
             self._view.problem.hide()
             self.job.begin(
                 partial(save_pdf, self._checked.verification, out),
-                lambda _: self._view.headline.show_saved(out.name),
+                partial(self._view.headline.show_saved, out.name),
                 lambda error: self._view.problem.say("The report was not saved", str(error)),
             )
 

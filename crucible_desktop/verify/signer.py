@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from crucible_core.verify.findings import headline
+from crucible_core.projections.sign_off import quoted
 from crucible_desktop.theme import Tone
+from crucible_desktop.verify.wording import Checks
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.fingerprint import Fingerprint
 from crucible_desktop.widgets.layout import SPARE, column, row, rule
@@ -54,7 +55,7 @@ class _Person(QWidget):
         if signer.trusted:
             self._name.say(signer.name, "text")
         else:
-            self._name.say(f"Claims to be “{signer.name}”", "secondary")
+            self._name.say(f"Claims to be {quoted(signer.name)}", "secondary")
         self._fingerprint.show_digits(signer.fingerprint)
         self._chosen.setVisible(signer.fingerprint in chosen)
 
@@ -66,12 +67,12 @@ class _Countersignature(QWidget):
         title = row(Text("Countersigned", "caption", "secondary"), SPARE, self._standing)
         self.setLayout(column(rule(), title, self._person, self._checks))
 
-    def show_countersigner(self, each: "Countersigner", chosen: Collection[str]) -> None:
+    def show_countersigner(
+        self, each: "Countersigner", chosen: Collection[str], checks: Checks
+    ) -> None:
         self._standing.say(*signer_mark(each.signer))
         self._person.show_signer(each.signer, chosen)
-        self._checks.say(
-            f"By their word, their own checks gave “{headline(each.checks)}” on {each.at.date()}."
-        )
+        self._checks.say(each.account(checks))
 
 
 class SignerPanel(Panel):
@@ -90,7 +91,7 @@ class SignerPanel(Panel):
         self._standing.say(*signer_mark(first))
         self._first.setVisible(first is not None)
         for line, each in self._countersigners.lines_for(verification.countersigners):
-            line.show_countersigner(each, chosen)
+            line.show_countersigner(each, chosen, verification.checks)
         if first is None:
             self.certificate_button.hide()
             self._meaning.say(UNSIGNED, "secondary")

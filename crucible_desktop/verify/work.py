@@ -47,10 +47,10 @@ def check_file(workspace: Workspace, given: Submission, job: Job) -> Checked:
     return Checked(given, verification, fingerprints_in(given.certificates))
 
 
-def save_pdf(verification: "Verification", out: Path) -> None:
+def save_pdf(verification: "Verification", out: Path) -> str:
     from crucible_core.commands.verification import save_report
 
-    save_report(verification, out)
+    return save_report(verification, out)
 
 
 def check_workspace(workspace: Workspace, job: Job) -> Checks:

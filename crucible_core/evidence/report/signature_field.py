@@ -63,6 +63,10 @@ def with_another_field(
     return _updated(pdf, _field(lists, earlier, page, details))
 
 
+def is_countersigned(pdf: bytes) -> bool:
+    return b"/FT/Sig/T(Countersigner " in pdf
+
+
 def last_signature(pdf: bytes) -> tuple[bytes, bytes]:
     """Its value and the bytes that it covers, in a PDF that is known to be laid out as here."""
     start, end = _contents_of(pdf)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import datetime
 
@@ -45,9 +46,7 @@ def typeset(document: Document, at: datetime) -> bytes:
     import typst
 
     content = _as_json(document, in_utc(at))
-    # In the JSON, each piece is followed by another or closes its span.
-    parts = content.count('", "') + content.count('"]]')
-    if parts > MOST_PARTS or len(content) > MOST_CHARACTERS:
+    if _share_of_limits(content) > 1:
         raise BadInput(
             "This report is too long to draw as a PDF: it lists too many moves, obligations "
             "or runs. Write it as Markdown, or shorten the spec."
@@ -60,6 +59,17 @@ def typeset(document: Document, at: datetime) -> bytes:
         font_paths=own_fonts,
         sys_inputs={"report": content},
     )
+
+
+def room_taken_by(blocks: Iterable[Block]) -> float:
+    """As a share of the most that a PDF may hold."""
+    return _share_of_limits(json.dumps([_block(block) for block in blocks]))
+
+
+def _share_of_limits(content: str) -> float:
+    # In the JSON, each piece is followed by another or closes its span.
+    parts = content.count('", "') + content.count('"]]')
+    return max(parts / MOST_PARTS, len(content) / MOST_CHARACTERS)
 
 
 def _as_json(document: Document, at: datetime) -> str:

@@ -16,12 +16,13 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import cite, code, counted, strong, when
+from crucible_core.evidence.report.phrases import cite, code, strong, when
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.sign_off import (
     RecordedFinding,
     RecordedOpinion,
     SignOff,
+    quoted,
     sign_off_in,
 )
 
@@ -41,7 +42,7 @@ _SEVERITY_STYLES: dict[Severity, Style] = {
 
 def opinion_beside_outcome(review: Review) -> Iterator[Block]:
     own = sign_off_in(review.history, review.run)
-    listed = counted(len(own.findings), "finding") if own.findings else ""
+    listed = own.tally
     if (opinion := own.opinion) is None:
         if listed:
             yield Paragraph((strong("No opinion is on record."), f" “Sign-off” lists {listed}."))
@@ -55,7 +56,7 @@ def opinion_beside_outcome(review: Review) -> Iterator[Block]:
             strong("Reviewer’s opinion:"),
             " ",
             _opinion(opinion),
-            f", given in the name of “{given.by}”. {term}",
+            f", given in the name of {quoted(given.by)}. {term}",
             *remarks,
             f"See “Sign-off” for {details}. " if details else "",
             cite(opinion.event),
@@ -65,17 +66,22 @@ def opinion_beside_outcome(review: Review) -> Iterator[Block]:
 
 def sign_off(review: Review) -> Section:
     own = sign_off_in(review.history, review.run)
-    blocks: list[Block] = []
+    blocks = list(entries_of(own))
     if own.opinion:
-        blocks += [Fields(tuple(_standing(own, own.opinion))), Note(_whose_word(review))]
+        blocks.insert(1, Note(_whose_word(review)))
+    return Section("Sign-off", (*blocks, *_other_runs(review)))
+
+
+def entries_of(own: SignOff) -> Iterator[Block]:
+    """All that the reviewer wrote about one run, with the standing opinion first."""
+    if own.opinion:
+        yield Fields(tuple(_standing(own, own.opinion)))
     else:
-        blocks.append(Paragraph("No reviewer’s opinion of this run is on record."))
+        yield Paragraph("No reviewer’s opinion of this run is on record.")
     if own.findings:
-        blocks += [Heading("The reviewer’s findings"), _findings(own.findings)]
+        yield from (Heading("The reviewer’s findings"), _findings(own.findings))
     if own.superseded:
-        blocks += [Heading("Superseded opinions"), _superseded(own.superseded)]
-    blocks += _other_runs(review)
-    return Section("Sign-off", tuple(blocks))
+        yield from (Heading("Superseded opinions"), _superseded(own.superseded))
 
 
 def _opinion(opinion: RecordedOpinion) -> Span:
@@ -90,7 +96,7 @@ def _standing(own: SignOff, opinion: RecordedOpinion) -> Iterator[tuple[str, Tex
     yield "Lapses", f"On {given.lapses}" if given.lapses else "Never"
     yield (
         "Given by",
-        (strong(given.by), f", {when(opinion.event.observed.at)} ", cite(opinion.event)),
+        (strong(quoted(given.by)), f", {when(opinion.event.observed.at)} ", cite(opinion.event)),
     )
 
 
@@ -109,22 +115,25 @@ def _whose_word(review: Review) -> str:
 def _findings(findings: tuple[RecordedFinding, ...]) -> Table:
     columns = (
         Column("No.", 6),
-        Column("Finding", 52),
-        Column("Severity", 11),
-        Column("Owner", 17),
-        Column("Due", 14),
+        Column("Finding", 42),
+        Column("Severity", 10),
+        Column("Owner", 16),
+        Column("Due", 13),
+        Column("Status", 13),
     )
     return Table(columns, tuple(map(_finding, findings)))
 
 
 def _finding(finding: RecordedFinding) -> tuple[Text, ...]:
-    raised = finding.raised
+    raised, closure = finding.raised, finding.closure
+    closed = (f" {closure.account} ", cite(closure.event)) if closure else ()
     return (
         str(finding.number),
-        (f"“{raised.text}” Raised by {raised.by}. ", cite(finding.event)),
-        Span(raised.severity, _SEVERITY_STYLES[raised.severity]),
+        (f"{quoted(raised.text)} Raised by {quoted(raised.by)}. ", cite(finding.event), *closed),
+        Span(raised.severity, "plain" if closure else _SEVERITY_STYLES[raised.severity]),
         raised.owner,
         str(raised.due),
+        Span(finding.status, "plain" if closure else "strong"),
     )
 
 
@@ -138,7 +147,7 @@ def _superseded(opinions: tuple[RecordedOpinion, ...]) -> Table:
 
 
 def _in_full(opinion: RecordedOpinion) -> Text:
-    stated = "".join(f"{title}: “{text}” " for title, text in opinion.stated)
+    stated = "".join(f"{title}: {text} " for title, text in opinion.stated)
     return strong(opinion.words.capitalize()), f". {stated}", cite(opinion.event)
 
 
@@ -154,7 +163,7 @@ def _other_runs(review: Review) -> Iterator[Block]:
         rows = (
             (
                 code(run),
-                (_opinion(each), " ", cite(each.event)),
+                (_opinion(each), f". {each.difference or ''} ", cite(each.event)),
                 each.given.by,
                 str(each.given.lapses or "–"),
             )
