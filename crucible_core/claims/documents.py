@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +14,10 @@ MAX_DEPTH = 64
 
 # A longer whole number could overflow when it meets a float.
 _MOST_DIGITS = 300
+# Text that was cut short can end in half a surrogate pair, which can be neither hashed nor printed.
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+# JSON has no comments, so people write them under a key such as "//" or "_comment".
+_COMMENT_KEY = re.compile(r"(?![a-z])|(comment|note)s?$", re.IGNORECASE)
 
 
 def read_file(path: Path) -> bytes:
@@ -41,18 +45,16 @@ def parse_json(content: bytes, name: str) -> object:
         text = content.decode("utf-8-sig")
         if not text.strip():
             raise BadInput(f"{name} is empty. It must be JSON.")
-        value = json.loads(text, object_pairs_hook=_object, parse_int=_integer)
+        value = _loaded(text)
         if is_deeper(value, MAX_DEPTH):
             raise too_deep
-        # JSON can spell half of a surrogate pair, which can be neither hashed nor printed.
-        json.dumps(value, ensure_ascii=False).encode()
+        mended, halves = _HALF_A_CHARACTER.subn("\ufffd", json.dumps(value, ensure_ascii=False))
+        return _loaded(mended) if halves else value
     except RecursionError:
         raise too_deep from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise BadInput(f"{name}, line {line}: this is not UTF-8 text. Save it as UTF-8.") from None
-    except UnicodeEncodeError:
-        raise BadInput(f"{name} has a \\u escape that is half a character. Remove it.") from None
     except json.JSONDecodeError as error:
         raise BadInput(
             f"{name}, line {error.lineno}, column {error.colno}: this is not JSON "
@@ -61,7 +63,6 @@ def parse_json(content: bytes, name: str) -> object:
         ) from None
     except _RepeatedKey as repeated:
         raise BadInput(f"{name} has the key {repeated} twice in one object. Keep one.") from None
-    return value
 
 
 def is_deeper(value: object, most_levels: int) -> bool:
@@ -135,10 +136,19 @@ class _RepeatedKey(Exception):
     """Readers disagree on which value counts, so none may."""
 
 
+def _loaded(text: str) -> object:
+    return json.loads(text, object_pairs_hook=_object, parse_int=_integer)
+
+
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     members = dict(pairs)
     if len(members) < len(pairs):
-        raise _RepeatedKey(quoted(Counter(key for key, _ in pairs).most_common(1)[0][0]))
+        for key, value in pairs:
+            last = members[key]
+            is_comment = isinstance(value, str) and _COMMENT_KEY.match(key)
+            # As text, because True == 1.
+            if not (value is last or is_comment or repr(value) == repr(last)):
+                raise _RepeatedKey(quoted(key))
     return members
 
 

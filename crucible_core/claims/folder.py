@@ -88,7 +88,10 @@ def _check_file(status: os.stat_result, path: str) -> None:
         raise BadInput(f"{quoted(path)} is not an ordinary file. Name a JSON file.")
     # Its other name could be anywhere.
     if status.st_nlink > 1:
-        raise _through_a_link(path)
+        raise PathDenied(
+            f"{quoted(path)} is a hard link: the same file has another name, which could be "
+            "outside the workspace. Use a copy of it."
+        )
 
 
 def _through_a_link(path: str) -> PathDenied:

@@ -1,14 +1,12 @@
 """The measurement gate: a packet of summaries in, a decision out."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from difflib import get_close_matches
 
 from crucible_core.claims.assessment import Status
-from crucible_core.claims.documents import levels, parse_document, quoted
+from crucible_core.claims.criteria import Criteria
+from crucible_core.claims.documents import levels
 from crucible_core.claims.layers import RULES, SOURCE_MISSING, Values, has_lawful_receipts, has_text
-from crucible_core.errors import BadInput
 
 PACKET_SCHEMA = "project-telos.measurement-layers/v1"
 RESULT_SCHEMA = "project-telos.crucible.measurement-gate/v1"
@@ -24,8 +22,6 @@ _OUTCOMES: dict[Status, str] = {
     "UNVERIFIABLE": "block",
 }
 _BUILT_IN, _EXPLICIT = "telos.measurement.layers", "explicit criteria"
-
-Criteria = Mapping[str, Values]
 
 
 @dataclass(frozen=True)
@@ -62,27 +58,6 @@ class Decision:
             "failure_codes": sorted({row.failure_code for row in self.rows if row.failure_code}),
             "rows": [asdict(row) for row in self.rows],
         }
-
-
-def parse_criteria(content: bytes, name: str) -> Criteria:
-    """Other keys are passed over, unless they look misspelt: that would loosen the gate unseen."""
-    document = parse_document(content, name)
-    _refuse_misspelt(document, RULES, name)
-    criteria = {}
-    for layer_id, rule in RULES.items():
-        given = document.get(layer_id)
-        if isinstance(given, dict):
-            _refuse_misspelt(given, rule.criteria, f"{name}, {layer_id}")
-            criteria[layer_id] = {k: given[k] for k in rule.criteria if given.get(k) is not None}
-        elif given is not None:
-            raise BadInput(f"{name}, {layer_id}: its criteria must be an object, in braces.")
-    return criteria
-
-
-def _refuse_misspelt(given: Values, known: Collection[str], place: str) -> None:
-    for key in given:
-        if key not in known and (meant := get_close_matches(key.lower(), known, 1, cutoff=0.85)):
-            raise BadInput(f"{place}: {quoted(key)} is unknown. Did you mean {meant[0]!r}?")
 
 
 def decide(packet: Values, criteria: Criteria) -> Decision:

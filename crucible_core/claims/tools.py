@@ -63,7 +63,8 @@ def _assess(files: Files, _: Meanwhile) -> Document:
 
 
 def _gate(files: Files, _: Meanwhile) -> Document:
-    from crucible_core.claims.gate import decide, parse_criteria
+    from crucible_core.claims.criteria import parse_criteria
+    from crucible_core.claims.gate import decide
 
     criteria = parse_criteria(*files["criteria"]) if "criteria" in files else {}
     return decide(parse_document(*files["packet"]), criteria).as_document()

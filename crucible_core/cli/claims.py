@@ -51,8 +51,9 @@ def gate(
 ) -> None:
     """Allow a packet of measurement summaries, ask for its review, or block it."""
     from crucible_core.claims.assessment import EXIT_STATUS
+    from crucible_core.claims.criteria import parse_criteria
     from crucible_core.claims.documents import parse_document, read_file
-    from crucible_core.claims.gate import decide, parse_criteria
+    from crucible_core.claims.gate import decide
 
     packet = parse_document(read_file(packet_file), str(packet_file))
     criteria = parse_criteria(read_file(criteria_file), str(criteria_file)) if criteria_file else {}

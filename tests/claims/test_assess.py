@@ -138,7 +138,7 @@ _REFUSED = {
     "Save it as UTF-8": json.dumps(thesis("fast")).encode("utf-16"),
     "one JSON object": b"[]",
     "'title' twice": b'{"title": "A", "title": "B"}',
-    "half a character": with_extra(b'"\\ud800"'),
+    "'deviation' twice": with_extra(b'{"deviation": true, "deviation": 1}'),
     "nested more than 64": with_extra(nested(MAX_DEPTH)),
     "levels deep": b"[" * 200_000,
     "larger than 8 MB": with_extra(b"0").ljust(MAX_BYTES + 1),
@@ -158,16 +158,26 @@ def test_bad_input_gets_one_message_with_its_file_and_cause(message, tmp_path):
     assert message in result.err
 
 
+def test_text_that_was_cut_in_the_middle_of_a_character_is_still_judged(tmp_path):
+    measurements = measured(fast=1)
+    measurements["measurements"][0] |= {"method": "😀 log \ud83d", "evidence": ["\ud83d"]}
+    files = save(tmp_path, thesis=thesis("fast"), measurements=measurements)
+    (verdict,) = crucible("assess", *files, "--json").json["verdicts"]
+    assert (verdict["status"], verdict["method"]) == ("MATCH", "😀 log \ufffd")
+
+
 def test_a_missing_file_or_a_folder_is_bad_input(tmp_path):
     for path in (tmp_path / "absent.json", tmp_path):
         result = crucible("assess", path)
         assert (result.status, f"{path} cannot be read" in result.err) == (2, True)
 
 
-def test_a_bom_and_a_file_at_each_limit_are_read():
+def test_a_bom_repeated_comments_and_a_file_at_each_limit_are_read():
     plain = parse_thesis(with_extra(b"0"), "thesis")
     for content in (
         b"\xef\xbb\xbf" + with_extra(b"0"),
+        with_extra(b'{"//": "A", "//": "B", "_why": "A", "_why": "B", "note": "A", "note": "B"}'),
+        with_extra(b'0, "title": "Release"'),
         with_extra(nested(MAX_DEPTH - 1)),
         with_extra(b"0").ljust(MAX_BYTES),
     ):

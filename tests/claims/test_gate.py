@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crucible_core.claims.criteria import parse_criteria
 from crucible_core.claims.documents import parse_document
-from crucible_core.claims.gate import decide, parse_criteria
+from crucible_core.claims.gate import decide
 from crucible_core.errors import BadInput
 from tests.claims.samples import LAYERS, RECEIPT, layer, packet, save, shaped_like, shared_cases
 from tests.command_line import crucible
@@ -121,6 +122,52 @@ def test_a_criterion_that_is_no_number_or_is_misspelt_is_not_passed_over(name, c
     for misspelt in ({name: {criterion[:-1]: 1}}, {name.upper(): {criterion: 1}}, {name: 1}):
         with pytest.raises(BadInput, match=name):
             decided(packet(), misspelt)
+
+
+_SIZE = {"expected_total_pixels": 16}
+
+
+def test_criteria_count_under_the_key_criteria_too():
+    wrapped = {"name": "Release", "criteria": {HISTOGRAM: _SIZE}, DITHER: {"min_unique_levels": 3}}
+    codes = decided(packet(), wrapped).as_document()["failure_codes"]
+    assert codes == ["dither_pattern_unverifiable", "pixel_dimensions_mismatch"]
+    with pytest.raises(BadInput, match="Keep one"):
+        decided(packet(), wrapped | {HISTOGRAM: {}})
+
+
+@pytest.mark.parametrize(
+    "criteria",
+    [
+        _SIZE,
+        _SIZE | {DITHER: {"min_unique_levels": 2}},
+        {"criteria": _SIZE},
+        {"layers": {HISTOGRAM: _SIZE}},
+        {"criteria": [{"layer_id": HISTOGRAM, **_SIZE}]},
+        {HISTOGRAM: {"criteria": _SIZE}},
+    ],
+)
+def test_a_criterion_that_stands_where_it_would_not_count_is_refused(criteria):
+    with pytest.raises(BadInput, match=f"expected_total_pixels would not count.*{HISTOGRAM}"):
+        decided(packet(), criteria)
+
+
+@pytest.mark.parametrize(
+    "criteria",
+    [
+        {DITHER: {"max_unique_levels": 8}},
+        {DITHER: {"min_unique_levels": 2, "min_unique_levels_2": 8}},
+        {HISTOGRAM: {}, f"{HISTOGRAM}-v2": _SIZE},
+        {"visual.other-meter": _SIZE},
+        {HISTOGRAM: {"expected_total_pixels": 10}, "earlier": {HISTOGRAM: _SIZE}},
+    ],
+)
+def test_criteria_for_another_tool_or_layer_are_passed_over(criteria):
+    assert decided(packet(), criteria).outcome == "allow"
+
+
+def test_raw_data_cannot_hide_under_a_repeated_comment():
+    with pytest.raises(BadInput, match="'//' twice"):
+        parse_document(b'{"//": {"pixels": [1]}, "//": "A remark"}', "packet")
 
 
 def test_an_entry_that_is_no_layer_blocks_the_packet():

@@ -58,6 +58,10 @@ def test_a_path_out_of_the_workspace_or_through_a_link_is_denied(server, places,
         assert server.call(tool, **arguments)["code"] == "PATH_DENIED"
 
 
+def test_a_hard_link_is_told_apart_since_it_looks_like_any_file(server, places):
+    assert "is a hard link" in server.call("assess", thesis="hard-link")["message"]
+
+
 @pytest.mark.parametrize(
     "path", ["./thesis.json", "{inside}/thesis.json", "sub/../thesis.json", "..odd name é.json"]
 )

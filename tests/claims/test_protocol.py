@@ -31,7 +31,7 @@ _BAD_MESSAGES = {
     "very deep": (b"[" * 500_000, None, -32700),
     "too deep": (request("ping", 7, x=json.loads("[" * 70 + "]" * 70)), 7, -32700),
     "repeated key": (b'{"jsonrpc": "2.0", "id": 7, "method": "ping", "method": "x"}', 7, -32700),
-    "half a character": (tool_call("assess", 7, thesis="\ud800"), 7, -32700),
+    "half a character": (request("\ud800", 7), 7, -32601),
     "oversized": (request("ping", pad="x" * 9 * 2**20), None, -32600),
     "no object": (b"3", None, -32600),
     "empty batch": ([], None, -32600),
