@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from crucible_core.commands.workspace import Workspace
 from crucible_desktop.job import Job
-from crucible_desktop.leaving import Concern
+from crucible_desktop.leaving import Concern, Way
 from crucible_desktop.reviewing import Again
 from crucible_desktop.runs_page import RunsPage
 
@@ -49,14 +49,18 @@ class Pages(QStackedWidget):
         self.workspace = workspace
         self.title = "Runs"
         self._concerns: dict[Job, Concern] = {}
-        self.runs = runs = self._add(RunsPage(workspace))
+        self.runs: RunsPage = self._add(RunsPage(workspace))
+        runs = self.runs
         runs.halt_requested.connect(self._open_halt)
         runs.launcher.blocked.run_requested.connect(self._open_run)
         runs.launcher.evidence_wanted.connect(self.evidence_wanted)
         runs.launcher.form.filled.connect(lambda paths: self.used.emit("review", paths))
         runs.launcher.language.settings_button.clicked.connect(self._open_language_model)
-        ways = {"Leave it to resume later": runs.job.abandon, "Stop the run": runs.cancel_review}
-        self._concerns[runs.job] = Concern("A review is under way", ABOUT_A_REVIEW, {**ways})
+        ways: dict[str, Way] = {
+            "Leave it to resume later": runs.job.abandon,
+            "Stop the run": runs.cancel_review,
+        }
+        self._concerns[runs.job] = Concern("A review is under way", ABOUT_A_REVIEW, ways)
 
     @cached_property
     def halts(self) -> "HaltsPage":

@@ -55,8 +55,9 @@ class Surprises(QObject):
         threading.excepthook = lambda met: self._hear(*met[:3])
 
     def _hear(
-        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+        self, kind: type[BaseException], error: BaseException | None, trace: TracebackType | None
     ) -> None:
+        error = error or kind()
         sys.__excepthook__(kind, error, trace)
         self._met.emit(error)
 

@@ -36,7 +36,8 @@ class MainWindow(QMainWindow):
         self._navigation = Navigation(PAGES)
         self._navigation.chosen.connect(self.turn_to)
         self._column = column(self._navigation, gap=0)
-        self.setCentralWidget(holding(self._column))
+        self._frame = holding(self._column)
+        self.setCentralWidget(self._frame)
         add_menus(self)
         self._enter(workspace)
 
@@ -112,7 +113,7 @@ class MainWindow(QMainWindow):
     def focusNextPrevChild(self, forward: bool) -> bool:
         # What lies under an open drawer cannot be seen, so Tab stays in the drawer.
         drawers = (each for each in self.pages.findChildren(Drawer) if each.isVisible())
-        return move_focus(next(drawers, self.centralWidget()), forward)
+        return move_focus(next(drawers, self._frame), forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # The Verify page takes a file of any name, so that it can say why it is not evidence.
@@ -134,7 +135,7 @@ class MainWindow(QMainWindow):
             self._leave(self._close_now)
 
     def _enter(self, workspace: Workspace) -> None:
-        self.pages = Pages(workspace, self.centralWidget())
+        self.pages = Pages(workspace, self._frame)
         self.pages.turned.connect(self._navigation.mark)
         self.pages.evidence_wanted.connect(self.choose_evidence)
         self.pages.used.connect(lambda kind, paths: self.preferences.note(kind, *paths))

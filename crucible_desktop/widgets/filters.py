@@ -24,7 +24,7 @@ class Filters(QWidget):
 
     @property
     def chosen(self) -> str:
-        return self._group.checkedButton().text()
+        return next(each.text() for each in self._buttons if each.isChecked())
 
     def reset(self) -> None:
         self._buttons[0].setChecked(True)

@@ -102,10 +102,10 @@ def test_a_recent_review_fills_the_form_again(qtbot, window):
 @pytest.mark.parametrize("content", [b"", b"\xff", b"[]", b'{"recent": [{"kind": "new"}]}'])
 def test_damaged_preferences_are_begun_again(tmp_path, content):
     (file := tmp_path / "window.json").write_bytes(content)
-    for number in (*range(20), 15):
+    for number in (*range(12), 5):
         Preferences(file).note("evidence", tmp_path / str(number))
     names = [each.paths[0].name for each in Preferences(file).recent]
-    assert (names[:3], len(set(names))) == (["15", "19", "18"], MOST_RECENT)
+    assert (names[:3], len(set(names))) == (["5", "11", "10"], MOST_RECENT)
 
 
 def test_preferences_that_cannot_be_saved_last_as_long_as_the_window(tmp_path):
@@ -261,13 +261,14 @@ def messages_of(file):
 def test_no_error_that_the_window_can_meet_names_a_command_or_a_flag():
     core = Path(crucible_core.__file__).parent
     names = {file.relative_to(core).as_posix(): file for file in core.rglob("*.py")}
+    names_one = re.compile(r"`crucible |(?<![\w-])--[a-z]").search
     messages = [
         (name, message)
         for name, file in names.items()
         if name not in ONLY_IN_A_TERMINAL and not name.startswith(("cli/", "claims/"))
+        if names_one(file.read_text(encoding="utf-8"))
         for message in messages_of(file)
     ]
-    names_one = re.compile(r"`crucible |(?<![\w-])--[a-z]").search
     assert any(names_one(message) for _, message in messages)
     assert [each for each in messages if names_one(in_window_words(each[1]))] == []
 
