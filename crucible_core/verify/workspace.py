@@ -8,7 +8,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 
 from crucible_core.arena.source import Source
@@ -98,20 +98,28 @@ def _check_integrity(store: Store, runs: list[str]) -> Finding:
         elif head.kind == RunConcluded.kind:
             raise Drift.at(WORKSPACE_STREAM, len(records) + 1, f"is missing: {run} has no seal")
         files = _opening(store, run).files
-        for file in filter(None, dict(files).values()):
-            if (
-                file.sha256 not in blobs
-                and sha256(store.blob(file.sha256) or b"").hexdigest() != file.sha256
-            ):
-                raise Drift(
-                    f"The stored copy of {file.name}, an input of {run}, is lost or changed."
-                )
-            blobs.add(file.sha256)
+        _check_copies(store, dict(files).values(), run, blobs)
         for name in {name for call in _calls(store, run) for name in (call.prompt, call.reply)}:
             if sha256(store.blob(name) or b"").hexdigest() != name:
                 raise Drift(f"A stored prompt or reply of {run} is lost or changed.")
         total += head.seq
+    for record in (each.decision for each in records):
+        if isinstance(record, ClaimsAssessed):
+            _check_copies(store, (record.thesis, record.measurements), "an assessment", blobs)
     return Finding("MATCH", f"All {total:,} events and {len(blobs)} stored files are intact.")
+
+
+def _check_copies(
+    store: Store, files: Iterable[InputFile | None], owner: str, intact: set[str]
+) -> None:
+    """Adds the hash of each to `intact`."""
+    for file in filter(None, files):
+        if (
+            file.sha256 not in intact
+            and sha256(store.blob(file.sha256) or b"").hexdigest() != file.sha256
+        ):
+            raise Drift(f"The stored copy of {file.name}, an input of {owner}, is lost or changed.")
+        intact.add(file.sha256)
 
 
 def check_run(

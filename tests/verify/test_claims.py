@@ -76,6 +76,16 @@ def test_a_recorded_assessment_outlives_its_files_and_is_recomputed(tmp_path):
     assert "event 2 (claims.assessed)" in check["reason"]
 
 
+def test_a_changed_copy_of_an_assessments_file_is_not_intact(tmp_path):
+    workspace = tmp_path / "workspace"
+    record(tmp_path, workspace, 3)
+    assert "and 2 stored files are intact" in crucible("verify", "--workspace", workspace).out
+    with unguarded(workspace) as connection:
+        connection.execute("UPDATE blobs SET content = replace(content, ': 3,', ': 0,')")
+    check = crucible("verify", "--workspace", workspace, "--json").json["checks"]["integrity"]
+    assert (check["verdict"], "measured.json" in check["reason"]) == ("DRIFT", True)
+
+
 def test_bad_claims_leave_no_workspace(tmp_path):
     (tmp_path / "thesis.json").write_text('{"title": ""}')
     workspace = tmp_path / "workspace"
