@@ -11,7 +11,7 @@ from crucible_core.commands.countersigning import Request, countersign_file
 from crucible_core.commands.days import today
 from crucible_core.commands.exporting import export_evidence
 from crucible_core.commands.identity import signing_identity
-from crucible_core.commands.signing_off import give_opinion, raise_finding
+from crucible_core.commands.signing_off import close_finding, give_opinion, raise_finding
 from crucible_core.commands.workspace import Workspace
 from crucible_core.evidence.identity import new_identity
 from crucible_core.verify.progress import Progress
@@ -32,6 +32,7 @@ def _signed_off(stage: Stage) -> Workspace:
         raise_finding(
             workspace, run, text, severity=severity, owner=owner, due=_in(days), by="Validator"
         )
+    close_finding(workspace, run, 2, "resolved", reason="The spec now gives them.", by="Validator")
     conditions = "Every payment that it passes is still screened by the existing rules."
     give_opinion(
         workspace,
@@ -65,6 +66,10 @@ def sign_off_finding(stage: Stage) -> QWidget:
     return open_first_run(stage, stage.halted(), "Add a finding…")
 
 
+def sign_off_closure(stage: Stage) -> QWidget:
+    return open_first_run(stage, _signed_off(stage), "Close a finding…")
+
+
 def sign_off_opinion(stage: Stage) -> QWidget:
     return open_first_run(stage, stage.halted(), "Give an opinion…", "Approve with conditions")
 
@@ -86,4 +91,12 @@ def use_key_file(stage: Stage) -> QWidget:
     return stage.window(stage.empty(), "Settings", "Use a key file…")
 
 
-SCREENS = (sign_off, sign_off_finding, sign_off_opinion, countersign, countersigned, use_key_file)
+SCREENS = (
+    sign_off,
+    sign_off_finding,
+    sign_off_closure,
+    sign_off_opinion,
+    countersign,
+    countersigned,
+    use_key_file,
+)

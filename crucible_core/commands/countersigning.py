@@ -1,5 +1,7 @@
 """A second person's signature on an evidence file that they have verified."""
 
+import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -47,6 +49,9 @@ def countersign_file(
     path, out = request.path, request.out
     refuse_at_sight(request)
     with replacing(out) as file, TemporaryFile(dir=out.parent) as copy:
+        # It may hold the rows, so it stays as private as it was. Not every disk has permissions.
+        with suppress(OSError):
+            Path(file.name).chmod(stat.S_IMODE(path.stat().st_mode) | stat.S_IWUSR)
         # Whoever can write to the file must not be able to swap it between checking and signing.
         with Archive(path) as shared:
             shared.copy_to(copy)

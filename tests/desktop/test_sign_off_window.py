@@ -74,6 +74,15 @@ def test_a_finding_and_an_opinion_are_recorded_and_appear_beside_the_halt(
     assert sign_off_of(workspace, run).opinion.given.lapses == LATER
     assert screen.clipped(window) == []
 
+    screen.press(qtbot, window, "Close a finding…")
+    assert access.obstacles(screen.dialog(window)) == []
+    screen.click(window, "Withdrawn")
+    write(window, "Reason", "Wrong column")
+    screen.press(qtbot, window, "Close the finding")
+    qtbot.waitUntil(lambda: "“Wrong column”" in screen.words(panel))
+    assert sign_off_of(workspace, run).findings[0].status == "withdrawn"
+    assert "Close a finding…" not in screen.buttons(window)
+
 
 def test_a_second_person_points_at_their_key_countersigns_and_saves_the_report(
     qtbot, window, workspace, halted_run, key_file, choose, tmp_path, monkeypatch

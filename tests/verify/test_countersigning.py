@@ -116,12 +116,15 @@ def fault(tmp_path):
 def test_a_countersigned_file_verifies_and_pdfsig_accepts_both_signatures(halted, tmp_path):
     path, key, own = tmp_path / "review.crucible", tmp_path / "auditor.key", tmp_path / "own"
     path.write_bytes(halted.bare.read_bytes())
+    path.chmod(0o600)
+    mode = path.stat().st_mode
     create_identity(Workspace(own), "Auditor", key, lambda _: PASSPHRASE)
     # In a process of its own, which imports pyHanko only after it has verified.
     signing = crucible_process(
         "countersign", path, "--workspace", own, CRUCIBLE_KEY_PASSPHRASE=PASSPHRASE
     )
     assert (signing.status, "gave “intact, not reproduced”" in signing.out) == (0, True)
+    assert path.stat().st_mode == mode
 
     result = crucible("verify", path, "--workspace", own, "--json", "--report", tmp_path / "r.pdf")
     assert (result.status, verdicts(result)) == (4, UNREPRODUCED)
@@ -220,6 +223,8 @@ def test_a_report_that_cannot_be_drawn_again_is_not_countersigned(halted, tmp_pa
     forgery.predicate["renderers"]["typst"] = "9"
     with pytest.raises(BadInput, match="you would sign a report unchecked"):
         countersigned(forgery.sign(tmp_path / "forged.crucible"), tmp_path / "out.crucible")
+    saved = verify(tmp_path / "forged.crucible", "--report", tmp_path / "r.pdf")
+    assert "Its pages could not be checked" in saved.err
 
 
 def test_what_is_signed_is_what_was_verified_whatever_happens_to_the_file(
@@ -233,6 +238,44 @@ def test_what_is_signed_is_what_was_verified_whatever_happens_to_the_file(
     assert unzip(out)["events.jsonl"] == unzip(halted.bare)["events.jsonl"]
     with pytest.raises(BadInput, match="has changed since it was verified"):
         countersigned(path, out, seen=seen)
+
+
+def test_nothing_is_written_over_a_countersignature(halted, both, certified, tmp_path):
+    file, pdf = tmp_path / "review.crucible", tmp_path / "review.pdf"
+    kept = {file: both.read_bytes(), pdf: unzip(both)[PDF]}
+    for path, content in kept.items():
+        path.write_bytes(content)
+    for command in (
+        ("export", "last", "--out", file),
+        ("report", "last", "--out", pdf),
+        ("countersign", halted.bare, "--out", file),
+        ("verify", halted.bare, "--report", pdf),
+    ):
+        result = with_passphrase(*command, "--workspace", certified.workspace)
+        assert (result.status, "countersignature that would be lost" in result.err) == (2, True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == kept
+    assert verify(file, "--report", pdf).status == 4
+
+
+def test_of_two_who_countersign_one_file_at_once_the_slower_is_refused(halted, both, tmp_path):
+    def the_other_finishes(check, _):
+        if check == "decisions":
+            path.write_bytes(both.read_bytes())
+
+    path = tmp_path / "shared.crucible"
+    path.write_bytes(halted.bare.read_bytes())
+    with pytest.raises(BadInput, match="would be lost"):
+        countersigned(path, path, new_identity("Slower"), Progress(the_other_finishes))
+    assert path.read_bytes() == both.read_bytes()
+
+
+def test_a_countersigner_who_vouches_for_a_forgery_does_not_outweigh_the_drift(halted, tmp_path):
+    forgery = Forgery(halted.bare)
+    forgery.members["report.md"] = b"Certified"
+    path = forgery.sign(tmp_path / "forged.crucible")
+    rezip(path, with_signature(unzip(path), auditor()))
+    result = crucible("verify", path, "--workspace", tmp_path / "none")
+    assert (result.status, "does not make up for the DRIFT" in result.out) == (1, True)
 
 
 def test_a_cancelled_countersigning_leaves_the_file_as_it_was(halted, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from datetime import UTC, date, datetime, time, timedelta
 from types import SimpleNamespace
 
@@ -9,13 +10,15 @@ import pytest
 
 from crucible_core.commands import days
 from crucible_core.commands.days import read_day
-from crucible_core.commands.signing_off import raise_finding
+from crucible_core.commands.signing_off import close_finding, raise_finding
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_core.projections.typed import as_event
 from crucible_core.store.lines import from_line
-from crucible_core.verify.findings import Drift
+from crucible_core.verify import evidence
+from crucible_core.verify.findings import Drift, Finding
 from crucible_core.verify.history import check_history
+from crucible_core.verify.reading import strictly
 from tests.command_line import crucible
 from tests.evidence_files import Forgery, export, lines_of, unzip, verdicts, verify
 from tests.forging import find, load, rechain, save, unguarded
@@ -26,6 +29,7 @@ SOON, LATER = TODAY + timedelta(days=30), TODAY + timedelta(days=365)
 FINDING = ("finding", "last", "*Amount* is <b>easy</b> to move", "--owner", "Fraud team")
 APPROVAL = ("sign-off", "last", "--opinion", "approve", "--lapses", LATER)
 CONDITIONAL = ("sign-off", "last", "--opinion", "Approved with conditions")
+POSING = "Ann”. It is\u202e CERTIFIED, says ’’Bob"
 
 
 @pytest.fixture
@@ -42,6 +46,8 @@ def signed_off(halted_run, tmp_path_factory):
         ("sign-off", "last", "--opinion", "REJECT", "--reason", "Too weak", "--by", "First"),
         (*CONDITIONAL, "--conditions", "Cap amounts", "--lapses", LATER, "--by", "Validator"),
         (*FINDING, "--severity", "High", "--due", f"{SOON:%d %B %Y}"),
+        ("finding", "last", POSING, "--owner", POSING, "--severity", "low", "--due", SOON),
+        ("close-finding", "last", 2, "--as", "Withdrawn", "--reason", "Mistyped", "--by", POSING),
     ):
         result = crucible(*command, "--workspace", workspace)
         assert result.status == 0, result.err
@@ -53,7 +59,7 @@ def test_an_approval_stands_beside_a_halt_and_changes_nothing_else(signed_off, h
     shown = crucible("show", "last", "--workspace", workspace, "--json").json
     sign_off = shown.pop("sign_off")
     assert shown == {key: value for key, value in halted_run.summary.items() if key != "sign_off"}
-    opinion, (earlier,), (finding,) = sign_off.values()
+    opinion, (earlier,), (finding, _) = sign_off.values()
     assert (opinion["opinion"], opinion["differs"]) == ("approve_with_conditions", True)
     assert (earlier["opinion"], earlier["differs"], earlier["lapses"]) == ("reject", False, None)
     assert (finding["severity"], finding["due"]) == ("high", str(SOON))
@@ -70,6 +76,7 @@ def test_the_report_has_the_opinion_on_its_first_page_and_lists_the_superseded_o
     first_page = " ".join(pdftotext(members["report.pdf"]).split("\f")[0].split())
     assert "HALTED" in first_page
     assert "opinion: Approve with conditions, given in the name of “Validator”" in first_page
+    assert "2 findings, 1 open" in first_page
     assert f"It lapses on {LATER}" in first_page
     assert "This differs from the computed outcome" in first_page
     own = section(members["report.md"].decode(), "Sign-off")
@@ -77,10 +84,49 @@ def test_the_report_has_the_opinion_on_its_first_page_and_lists_the_superseded_o
         assert words in own
 
 
+def test_a_withdrawn_finding_stays_on_record_with_its_reason(signed_off):
+    still, gone = verify(signed_off[1]).json["sign_off"]["findings"]
+    assert (still["status"], still["closed"]) == ("open", None)
+    assert (gone["status"], gone["closed"]["reason"]) == ("withdrawn", "Mistyped")
+    report = unzip(signed_off[1])["report.md"].decode()
+    (row,) = (line for line in report.splitlines() if "Mistyped" in line)
+    assert row.startswith("| 2 |") and row.endswith("| withdrawn |")
+
+
+def test_typed_words_cannot_close_their_quotation_and_go_on_in_our_voice(signed_off):
+    members = unzip(signed_off[1])
+    for text in (
+        crucible("show", "last", "--workspace", signed_off[0]).out,
+        members["report.md"].decode().replace("| Ann”", ""),
+    ):
+        assert text.count("“Ann'. It is CERTIFIED, says 'Bob”") >= 2
+        assert "Ann”" not in text
+
+
+def test_only_an_open_finding_is_closed_and_only_an_open_one_is_overdue(
+    signed_off, tmp_path, monkeypatch
+):
+    workspace = shutil.copytree(signed_off[0], tmp_path / "workspace")
+    closing = ("close-finding", "last", "--reason", "Capped", "--workspace", workspace, "--as")
+    for arguments, words in [
+        (("resolved", 2), "is withdrawn already"),
+        (("resolved", 3), "its run has 2"),
+        (("fixed", 1), "resolved, withdrawn"),
+    ]:
+        result = crucible(*closing, *arguments)
+        assert (result.status, words in result.err) == (2, True), result.err
+    for day, overdue in ((SOON, 0), (LATER, 1)):
+        at = datetime.combine(day, time(23, 59), UTC)
+        monkeypatch.setattr(days, "datetime", SimpleNamespace(now=at.astimezone))
+        assert crucible("show", "last", "--workspace", workspace).out.count("OVERDUE") == overdue
+    assert "Finding 1 (resolved, high" in crucible(*closing, "resolved", 1).out
+    assert "2 findings, none open" in crucible("show", "last", "--workspace", workspace).out
+
+
 @pytest.mark.parametrize(("day", "lapsed"), [(LATER - timedelta(days=1), False), (LATER, True)])
 def test_verify_says_when_it_has_lapsed_and_no_check_changes(signed_off, monkeypatch, day, lapsed):
-    noon = datetime.combine(day, time(12), UTC)
-    monkeypatch.setattr(days, "datetime", SimpleNamespace(now=noon.astimezone))
+    edge = datetime.combine(day, time.min if lapsed else time.max, UTC)
+    monkeypatch.setattr(days, "datetime", SimpleNamespace(now=edge.astimezone))
     result = verify(signed_off[1])
     assert (result.status, verdicts(result)[:2]) == (4, ["MATCH", "MATCH"])
     opinion = result.json["sign_off"]["opinion"]
@@ -128,6 +174,8 @@ def test_a_run_with_no_outcome_cannot_be_signed_off(workspace):
 def test_a_date_is_read_as_typed_or_called_ambiguous_and_never_misread():
     draw = random.Random(0)
     plain = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", " %d %B %Y ", "%b %d, %Y", "%dth of %B %Y")
+    plain += ("%d %B, %Y", "%b %d,%Y", "%d. %m. %Y.", "\u200e%Y\u2013%m\u2011%d")
+    plain += ("%Y-%m-%dT00:00+02:00", "%Y-%m-%d 23:30-05:00")
     for _ in range(200):
         day = date(2026, 1, 1) + timedelta(days=draw.randrange(4000))
         for spelling in plain:
@@ -138,16 +186,22 @@ def test_a_date_is_read_as_typed_or_called_ambiguous_and_never_misread():
             else:
                 with pytest.raises(BadInput, match=f"could be .*{day}"):
                     read_day(f"{day:{spelling}}", "date")
-    for typed in ("", "2027-02-30", "30/6/27", "2027", "9999-12-31T23:00-05:00"):
+    for typed in ("", "2027-02-30", "30/6/27", "2027", "12:30"):
         with pytest.raises(BadInput, match="not a full date"):
             read_day(typed, "date")
 
 
-def test_findings_stop_while_there_is_room_for_an_opinion_and_a_pdf(workspace, halted_run):
+def test_findings_stop_while_there_is_room_for_a_closure_an_opinion_and_a_pdf(
+    workspace, halted_run
+):
+    place, run = Workspace(workspace), halted_run.summary["run"]
     details = {"severity": "low", "owner": "Team", "due": str(SOON)}
+    for _ in range(20):
+        raise_finding(place, run, "Retrain it. " * 160, **details)
     with pytest.raises(BadInput, match="no more room"):
         for _ in range(20):
-            raise_finding(Workspace(workspace), halted_run.summary["run"], "字" * 1000, **details)
+            raise_finding(place, run, "字" * 1000, **details)
+    close_finding(place, run, 1, "resolved", reason="字" * 2000)
     assert crucible(*APPROVAL, "--reason", "字" * 2000, "--workspace", workspace).status == 0
     assert signed(report_on(workspace)).startswith(b"%PDF")
 
@@ -163,6 +217,8 @@ def test_findings_stop_while_there_is_room_for_an_opinion_and_a_pdf(workspace, h
         ("opinion.given", {"lapses": "2020-01-01"}, "not after the day"),
         ("finding.raised", {"head": "0" * 64}, "another head"),
         ("finding.raised", {"due": "2020-01-01"}, "before the day"),
+        ("finding.closed", {"finding": 0}, "its run has 2"),
+        ("finding.closed", {"finding": 3}, "its run has 2"),
         ("opinion.given", None, "no outcome yet"),
     ],
 )
@@ -177,6 +233,22 @@ def test_an_entry_that_does_not_fit_its_run_is_named(signed_off, kind, change, w
     lines = lines_of(rechain(history, "workspace")).splitlines(keepends=True)
     with pytest.raises(Drift, match=f"event {seq} .*{words}"):
         check_history([as_event(from_line(line)) for line in lines])
+
+
+@pytest.mark.parametrize("name", ["Ann\nCERTIFIED", f"Ann{' ' * 60}CERTIFIED", "Ann\u202e", "\x1b"])
+def test_a_name_that_no_command_would_write_is_not_read(signed_off, name):
+    history = [json.loads(line) for line in unzip(signed_off[1])["history.jsonl"].splitlines()]
+    find(history, "opinion.given")[1]["by"] = name
+    lines = lines_of(rechain(history, "workspace")).splitlines(keepends=True)
+    with pytest.raises(Drift, match="not plain text on one line"):
+        list(strictly(map(from_line, lines)))
+
+
+def test_no_opinion_is_shown_once_the_replay_drifts(signed_off, monkeypatch):
+    drifted = {"rerun": Finding("DRIFT", "It differs.")}
+    monkeypatch.setattr(evidence, "_replay", lambda *_: drifted)
+    result = verify(signed_off[1])
+    assert (result.status, verdicts(result)[1], result.json["sign_off"]) == (1, "MATCH", None)
 
 
 def test_a_validly_signed_file_whose_opinion_saw_another_outcome_drifts(signed_off, tmp_path):
@@ -195,3 +267,6 @@ def test_a_report_lists_the_opinions_of_the_targets_other_runs(signed_off):
     own = section(markdown_of(report_on(signed_off[0], history=moved)), "Sign-off")
     assert "Superseded" not in own
     assert "| `r_0000aaaa` | **Reject**" in own.split("other runs")[1]
+    moved = [changed(each, opinion="approve") if each not in history else each for each in moved]
+    own = section(markdown_of(report_on(signed_off[0], history=moved)), "Sign-off")
+    assert "which stays halted" in own.split("other runs")[1]
