@@ -46,7 +46,7 @@ IN_THE_DOCS = {
     "halt-lifted": (1100, 1180),
     "halt-policy": SMALLEST,
     "halted": (1440, 1080),
-    "launcher": (1200, 760),
+    "launcher": SMALLEST,
     "sign-off": (1100, 760),
     "verify": SMALLEST,
 }
