@@ -29,7 +29,7 @@ IMPORTED_BY_NAME = ("anthropic", "joblib", "onnx", "onnxruntime", "openai")
 # Readline is under the GPL.
 LEFT_OUT_MODULES = ["PIL", "pyarrow._flight", "pyarrow.flight", "readline", "setuptools", "tkinter"]
 LEFT_OUT_FILES = [
-    *("direct_url.json", "libarrow_flight", "libarrow_python_flight", "libonnxruntime."),
+    *("direct_url.json", "libarrow_flight", "libarrow_python_flight", "libonnxruntime.so."),
     *("pyarrow/include/", "pyarrow/src/", "pyarrow/tests/", "Qt/translations/"),
     # Every system has these, and its graphics drivers need its own.
     *("libgcc_s.so.1", "libstdc++.so.6"),

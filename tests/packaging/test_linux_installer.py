@@ -52,6 +52,12 @@ def test_an_evidence_file_opens_in_the_installed_app(bundle, home):
     }
 
 
+def test_a_plain_path_is_not_quoted_since_xdg_open_would_not_find_it(bundle, tmp_path):
+    install(bundle, tmp_path)
+    entry = (tmp_path / ".local/share/applications/crucible.desktop").read_text()
+    assert f"Exec={tmp_path}/.local/lib/crucible/crucible-desktop %f\n" in entry
+
+
 def test_an_upgrade_leaves_nothing_of_the_old_app_and_removal_keeps_the_workspace(bundle, home):
     install(bundle, home)
     app, store = home / ".local/lib/crucible", home / ".local/share/crucible/crucible.db"

@@ -54,10 +54,14 @@ install() {
     for name in $(programs "$app"); do ln -sf "$app/$name" "$bin/$name"; done
     cp "$app/crucible.xml" "$file_type"
     cp "$app/crucible.svg" "$icon"
-    # A desktop session's PATH may lack ~/.local/bin.
+    # A desktop session's PATH may lack ~/.local/bin. xdg-open cannot read quotes, so few get them.
+    case $app in
+        *[!A-Za-z0-9/._-]*) window="\"$app/crucible-desktop\"" ;;
+        *) window=$app/crucible-desktop ;;
+    esac
     {
         grep -v '^Exec=' "$app/crucible.desktop"
-        printf 'Exec="%s/crucible-desktop" %%f\n' "$app"
+        printf 'Exec=%s %%f\n' "$window"
     } >"$entry"
 }
 
