@@ -6,8 +6,10 @@ from crucible_core.data.case import Case
 from crucible_core.data.table import Floats
 from crucible_core.oracles.building import fit_rows
 from crucible_core.oracles.sight import Sight
+from crucible_core.targets.cores import thread_count
 
-TREES = 100
+_TREES = 100
+_ROWS_A_TREE = 5_000
 _DIGITS = 9
 
 
@@ -20,8 +22,15 @@ class Retrained:
         fit = fit_rows(case)
         rows, positive = case.rows[fit], case.positive[fit]
         self._sight = Sight(case.layout, case.moves.fixed, rows, positive)
-        self._forest = RandomForestClassifier(TREES, min_samples_leaf=2, random_state=0)
-        self._forest.fit(self._sight(rows), positive)
+        self._forest = RandomForestClassifier(
+            _TREES,
+            min_samples_leaf=2,
+            max_samples=min(len(rows), _ROWS_A_TREE),
+            n_jobs=thread_count(),
+            random_state=0,
+        ).fit(self._sight(rows), positive)
+        # Threads grow the same trees, but would add up their scores in another order.
+        self._forest.set_params(n_jobs=1)
 
     @staticmethod
     def can_learn(case: Case) -> bool:

@@ -1,7 +1,5 @@
 """What the challenge adds to the phishing review, patched or not, and to large tables."""
 
-import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -36,11 +34,6 @@ def print_results(found):
 
 with tempfile.TemporaryDirectory() as temporary:
     folder = Path(temporary)
-    for rows, columns in ((100_000, 50), (4_000, 1_000)):
-        spec, model, data = tables.made_up(folder, rows, columns)
-        arguments = [spec, "--model", model, "--data", data]
-        bench(f"{rows:,} made-up rows by {columns:,} columns", arguments, spec.parent)
-        shutil.rmtree(spec.parent)
     print_results(bench("Phishing", phishing_arguments(), folder))
     measure("blue", "last", "--workspace", folder)
     print_results(bench("Phishing, patched", phishing_arguments(), folder))
@@ -50,4 +43,7 @@ with tempfile.TemporaryDirectory() as temporary:
             **rerun.json["checks"]["rerun"]
         )
     )
-    sys.exit(rerun.status)
+    for rows, columns in ((100_000, 50), (4_000, 1_000)):
+        spec, model, data = tables.made_up(folder, rows, columns)
+        arguments = [spec, "--model", model, "--data", data]
+        bench(f"{rows:,} made-up rows by {columns:,} columns", arguments, spec.parent)
