@@ -47,7 +47,7 @@ IN_THE_DOCS = {
     "halt-policy": SMALLEST,
     "halted": (1440, 1080),
     "launcher": SMALLEST,
-    "sign-off": (1100, 760),
+    "sign-off": (1100, 860),
     "verify": SMALLEST,
 }
 

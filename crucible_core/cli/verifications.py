@@ -5,6 +5,7 @@ from datetime import date
 
 from crucible_core.cli.sign_offs import detail_lines, opinion_lines, sign_off_json
 from crucible_core.cli.terminal import say, say_columns
+from crucible_core.projections.sign_off import quoted
 from crucible_core.verify.evidence import Verification
 from crucible_core.verify.findings import CHECKS, headline
 from crucible_core.verify.signers import Countersigner, Signer
@@ -78,5 +79,5 @@ def _tidy(text: str) -> str:
 
 
 def _quoted(name: str) -> str:
-    name = _tidy(name).replace('"', "'")
-    return f'"{name}"' if len(name) <= _LONGEST_NAME else f'"{name[:_LONGEST_NAME]}…"'
+    name = _tidy(name)
+    return quoted(name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…")

@@ -113,13 +113,13 @@ def verify_evidence(
     )
 
     try:
-        checks |= _replay(archive, intact, contents, progress, model, table)
+        checks = checks | _replay(archive, intact, contents, progress, model, table)
     except _Unavailable as why:
         checks["witnesses"] = checks["rerun"] = Finding("UNVERIFIABLE", str(why))
         needs_inputs = bool(model or table) or members.MODEL not in intact.digests
         return replace(verification, needs_inputs=needs_inputs)
     drifts = worst(checks.values()).verdict == "DRIFT"
-    return replace(verification, sign_off=None) if drifts else verification
+    return replace(verification, checks=checks, sign_off=None if drifts else verification.sign_off)
 
 
 def _replay(

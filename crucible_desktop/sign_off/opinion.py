@@ -36,7 +36,7 @@ class OpinionView(QWidget):
         given, lapsed = opinion.given, opinion.has_lapsed(today)
         self._opinion.say(opinion.words.upper(), "secondary" if lapsed else TONES[given.opinion])
         self._lapsed.setVisible(lapsed)
-        self._origin.say(f"Given {opinion.origin}. It {opinion.term(today).lower()}.")
+        self._origin.say(f"It {opinion.term(today).lower()}. It was given {opinion.origin}.")
         for label, text in (
             (self._remarks, " ".join(sign_off.remarks)),
             (self._stated, "\n".join(f"{name}: {text}" for name, text in opinion.stated)),

@@ -37,9 +37,9 @@ class SignOffPanel(Panel):
         self.add(self._none, self._opinion, self._superseded, self._findings)
         self._close_button = Button("Close a finding…", "link")
         self._close_button.clicked.connect(self._close_a_finding)
-        self.title_row.addWidget(self._close_button)
         if workspace:
             self._offer_dialog("Add a finding…", FindingDialog)
+            self.title_row.addWidget(self._close_button)
             self._offer_dialog("Give an opinion…", OpinionDialog)
 
     def show_run(self, run: LiveRun) -> None:

@@ -56,7 +56,10 @@ def opinion_beside_outcome(review: Review) -> Iterator[Block]:
             strong("Reviewer’s opinion:"),
             " ",
             _opinion(opinion),
-            f", given in the name of {quoted(given.by)}. {term}",
+            ", given in the name of ",
+            # In another face, since a name could be made to read like a sentence of ours.
+            code(quoted(given.by)),
+            f". {term}",
             *remarks,
             f"See “Sign-off” for {details}. " if details else "",
             cite(opinion.event),
