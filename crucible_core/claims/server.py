@@ -60,13 +60,17 @@ def _approved_command(consent: str, written: str) -> tuple[str, ...]:
     """Empty with the defaults."""
     if consent.lower() not in ("true", "false", ""):
         raise BadInput("--process-consent must be true or false.")
-    command = parse_json(os.fsencode(written), "--measure-command") if written.strip() else []
+    try:
+        command = parse_json(os.fsencode(written), "--measure-command") if written.strip() else []
+    except BadInput:
+        command = None
     if not (
         isinstance(command, list)
         and all(isinstance(word, str) and "\0" not in word for word in command)
     ):
         raise BadInput(
-            '--measure-command must be a JSON list of strings: ["/path/program", "argument"].'
+            '--measure-command must be a JSON list of strings: ["/path/program", "argument"]. '
+            "Write each backslash twice."
         )
     if consent.lower() == "true" and not command:
         raise BadInput("There is consent but no --measure-command. Give both, or neither.")

@@ -1,4 +1,6 @@
+import compileall
 import os
+import shutil
 import subprocess
 import sys
 
@@ -9,9 +11,17 @@ from tests.claims.samples import ROOT, measured, packet, save, thesis
 
 
 @pytest.fixture(scope="session")
-def plugin(tmp_path_factory):
+def plugin_as_built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("built plugin")
     subprocess.run([sys.executable, "-S", ROOT / "packaging/dev.py", "plugin", folder], check=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def plugin(plugin_as_built, tmp_path_factory):
+    """A copy with bytecode, or each of some forty starts would compile it anew."""
+    folder = shutil.copytree(plugin_as_built, tmp_path_factory.mktemp("compiled") / "the plugin")
+    assert compileall.compile_dir(folder, quiet=1)
     return folder
 
 

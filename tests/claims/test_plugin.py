@@ -15,12 +15,14 @@ from tests.claims.samples import ROOT
 
 
 @pytest.mark.parametrize("command", [None, MEASURER], ids=["defaults", "with consent"])
-def test_the_official_client_lists_the_tools_and_calls_each(plugin, workspace, tmp_path, command):
+def test_the_official_client_lists_the_tools_and_calls_each(
+    plugin_as_built, workspace, tmp_path, command
+):
     from mcp import Client, StdioServerParameters
 
-    python, *arguments = launch_command(plugin, workspace, command)
+    python, *arguments = launch_command(plugin_as_built, workspace, command)
     assert arguments[:3] == ["-I", "-S", "-B"]
-    assert not (plugin.is_relative_to(ROOT) or tmp_path.is_relative_to(ROOT))
+    assert not (plugin_as_built.is_relative_to(ROOT) or tmp_path.is_relative_to(ROOT))
 
     async def call_each():
         server = StdioServerParameters(command=python, args=arguments, cwd=tmp_path)
@@ -37,6 +39,7 @@ def test_the_official_client_lists_the_tools_and_calls_each(plugin, workspace, t
     if command:
         assert results.pop("crucible.benchmark")["verdicts"][0]["status"] == "MATCH"
     assert results == {}
+    assert list(plugin_as_built.rglob("*.pyc")) == []
     assert (refusal.is_error, "PATH_DENIED" in refusal.content[0].text) == (True, True)
 
 
@@ -54,6 +57,7 @@ def test_the_manifest_has_three_settings_no_hooks_and_the_command_on_the_privacy
     (server,) = manifest["mcpServers"].values()
     page = (plugin / "PRIVACY.md").read_text("utf-8")
     assert page == (ROOT / "docs/privacy.md").read_text("utf-8")
+    assert "](" not in page, "The plugin has none of the other pages to link to."
     assert " ".join(["python3", *server["args"]]) in page
     assert server["command"] == "python3"
 

@@ -104,7 +104,8 @@ def test_the_command_gets_four_variables_and_no_planted_secret(start, tmp_path):
 
 
 _APP = """
-import sys
+import gc, sys
+gc.disable()  # Most of this process's time goes to imports, which make no garbage.
 from crucible_core.cli import main
 
 workspace, key, out, *case = sys.argv[1:]
@@ -119,6 +120,7 @@ for arguments in (
         main()
     except SystemExit as ending:
         assert ending.code in ((0, 3, 4) if arguments[0] == "run" else (0,)), arguments
+gc.freeze()
 """
 
 

@@ -2,9 +2,11 @@
 
 import json
 import subprocess
+from unittest.mock import patch
 
 import pytest
 
+from crucible_core.claims.server import main
 from tests.claims.client import MEASURER, launch_command, request, tool_call
 from tests.claims.samples import save
 
@@ -145,3 +147,11 @@ def test_it_refuses_to_start_with_unsound_settings(plugin, workspace, settings, 
     done = subprocess.run(command, input="", capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert message in done.stderr
+
+
+@pytest.mark.parametrize("typed", ["/usr/bin/python3 measure.py", r'["C:\Python\python.exe"]'])
+def test_a_command_typed_as_for_a_shell_is_shown_the_form_it_needs(workspace, typed, capsys):
+    options = [f"--workspace={workspace}", "--process-consent=true", f"--measure-command={typed}"]
+    with patch("sys.argv", ["crucible-mcp", *options]):
+        assert main() == 2
+    assert '["/path/program", "argument"]. Write each backslash twice' in capsys.readouterr().err
