@@ -82,9 +82,16 @@ def _judge(claim: Claim, measurement: Measurement | None) -> tuple[Status, float
     if not 0 < tolerance < math.inf:
         return _unverifiable("The tolerance is missing, or is not a finite number above 0.")
     margin = (tolerance - deviation) / tolerance
+    off, allowed = _shown(deviation, tolerance)
     if margin >= 0:
-        return "MATCH", margin, f"The deviation {deviation} is within the tolerance {tolerance}."
-    return "DRIFT", margin, f"The deviation {deviation} is over the tolerance {tolerance}."
+        return "MATCH", margin, f"The deviation {off} is within the tolerance {allowed}."
+    return "DRIFT", margin, f"The deviation {off} is over the tolerance {allowed}."
+
+
+def _shown(one: float, other: float) -> tuple[str, str]:
+    """To six digits, unless that would hide their difference."""
+    short = f"{one:g}", f"{other:g}"
+    return short if short[0] != short[1] or one == other else (str(one), str(other))
 
 
 def _unverifiable(grounds: str) -> tuple[Status, None, str]:

@@ -9,8 +9,8 @@ import typer
 import crucible_core
 from crucible_core.cli import (
     attacking,
-    claims,
     challenging,
+    claims,
     exporting,
     halting,
     inspecting,
@@ -32,6 +32,7 @@ _COMMANDS = (
     starting.init,
     reviewing.run,
     reviewing.resume,
+    reviewing.cancel,
     challenging.challenge,
     runs.runs,
     runs.show,

@@ -16,7 +16,7 @@ from crucible_core.cli.options import (
     SpecFile,
     WorkspaceDir,
 )
-from crucible_core.cli.terminal import Bar, interruptible, tell
+from crucible_core.cli.terminal import Bar, interruptible, say, say_json, tell
 
 Rounds = Annotated[int, typer.Option(metavar="N", help="Rounds to play.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Fixes every draw of the red agent.")]
@@ -101,3 +101,20 @@ def resume(
         with interruptible() as cancel:
             resume_run(place, so_far.run, progress.see, cancel, allow_code, progress.replaying)
     raise typer.Exit(conclude(place, so_far.run, as_json, no_challenge, allow_code=allow_code))
+
+
+def cancel(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
+    """End a run that is under way or interrupted as stopped. One with an outcome keeps it."""
+    from crucible_core.cli.summaries import state_of
+    from crucible_core.commands import steering
+    from crucible_core.commands.runs import find_run, summary_of
+    from crucible_core.commands.workspace import Workspace
+
+    place = Workspace(workspace)
+    found = find_run(place, run)
+    steering.cancel(place, found)
+    state = state_of(place, found, summary_of(place, found).outcome)
+    if as_json:
+        say_json({"run": found, "outcome": state})
+    else:
+        say(f"{found} {'is asked to stop' if state == 'running' else f'has ended as {state}'}.")

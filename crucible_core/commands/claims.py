@@ -1,5 +1,6 @@
 """Assessing claims on the record, and a run's own claims."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,22 +39,18 @@ def record_assessment(workspace: Workspace, thesis: Path, measurements: Path | N
     return replace(assessment, at=event.observed.at)
 
 
-def assessments(workspace: Workspace) -> list[Assessment]:
-    """Newest first."""
+def assessments(workspace: Workspace, known: Sequence[Assessment] = ()) -> list[Assessment]:
+    """Newest first. `known` is an earlier answer, whose claims are not judged again."""
     if not workspace.exists:
         return []
-    found = []
     with workspace.store() as store, store.snapshot():
-        for event in reversed(workspace_events(store)):
-            if isinstance(record := event.decision, ClaimsAssessed):
-                again = assess_again(record, store.blob)
-                if again.record(record.thesis, record.measurements) != record:
-                    raise WorkspaceError(
-                        f"{store.path} was altered: the assessment of {record.thesis.name} does "
-                        "not follow from its files. Restore the file from a backup."
-                    )
-                found.append(replace(again, at=event.observed.at))
-    return found
+        recorded = [
+            (event.decision, event.observed.at)
+            for event in workspace_events(store)
+            if isinstance(event.decision, ClaimsAssessed)
+        ]
+        newer = reversed(recorded[len(known) :])
+        return [*(replace(_judged_again(store, record), at=at) for record, at in newer), *known]
 
 
 def run_assessment(workspace: Workspace, run: str) -> Assessment:
@@ -62,6 +59,16 @@ def run_assessment(workspace: Workspace, run: str) -> Assessment:
     if summary.outcome is None:
         raise BadInput(f"{run} has no outcome yet. Wait for it, or choose another run.")
     return assessment_of_run(claims_of(run, summary.opening, summary.figures, summary.final_test))
+
+
+def _judged_again(store: Store, record: ClaimsAssessed) -> Assessment:
+    again = assess_again(record, store.blob)
+    if again.record(record.thesis, record.measurements) != record:
+        raise WorkspaceError(
+            f"{store.path} was altered: the assessment of {record.thesis.name} does not follow "
+            "from its files. Restore the file from a backup."
+        )
+    return again
 
 
 def _read(path: Path) -> File:

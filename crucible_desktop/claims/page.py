@@ -118,8 +118,9 @@ class ClaimsPage(QWidget):
         self._list_past()
 
     def _read(self) -> None:
+        known = self._past
         self._reading.begin(
-            lambda: (assessments(self._workspace), list_runs(self._workspace)),
+            lambda: (assessments(self._workspace, known), list_runs(self._workspace)),
             lambda found: self._show_workspace(*found),
             self._show_unread,
         )

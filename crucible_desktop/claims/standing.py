@@ -40,4 +40,5 @@ class Standing(QFrame):
         if assessment.at:
             files = " and ".join(assessment.files)
             origin = f"Recorded {formats.day_and_time(assessment.at)} from {files}."
-        self._origin.say(f"{tally}. {origin}")
+        fenced = assessment.rows[0].verdict.disposition == "fenced"
+        self._origin.say(f"{tally}. {origin}{' The thesis is marked as fenced.' * fenced}")

@@ -39,6 +39,11 @@ def test_a_run_that_is_resumed_twice_decides_what_an_uninterrupted_one_does(
     assert replayed.status == 0, replayed.out
 
 
+def test_cancelling_ends_an_interrupted_run_and_leaves_an_outcome_alone(sturdy, interrupted):
+    assert interrupted.command("cancel", "--json").json["outcome"] == "stopped"
+    assert "has ended as certified" in sturdy.uninterrupted.command("cancel").out
+
+
 def refusal(run, *options):
     before = run.command("events").out
     result = run.command("resume", *options)
