@@ -79,6 +79,8 @@ def bench(arguments: list[str]) -> int:
             f"No such benchmark. tests/benchmarks has: {', '.join(scripts) or 'none'}."
         )
     environment = _development_environment()
+    # Benchmarks share the tests' cases.
+    os.environ["PYTHONPATH"] = str(ROOT)
     failed = []
     for name in names:
         say(f"Benchmark: {name}")

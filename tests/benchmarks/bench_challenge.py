@@ -38,11 +38,7 @@ with tempfile.TemporaryDirectory() as temporary:
     measure("blue", "last", "--workspace", folder)
     print_results(bench("Phishing, patched", phishing_arguments(), folder))
     rerun = crucible_process("verify", "--workspace", folder, "--json", **ANOTHER_MACHINE)
-    print(
-        "As on another CPU, the rerun is {verdict}. {reason}".format(
-            **rerun.json["checks"]["rerun"]
-        )
-    )
+    print("As on another CPU:", *rerun.json["checks"]["rerun"].values())
     for rows, columns in ((100_000, 50), (4_000, 1_000)):
         spec, model, data = tables.made_up(folder, rows, columns)
         arguments = [spec, "--model", model, "--data", data]
