@@ -320,6 +320,22 @@ def test_neither_signature_can_be_moved_to_another_run_or_another_opinion(
         assert "in report.pdf that does not hold" in fault(resigned(honest | {PDF: moved}))
 
 
+def test_countersignatures_cannot_be_reordered_repeated_or_dropped_from_the_middle(
+    halted, both, fault
+):
+    members, bare = with_signature(unzip(both), forger(), 2), unzip(halted.bare)
+    one, two = (
+        [members[f"countersignature-{number}.json"], members[f"countersigner-{number}.pem"]]
+        for number in (1, 2)
+    )
+    names = (ENVELOPE, CERTIFICATE, "countersignature-2.json", "countersigner-2.pem")
+    assert fault(bare | {PDF: members[PDF]} | dict(zip(names, one + two, strict=True))) is None
+    for order in (two + one, one + one, two + two, two):
+        for pdf in (members[PDF], unzip(both)[PDF]):
+            tried = bare | {PDF: pdf} | dict(zip(names, order, strict=False))
+            assert "made for another file" in fault(tried)
+
+
 def test_the_first_signature_in_the_pdf_cannot_be_another_reports(halted, certified, tmp_path):
     forgery, other = Forgery(halted.bare).redraw(), Forgery(certified.bare).redraw()
     own, moved = (last_signature(each.members[PDF])[0].hex().encode() for each in (forgery, other))
