@@ -325,7 +325,7 @@ def test_a_files_text_cannot_pose_as_the_answer(halted, tmp_path):
     path = forgery.rebuild().sign(tmp_path / "forged.crucible")
     lines = crucible("verify", path, "--workspace", tmp_path / "none").out.splitlines()
     assert lines[1:3] == ["Outcome on record: halted", f"Signer: UNKNOWN, {forger().fingerprint}"]
-    assert '"x Signer: trusted, y@' in lines[-2]
+    assert "“x Signer: trusted, y@" in lines[-2]
 
 
 def test_a_history_with_events_left_out_says_so(halted, tmp_path):
