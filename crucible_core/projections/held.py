@@ -12,6 +12,8 @@ Held = Event | StoredEvent
 Decided = TypeVar("Decided", bound=Decision)
 Part = TypeVar("Part", bound=BaseModel)
 
+_WITNESSES = b',"witnesses":['
+
 
 def decoded(held: Held) -> Event:
     return held if isinstance(held, Event) else as_own_event(held)
@@ -25,8 +27,11 @@ def decision_of(kind: type[Decided], held: Held | None) -> Decided | None:
 def glance(held: Held, part: type[Part]) -> Part:
     """A few fields of its decision, without the witnesses that are most of its bytes."""
     if isinstance(held, StoredEvent):
+        # Keys are stored in order, so the witnesses come last.
+        cut = held.decision.find(_WITNESSES)
         try:
-            return part.model_validate_json(held.decision, strict=True)
+            before = held.decision if cut < 0 else held.decision[:cut] + b"}"
+            return part.model_validate_json(before, strict=True)
         except ValidationError:
             held = as_own_event(held)
     return part.model_validate(held.decision, from_attributes=True)

@@ -104,15 +104,15 @@ class RunLog:
         self._starts.append(len(self) + 1)
 
     def _index(self, decision: Decision) -> None:
-        if isinstance(decision, BILLED):
-            self._billed.append(decision)
-        elif isinstance(decision, TacticCatalogued):
+        if isinstance(decision, TacticCatalogued):
             place = self._places.setdefault(_key(decision.tactic), len(self._catalog))
             if place < len(self._catalog):
                 self._catalog[place] = capture(self._catalog[place], decision)
             else:
                 self._catalog.append(capture(None, decision))
             self._captures.append((place, self._catalog[place]))
+        elif isinstance(decision, BILLED):
+            self._billed.append(decision)
         self._numbers.setdefault(type(decision), []).append(len(self) + 1)
 
 
