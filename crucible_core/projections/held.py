@@ -1,5 +1,6 @@
 """An event that may still be as it was stored. Most of a long run is never looked at."""
 
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -20,6 +21,10 @@ def decoded(held: Held) -> Event:
 
 
 def decision_of(kind: type[Decided], held: Held | None) -> Decided | None:
+    """Without the rest of the event, which costs as much again to read."""
+    if isinstance(held, StoredEvent) and held.version == kind.version:
+        with suppress(ValidationError):
+            return kind.model_validate_json(held.decision, strict=True)
     decision = decoded(held).decision if held else None
     return decision if isinstance(decision, kind) else None
 

@@ -13,6 +13,7 @@ from crucible_core.events.run import (
     BatchTried,
     JudgeVoted,
     OracleVoted,
+    RoundClosed,
     RoundStarted,
     RoundTallied,
     SelfTested,
@@ -20,7 +21,7 @@ from crucible_core.events.run import (
     TacticProposed,
 )
 from crucible_core.events.values import Tactic
-from crucible_core.projections.held import Held, decoded
+from crucible_core.projections.held import Held, decision_of, decoded
 from crucible_core.projections.ledger import BILLED, Billed
 from crucible_core.projections.rounds import Round, round_of
 from crucible_core.projections.tactics import CapturedTactic, capture
@@ -29,6 +30,9 @@ _LEFT_TO_ROUNDS = frozenset(
     each.kind
     for each in (TacticProposed, BatchTried, OracleVoted, JudgeVoted, RoundTallied, SelfTested)
 )
+_EVERY_ROUND: dict[str, type[Decision]] = {
+    each.kind: each for each in (TacticCatalogued, RoundClosed)
+}
 
 
 class RunLog:
@@ -48,9 +52,11 @@ class RunLog:
 
     def extend(self, events: Iterable[Held]) -> None:
         for held in events:
-            if held.kind == RoundStarted.kind:
+            if (kind := held.kind) == RoundStarted.kind:
                 self._start_round()
-            elif held.kind not in _LEFT_TO_ROUNDS:
+            elif kind in _EVERY_ROUND and (decision := decision_of(_EVERY_ROUND[kind], held)):
+                self._index(decision)
+            elif kind not in _LEFT_TO_ROUNDS:
                 held = decoded(held)
                 self._index(held.decision)
             self._held.append(held)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from hashlib import sha256
 from json.encoder import encode_basestring
 
@@ -40,11 +41,11 @@ class StoredEvent:
         """The bytes that are hashed. Both parts go in as stored, and are never parsed."""
         return _BODY % (
             self.decision,
-            _quoted(self.kind),
+            _quoted_name(self.kind),
             self.observed,
             _quoted(self.prev),
             self.seq,
-            _quoted(self.stream),
+            _quoted_name(self.stream),
             self.version,
         )
 
@@ -121,6 +122,10 @@ class DecisionsDigest:
 def _quoted(text: str) -> bytes:
     # The standard library escapes a string as RFC 8785 does, and far faster.
     return _utf8(encode_basestring(text))
+
+
+_quoted_name = lru_cache(maxsize=64)(_quoted)
+"""A few kinds and one stream recur in every event."""
 
 
 def _utf8(text: str) -> bytes:
