@@ -26,7 +26,7 @@ from crucible_desktop.window import MainWindow
 
 TICK_MS = 5
 EVENTS = 100_000
-OPENINGS = 3
+OPENINGS = 5
 STEPS = 50
 
 
@@ -91,9 +91,12 @@ def browse_long(workspace, run):
     window = window_on(workspace)
     runs, view = window.runs, window.runs.view
 
+    opening = QEventLoop()
+    runs.follower.changed.connect(opening.quit)
+
     def open_it():
         runs.open_run(run)
-        ticks_until(view.isVisible)
+        opening.exec()
 
     openings = []
     for _ in range(OPENINGS):
