@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from crucible_core.arena.inputs import Inputs
+from crucible_core.arena.replays import replayed_queries
 from crucible_core.challenge.ground import ENDING, Concluded
 from crucible_core.challenge.steps import challenge
 from crucible_core.commands.conducting import checkpoint_of
@@ -56,6 +57,9 @@ def challenge_run(
 
         concluded = Concluded.of(read_events(store, run, ENDING))
         left, before = queries_left(state.opening, concluded.conclusion), state.queries
+        if left is not None:
+            decisions = (event.decision for event in read_events(store, run))
+            left -= replayed_queries(state.opening, decisions)
         target = inputs.new_target(None if left is None else left - before)
         results = challenge(
             concluded,

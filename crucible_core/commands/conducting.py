@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 
 from crucible_core.arena.rounds import Commit
 from crucible_core.arena.sample import Sample
-from crucible_core.commands.admission import halts_since
 from crucible_core.commands.journal import Journal
+from crucible_core.commands.overtaking import is_overtaken
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import Cancelled, WorkspaceError
 from crucible_core.events.base import Event
-from crucible_core.events.run import RoundClosed, RunConcluded, RunPaused, RunUnpaused
+from crucible_core.events.run import FullyTested, RoundClosed, RunConcluded, RunPaused, RunUnpaused
 
 _LOOK_SECONDS = 0.1
 _CANCELLED = "The reviewer cancelled it."
@@ -84,13 +84,17 @@ class Conductor:
         return self._is_recording and self._workspace.is_requested(self._journal.run, "pause")
 
     def _store(self, commit: Commit, sample: Sample) -> list[Event]:
-        journal, decisions = self._journal, [entry.decision for entry in commit]
-        certifies = isinstance(last := decisions[-1], RunConcluded) and last.outcome == "certified"
-        # One transaction, so that no halt comes between this look and the certificate.
+        journal = self._journal
+        # One transaction, so that no other run comes between this look and the certificate.
         with journal.store.transaction():
-            if certifies and halts_since(journal.store, journal.run, sample):
-                unbilled = sum(each.queries for each in decisions if isinstance(each, RoundClosed))
-                return journal.stop("blocked", unbilled)
+            match [entry.decision for entry in commit]:
+                case [
+                    FullyTested() as test,
+                    *_,
+                    RoundClosed(queries=unbilled),
+                    RunConcluded(outcome="certified", figures=figures),
+                ] if is_overtaken(journal.store, journal.run, sample, test, figures):
+                    return journal.stop("blocked", unbilled)
             return journal.commit(
                 ((entry.decision, entry.latency_ms) for entry in commit),
                 (blob for entry in commit for blob in entry.blobs),

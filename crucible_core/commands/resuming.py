@@ -9,15 +9,16 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import chain
 
+from crucible_core.arena.replays import replayed_queries
 from crucible_core.arena.rounds import Commit, play
-from crucible_core.arena.sample import COMPARED_ROWS, Sample, take_sample
+from crucible_core.arena.sample import Sample, take_sample
 from crucible_core.arena.versions import current_versions
 from crucible_core.commands.admission import halts_since
 from crucible_core.commands.conducting import Conductor
 from crucible_core.commands.identity import identity_at_hand
 from crucible_core.commands.journal import Journal
 from crucible_core.commands.language_model import configured
-from crucible_core.commands.runs import opening_of, read_events
+from crucible_core.commands.runs import opening_of, read_events, workspace_events
 from crucible_core.commands.sources import stored_inputs
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, Blocked, Cancelled
@@ -25,8 +26,8 @@ from crucible_core.events.base import Event
 from crucible_core.events.run import FUNCTION_FORMAT, MARK_KINDS, RunResumed, RunStopped
 from crucible_core.llm.counsel import Recorded
 from crucible_core.llm.provider import Provider
-from crucible_core.policy.course import Course
 from crucible_core.policy.ledger import MICROS, ceiling_micros, cost
+from crucible_core.projections.challenge import Challenge
 from crucible_core.projections.wording import why_stopped
 from crucible_core.targets.model import Model
 from crucible_core.verify.findings import Drift, differences
@@ -46,6 +47,11 @@ def resume_run(
 
     Raises BadInput, or Blocked if the target has been halted since. Nothing has then changed.
     """
+    if workspace.is_requested(run, "pause") and workspace.is_running(run):
+        raise BadInput(
+            f"{run} is not interrupted but paused, and its process waits. Carry it on in the "
+            f"window, or end it with `crucible cancel {run}`."
+        )
     signer = identity_at_hand(workspace)
     with workspace.store() as store, workspace.writing(run):
         journal = Journal.reopen(store, run, signer)
@@ -72,9 +78,13 @@ def resume_run(
 
 def _require_resumable(journal: Journal) -> None:
     if journal.course.is_over:
+        challenge = Challenge(journal.run, journal.opening, workspace_events(journal.store))
+        remedy = "Start a new one with `crucible run`."
+        if challenge.is_possible and challenge.missing:
+            remedy = f"`crucible challenge {journal.run}` does what its challenge lacks."
         raise BadInput(
             f"{journal.run} has ended as {journal.course.conclusion().outcome}, and only an "
-            "interrupted run can be resumed. Start a new one with `crucible run`."
+            f"interrupted run can be resumed. {remedy}"
         )
     if journal.opening.model_format == FUNCTION_FORMAT:
         raise BadInput(
@@ -115,14 +125,9 @@ def _cost_of_replays(journal: Journal) -> int:
     opening = journal.opening
     if not opening.options.price:
         return 0
-    course, queries = Course(opening), 0
-    recognising = min(opening.rows, COMPARED_ROWS) if opening.is_code else 0
+    course = journal.course
     stored = (event.decision for event in read_events(journal.store, journal.run))
-    for decision in chain(stored, [RunResumed()]):
-        course.see(decision)
-        if isinstance(decision, RunResumed):
-            queries += course.queries + recognising
-    replays = cost(queries, opening.options)
+    replays = cost(replayed_queries(opening, chain(stored, [RunResumed()])), opening.options)
     ceiling = ceiling_micros(opening.options, opening.spec.policy)
     if course.spend_micros + replays > ceiling:
         raise BadInput(

@@ -374,7 +374,7 @@ class RunStopped(Decision):
     kind = "run.stopped"
 
     cause: StopCause
-    """`blocked`: it was about to certify a target that another run had halted meanwhile."""
+    """`blocked`: it was about to certify, against another run's later halt or evasions."""
     detail: Annotated[str, Field(max_length=1000)]
     """What went wrong with a target that failed."""
     queries: Count

@@ -99,7 +99,10 @@ def why_stopped(stop: RunStopped) -> str:
     if stop.cause == "ceiling":
         return "The next paid request could have passed the ceiling."
     if stop.cause == "blocked":
-        return "Another run halted this target while this one was under way."
+        return (
+            "Another run halted this target, or found evasions that rule out its certificate, "
+            "while this one was under way."
+        )
     return "The reviewer cancelled it."
 
 

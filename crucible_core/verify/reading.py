@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from crucible_core.events.base import Decision, Event
+from crucible_core.events.run import MARK_KINDS
 from crucible_core.projections.typed import as_event
 from crucible_core.store.canonical import parse_strict
 from crucible_core.store.chain import StoredEvent
@@ -22,6 +23,9 @@ def strict_event(stored: StoredEvent) -> Event:
             and _values(stored) > MAX_VALUES
         ):
             raise ValueError(f"it holds over {MAX_VALUES:,} values")
+        # A rerun skips marks, so another spelling would change `decisions` unnoticed.
+        if stored.kind in MARK_KINDS and stored.decision != b"{}":
+            raise ValueError("a mark's decision is not {}")
         parse_strict(stored.decision)
         parse_strict(stored.observed)
         return as_event(stored)

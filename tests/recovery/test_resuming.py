@@ -1,16 +1,20 @@
 import threading
 from unittest import mock
 
+import numpy as np
 import pytest
 
 import crucible_core
+from crucible_core.commands import steering
 from crucible_core.commands.resuming import resume_run
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from crucible_core.events.language import Reply
 from crucible_core.events.values import LanguageModel
+from crucible_core.oracles.verifier import HELD, Verifier
 from crucible_core.targets.target import Target
 from tests import cases
+from tests.brief_search import BRIEF
 from tests.code_targets import case_for, write_command
 from tests.command_line import crucible
 from tests.forging import find, load, save, unguarded
@@ -56,6 +60,10 @@ def test_a_run_with_an_outcome_is_not_resumed(sturdy):
     assert "has ended as certified" in refusal(sturdy.uninterrupted)
 
 
+def test_resuming_a_run_whose_challenge_was_cut_short_names_the_way_on(sturdy):
+    assert f"`crucible challenge {sturdy.uninterrupted.run}`" in refusal(sturdy.uninterrupted)
+
+
 def test_a_run_that_has_lost_its_end_is_not_given_another(sturdy, tmp_path):
     run = sturdy.uninterrupted.copy(tmp_path / "workspace")
     with unguarded(run.workspace.path) as connection:
@@ -82,6 +90,12 @@ def test_a_second_resume_is_refused_while_the_first_is_at_work(interrupted):
     with interrupted.workspace.writing(interrupted.run):
         assert interrupted.summary["outcome"] == "running"
         assert "Another process is at work" in refusal(interrupted)
+
+
+def test_a_paused_run_is_not_to_be_waited_for(interrupted):
+    with interrupted.workspace.writing(interrupted.run):
+        steering.pause(interrupted.workspace, interrupted.run)
+        assert "is not interrupted but paused" in refusal(interrupted)
 
 
 def test_a_cancellation_during_the_replay_stops_the_run(interrupted):
@@ -136,6 +150,22 @@ def test_a_replay_never_takes_a_priced_target_past_its_ceiling(
     assert run.verify().json["headline"] == "reproduced"
 
 
+def test_the_challenge_of_a_resumed_run_gets_only_what_the_replay_left_of_the_ceiling(
+    sturdy, cut_short, tmp_path
+):
+    whole, replayed, left = (
+        sturdy.uninterrupted.summary["queries"],
+        cut_short.summary["queries"],
+        50,
+    )
+    priced = Case(sturdy.files, price=1, ceiling=(whole + replayed + left) / 1000)
+    run = priced.interrupt(tmp_path / "workspace", "round.closed")
+    assert run.command("resume", "--no-challenge").status == 0
+    with mock.patch.object(Target, "scores", autospec=True, side_effect=Target.scores) as scores:
+        assert "ended early" in run.command("challenge").err
+    assert scores.call_args.args[0].queries <= left
+
+
 class Refusing:
     def __init__(self):
         self.asked = 0
@@ -184,13 +214,49 @@ def test_no_run_slips_past_a_halt_that_was_raised_after_it_opened(sturdy, interr
     assert interrupted.verify().json["headline"] == "reproduced"
 
 
+def missing_every_evasion():
+    return mock.patch.object(
+        Verifier, "resistance", lambda _, rows, spared=None: np.full(len(rows), HELD)
+    )
+
+
+@pytest.mark.parametrize(
+    ("others", "red_line", "outcome"),
+    [
+        ({}, 0.6, "stopped"),
+        ({}, 0.05, "certified"),
+        ({"constraints": []}, 0.6, "certified"),
+    ],
+    ids=["they rule it out", "it holds despite them", "its own spec forbids them"],
+)
+def test_no_run_is_certified_against_evasions_that_were_found_after_it_opened(
+    tmp_path, others, red_line, outcome
+):
+    table = cases.payments(1200, fixed_signal=2)
+    model = cases.train(cases.payments(2000, seed=1, fixed_signal=2), cases.FEATURES)
+    spec = {"policy": LENIENT | {"red_line": red_line}}
+    if others:
+        spec["constraints"] = ["amount >= 250 or history < -9", "hour >= 17"]
+    lucky = Case(cases.write_case(tmp_path / "a", table, model, **spec), search=BRIEF)
+    keen = Case(cases.write_case(tmp_path / "b", table, model, **spec | others), seed=1)
+    with missing_every_evasion():
+        run = lucky.interrupt(tmp_path / "workspace", "round.closed")
+    unfinished = keen.interrupt(tmp_path / "workspace", "round.closed")
+    (quick,) = (e for e in unfinished.command("events").lines if e["kind"] == "self_test.quick")
+    assert quick["decision"]["recall"]["value"] < 0.6
+    with missing_every_evasion():
+        resumed = run.command("resume", "--no-challenge", "--json").json
+    assert resumed["outcome"] == outcome
+    assert ("found evasions that rule out" in str(resumed["reasons"])) == (outcome == "stopped")
+
+
 def test_verify_finds_a_certificate_that_ignores_a_halt(sturdy, interrupted, tmp_path):
     twin = strict_twin(sturdy, tmp_path / "twin")
     twin.files.model.write_bytes(sturdy.files.model.read_bytes())
     Case(twin.files).run(interrupted.workspace.path)
     with (
         mock.patch("crucible_core.commands.resuming.halts_since", return_value=[]),
-        mock.patch("crucible_core.commands.conducting.halts_since", return_value=[]),
+        mock.patch("crucible_core.commands.overtaking.halts_since", return_value=[]),
     ):
         assert interrupted.command("resume").status == 0
     decisions = interrupted.verify().json["checks"]["decisions"]

@@ -12,8 +12,10 @@ from crucible_core.commands.runs import read_events
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import WorkspaceError
 from crucible_core.events.run import RunPaused, RunResumed, RunStopped, RunUnpaused
+from crucible_core.store.chain import Draft, link
 from crucible_core.verify.decisions import check_decisions
 from crucible_core.verify.findings import Drift
+from crucible_core.verify.reading import strict_event
 
 PAUSE_SECONDS = 1.0
 
@@ -120,6 +122,16 @@ def test_a_mark_stands_only_between_steps_that_are_stored_apart(sturdy, marks):
         *("folds.dealt", "verifier.built", "gate.measured"),
         *("round.started", "self_test.quick", "round.started", "self_test.full"),
     ]
+
+
+def test_a_mark_cannot_be_spelled_so_that_it_changes_the_digest_of_decisions():
+    def mark(decision):
+        draft = Draft("run.resumed", 1, decision, b'{"at":"2026-01-01T00:00:00Z"}')
+        return strict_event(link(None, "r_1", draft))
+
+    assert mark(b"{}").decision == RunResumed()
+    with pytest.raises(Drift, match="a mark's decision"):
+        mark(b"{ }")
 
 
 def test_a_pause_ends_before_the_run_goes_on_and_only_a_pause_can_end(sturdy):
