@@ -1,6 +1,5 @@
 """The public half of an identity. Any certificate here may be a stranger's."""
 
-import unicodedata
 import warnings
 
 from cryptography import x509
@@ -10,6 +9,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from crucible_core.errors import BadInput
+from crucible_core.evidence.report.characters import INVISIBLE
 
 MAX_CERTIFICATE_BYTES = 2**16
 MAX_NAME_LENGTH = 100
@@ -48,10 +48,7 @@ def name_of(certificate: x509.Certificate) -> str:
 
 def printable(text: str) -> str:
     """On one line, with every control, direction or invisible format character made visible."""
-    return "".join(
-        "\ufffd" if unicodedata.category(character).startswith("C") else character
-        for character in " ".join(text.split())
-    )
+    return INVISIBLE.sub("\ufffd", " ".join(text.split()))
 
 
 def fingerprint_of(certificate: x509.Certificate) -> str:

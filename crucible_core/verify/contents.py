@@ -65,22 +65,34 @@ def check_contents(archive: Archive, intact: Intact, progress: Progress) -> Cont
     for event in history:
         if challenges_another(event, signed.run):
             raise Drift.at(event.stream, event.seq, "challenges another run than the file's")
-    check_claims(archive, facts)
-    originals = _check_inputs(archive, intact, run, facts.examples)
-    finding = _check_report(archive, intact, facts, history, originals)
+    _check_inputs(intact, run)
+    originals = None
+    try:
+        check_claims(archive, facts)
+        originals = _originals(archive, intact, facts.examples)
+        _check_report(archive, intact, facts, history, originals)
+    except Drift as drift:
+        finding = _excused(drift, intact)
+    else:
+        if not pdf_is_signed_by(intact.first_pdf, intact.certificate):
+            raise Drift(f"The signature in its {members.REPORT_PDF} does not hold.")
+        finding = Finding("MATCH", f"{FOLLOWS} The report shows the same.")
     return Contents(finding, run, outcome, facts.examples, originals, history)
 
 
-def _check_inputs(
-    archive: Archive, intact: Intact, run: CheckedRun, examples: tuple[Witness, ...]
-) -> Originals | None:
+def _check_inputs(intact: Intact, run: CheckedRun) -> None:
     if members.MODEL not in intact.digests:
-        return None
+        return
     files = run.provenance.files
     due = {name: file.sha256 for name, file in members.inputs_of(files).items()}
     for name in (members.MODEL, members.TABLE, members.PATCH_TABLE):
         if intact.digests.get(name) != due.get(name):
             raise Drift(f"Its {name} is not the file that the run was made from.")
+
+
+def _originals(archive: Archive, intact: Intact, examples: tuple[Witness, ...]) -> Originals | None:
+    if members.ORIGINALS not in intact.digests:
+        return None
     try:
         return read_originals(archive.read(members.ORIGINALS), examples)
     except ValueError:
@@ -93,24 +105,24 @@ def _check_report(
     facts: RunFacts,
     history: list[Event],
     originals: Originals | None,
-) -> Finding:
+) -> None:
     """The report is drawn again from the events, and compared byte for byte."""
     certificate, at = intact.certificate, intact.predicate.exported_at
     signing = Signing(name_of(certificate), fingerprint_of(certificate), at)
     document = compose(facts, history, originals, signing)
+    problem = "is not the report that its events give."
     if archive.read(members.REPORT_MARKDOWN) != to_markdown(document):
-        other = members.REPORT_MARKDOWN
-    elif not pdf_shows(intact.first_pdf, document, certificate, at):
-        other = members.REPORT_PDF
-    elif not pdf_is_signed_by(intact.first_pdf, certificate):
-        raise Drift(f"The signature in its {members.REPORT_PDF} does not hold.")
-    else:
-        return Finding("MATCH", f"{FOLLOWS} The report shows the same.")
-    problem = f"Its {other} is not the report that its events give."
-    if versions := differences(intact.predicate.renderers, renderer_versions()):
-        return Finding(
-            "UNVERIFIABLE",
-            f"{problem} It says that it was drawn by {versions}; until that is installed, "
-            "rely on the events and not on the report.",
-        )
-    raise Drift(problem)
+        raise Drift(f"Its {members.REPORT_MARKDOWN} {problem}")
+    if not pdf_shows(intact.first_pdf, document, certificate, at):
+        raise Drift(f"Its {members.REPORT_PDF} {problem}")
+
+
+def _excused(drift: Drift, intact: Intact) -> Finding:
+    """Another version may word the report and the claims otherwise, or choose other examples."""
+    if not (versions := differences(intact.predicate.renderers, renderer_versions())):
+        raise drift
+    return Finding(
+        "UNVERIFIABLE",
+        f"{drift} It says that it was drawn by {versions}; until that is installed, "
+        "rely on the events and not on the report or the claims.",
+    )

@@ -6,10 +6,13 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import pytest
 
+from crucible_core.evidence.certificates import name_of
+from crucible_core.evidence.identity import new_identity
 from tests import cases
 from tests.brief_search import brief_search
 from tests.command_line import ANOTHER_MACHINE, crucible, crucible_process, review
@@ -200,6 +203,31 @@ def test_an_export_never_overwrites_a_key_or_the_store(halted, victim):
     before = out.read_bytes()
     result = with_passphrase("export", "last", "--out", out, "--workspace", halted.workspace)
     assert (result.status, out.read_bytes()) == (2, before)
+
+
+@pytest.mark.parametrize(
+    ("changed", "later"),
+    [
+        ("crucible_core.verify.contents.to_markdown", {"return_value": b"Other words."}),
+        ("crucible_core.verify.claims.claim_members", {"return_value": {"thesis.json": b"{}"}}),
+        ("crucible_core.verify.contents.read_originals", {"side_effect": ValueError}),
+    ],
+    ids=["report", "claims", "examples"],
+)
+def test_a_later_crucible_that_draws_otherwise_neither_accuses_nor_vouches(halted, changed, later):
+    with (
+        mock.patch(changed, **later),
+        mock.patch("crucible_core.__version__", "99"),
+        mock.patch("crucible_core.verify.evidence._replay", return_value={}),
+    ):
+        result = verify(halted.whole)
+    assert (result.status, verdicts(result)[:2]) == (4, [MATCH, UNVERIFIABLE])
+    assert "(here 99)" in result.json["checks"]["decisions"]["reason"]
+
+
+def test_a_signers_name_does_not_depend_on_the_unicode_tables_of_this_python():
+    new_in_unicode_15 = "Li \U00031350"
+    assert name_of(new_identity(new_in_unicode_15).certificate) == new_in_unicode_15
 
 
 def test_a_file_of_format_1_still_opens_whole():

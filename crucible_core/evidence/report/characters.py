@@ -5,7 +5,7 @@ import re
 from crucible_core.evidence.report.document import Span
 
 # Listed, because the tables of `unicodedata` change with Python and a report's bytes must not.
-_INVISIBLE = re.compile(
+INVISIBLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\xad\u034f\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u206f"
     r"\ud800-\udfff\ufeff\ufff9-\uffff\U000e0000-\U000e007f]"
 )
@@ -19,4 +19,4 @@ def spelled(character: str) -> str:
 def visible(span: Span) -> str:
     """Its text on one line. A line end in prose is a space, and in a name is part of the name."""
     text = span.text if span.style == "code" else _SPACES.sub(" ", span.text)
-    return _INVISIBLE.sub(lambda found: spelled(found[0]), text)
+    return INVISIBLE.sub(lambda found: spelled(found[0]), text)
