@@ -6,6 +6,7 @@ _SIGNING, _LANGUAGE = "Settings → Signing", "Settings → Language model"
 _REWORDINGS = (
     (r"`crucible verify`", "“Verify this workspace” on the Verify page"),
     (r"`crucible resume \S+`", "“Resume” on its page"),
+    (r"`crucible cancel \S+`", "“Cancel run”"),
     (r"`crucible runs`", "The Runs page"),
     (r"with `crucible run`", "on the Runs page"),
     (r": `crucible blue \S+ --fresh FILE`", ". Press “With fresh rows…”"),

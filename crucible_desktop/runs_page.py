@@ -1,7 +1,8 @@
 """The Runs page: it turns the launcher's requests into reviews, and follows them in the view."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
@@ -14,12 +15,12 @@ from crucible_core.errors import Cancelled, CrucibleError, NeedsConsent
 from crucible_core.policy.halts import Halt
 from crucible_core.projections.live import LiveRun, Status
 from crucible_core.projections.runs import RunListing
+from crucible_desktop.challenge.work import ChallengeWork
 from crucible_desktop.consent import ConsentDialog
 from crucible_desktop.editor.view import Editor
 from crucible_desktop.follower import Follower
 from crucible_desktop.job import Job
 from crucible_desktop.launcher.view import Launcher
-from crucible_desktop.live.view import RunView
 from crucible_desktop.responsiveness import free_earlier_reviews
 from crucible_desktop.reviewing import (
     Again,
@@ -33,6 +34,9 @@ from crucible_desktop.reviewing import (
 from crucible_desktop.session import SessionTotal
 from crucible_desktop.signing.export_dialog import ExportDialog
 from crucible_desktop.signing.report_dialog import ReportDialog
+
+if TYPE_CHECKING:
+    from crucible_desktop.live.view import RunView
 
 LIST_MS = 2000
 
@@ -51,9 +55,10 @@ class RunsPage(QStackedWidget):
         self.job = Job(self)
         self.job.told.connect(self._on_told)
         self.job.idle.connect(self._on_idle)
-        self.launcher, self.view = Launcher(workspace), RunView(workspace)
+        self._challenging = ChallengeWork(self, workspace)
+        self._challenging.failed.connect(self._on_not_challenged)
+        self.launcher = Launcher(workspace)
         self.addWidget(self.launcher)
-        self.addWidget(self.view)
         self.editor = Editor()
         self.addWidget(self.editor)
         self.launcher.form.editor_button.clicked.connect(self.show_editor)
@@ -62,32 +67,47 @@ class RunsPage(QStackedWidget):
         self.editor.saved.connect(self.launcher.form.show_paths)
         self.editor.review_requested.connect(self._start_from_editor)
         self.busy_changed.connect(self.editor.show_reviewing)
-        self.busy_changed.connect(self.view.controls.show_reviewing)
         self.follower = Follower(self)
         self.follower.changed.connect(self._show_run)
-        self.follower.linked.connect(self.view.show_link)
+        self.follower.linked.connect(lambda *link: self.view.show_link(*link))
         self.follower.refused.connect(self._show_refusal)
-        self.view.outage.retry_button.clicked.connect(self.follower.retry)
         self.launcher.review_requested.connect(self.start_review)
         self.launcher.demo_requested.connect(self.start_demo)
         self.launcher.past_runs.chosen.connect(self.open_run)
         self.launcher.blocked.halt_requested.connect(self.halt_requested)
-        self.view.next_steps.halt_button.clicked.connect(self._request_halt)
-        self.view.banner.halt_button.clicked.connect(self._request_halt)
-        self.view.header.back_requested.connect(self.show_launcher)
-        self.view.controls.resume_requested.connect(self._resume)
-        self.view.banner.export_button.clicked.connect(lambda: self._offer(ExportDialog))
-        self.view.banner.report_button.clicked.connect(lambda: self._offer(ReportDialog))
         # The command line may add runs to the same workspace.
         self._list_timer = QTimer(self, interval=LIST_MS)
         self._list_timer.timeout.connect(self._list_runs_again)
         self._list_timer.timeout.connect(self.launcher.language.refresh)
         self._session = SessionTotal(self._reader, self)
-        self._session.changed.connect(self.view.ledger.show_session)
         self._session_timer = QTimer(self, interval=LIST_MS)
         self._session_timer.timeout.connect(self._read_session)
         self._session_timer.start()
         self.show_launcher()
+
+    @cached_property
+    def view(self) -> "RunView":
+        """Built on first use, or it would slow the window's start."""
+        from crucible_desktop.live.view import RunView
+
+        view = RunView(self._workspace)
+        view.controls.show_reviewing(self.is_busy)
+        self.addWidget(view)
+        self.busy_changed.connect(view.controls.show_reviewing)
+        view.outage.retry_button.clicked.connect(self.follower.retry)
+        view.next_steps.halt_button.clicked.connect(self._request_halt)
+        view.banner.halt_button.clicked.connect(self._request_halt)
+        view.header.back_requested.connect(self.show_launcher)
+        view.controls.resume_requested.connect(self._resume)
+        view.banner.export_button.clicked.connect(lambda: self._offer(ExportDialog))
+        view.banner.report_button.clicked.connect(lambda: self._offer(ReportDialog))
+        self._challenging.changed.connect(view.challenge.show_work)
+        self._challenging.changed.connect(lambda _: self.follower.hurry())
+        view.challenge.show_work(self._challenging.run)
+        view.challenge.start_requested.connect(self._challenging.start)
+        view.challenge.stop_button.clicked.connect(self._challenging.job.cancel)
+        self._session.changed.connect(view.ledger.show_session)
+        return view
 
     @property
     def is_busy(self) -> bool:
@@ -130,6 +150,7 @@ class RunsPage(QStackedWidget):
     def shut_down(self) -> None:
         """Blocks until a review under way has recorded its stop."""
         self.job.shut_down()
+        self._challenging.job.shut_down()
         self.follower.shut_down()
         self._list_timer.stop()
         self._session_timer.stop()
@@ -159,16 +180,21 @@ class RunsPage(QStackedWidget):
         free_earlier_reviews()
         self.job.begin(
             lambda: review(self._workspace, make_request(), self.job, allow_code),
-            self._on_ended,
+            partial(self._on_ended, allow_code),
             partial(self._on_failed, partial(self._start, make_request, activity, True)),
         )
         self.busy_changed.emit(True)
 
-    def _on_ended(self, blocking: Halt | None) -> None:
+    def _on_ended(self, allow_code: bool, blocking: Halt | None) -> None:
         """The follower learns of a run's outcome from the store."""
         if blocking:
             self.launcher.blocked.show_halt(blocking.raised)
             self.show_launcher()
+        elif self._own_run:
+            self._challenging.start(self._own_run, allow_code)
+
+    def _on_not_challenged(self, run: str, error: CrucibleError) -> None:
+        self._say_of(run, "The challenge ended early, and the outcome stands", error)
 
     def _request_halt(self) -> None:
         if self.view.run and self.view.run.halt:
@@ -182,7 +208,9 @@ class RunsPage(QStackedWidget):
         self.view.show_replay(run, 0)
         free_earlier_reviews()
         work = partial(resume, self._workspace, run, self.job, allow_code)
-        self.job.begin(work, lambda _: None, partial(self._on_not_resumed, run))
+        self.job.begin(
+            work, partial(self._on_ended, allow_code), partial(self._on_not_resumed, run)
+        )
         self.busy_changed.emit(True)
 
     def _on_not_resumed(self, run: str, error: CrucibleError) -> None:
@@ -233,7 +261,7 @@ class RunsPage(QStackedWidget):
         self._turn_to(self.view)
 
     def _read_session(self) -> None:
-        if self.view.run and self.view.isVisible():
+        if "view" in vars(self) and self.view.run and self.view.isVisible():
             self._session.read(but=self.view.run.run)
 
     def _offer(self, dialog: type[ExportDialog | ReportDialog]) -> None:

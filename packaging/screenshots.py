@@ -16,6 +16,7 @@ from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
+import screens_challenge
 import screens_evidence
 import screens_live
 import screens_shell
@@ -29,6 +30,7 @@ from crucible_desktop.window import SMALLEST
 MODULES = (
     screens_shell,
     screens_evidence,
+    screens_challenge,
     screens_live,
     screens_sign_off,
 )
@@ -39,6 +41,7 @@ IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 IN_THE_DOCS = {
     "blocked": SMALLEST,
     "catalog": SMALLEST,
+    "challenge": (1100, 900),
     "claims": SMALLEST,
     "compare": SMALLEST,
     "editor": SMALLEST,

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QDialog, QLineEdit, QMenu, QWidge
 
 from crucible_core.commands.again import prepare_again
 from crucible_core.commands.blue import run_blue
+from crucible_core.commands.challenging import challenge_run
 from crucible_core.commands.demo import write_demo
 from crucible_core.commands.exporting import export_evidence
 from crucible_core.commands.halts import record_override
@@ -41,6 +42,9 @@ class Stage:
     def halted(self) -> Workspace:
         """After the demo's review. Its three files are in the folder `demo`."""
         return self._copy("halted", self.empty, _review_demo)
+
+    def challenged(self) -> Workspace:
+        return self._copy("challenged", self.halted, _challenge)
 
     def lifted(self) -> Workspace:
         """Then an override, and a try of the blue loop that lifts the halt."""
@@ -131,6 +135,10 @@ def _review_demo(workspace: Workspace) -> None:
     run_review(workspace, prepare(files.spec, files.model, files.data, Options()))
     if list_runs(workspace)[0].outcome != "halted":
         raise SystemExit("The demo did not halt. `crucible demo` says why.")
+
+
+def _challenge(workspace: Workspace) -> None:
+    challenge_run(workspace, first_run(workspace))
 
 
 def _lift(workspace: Workspace) -> None:

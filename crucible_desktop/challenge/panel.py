@@ -17,6 +17,7 @@ _ABOUT = (
 
 
 class ChallengePanel(Panel):
+    start_requested = Signal(str)
     event_requested = Signal(object)
 
     def __init__(self, *, from_file: bool) -> None:
@@ -26,9 +27,10 @@ class ChallengePanel(Panel):
         self._working_on: str | None = None
         self._cards: dict[str, ResultCard] = {}
         """By the hash of their event."""
-        self.start_button, self.stop_button = Button("Challenge this run"), Button("Stop")
+        self._start, self.stop_button = Button("Challenge this run"), Button("Stop")
+        self._start.clicked.connect(self._request_start)
         self.stop_button.setAccessibleName("Stop the challenge")
-        self.title_row.addWidget(self.start_button)
+        self.title_row.addWidget(self._start)
         self.title_row.addWidget(self.stop_button)
         self._state, self._results = Paragraph(face="small"), column(gap=10)
         self.add(self._state, self._results)
@@ -45,13 +47,17 @@ class ChallengePanel(Panel):
                 self._cards[event.hash] = card = ResultCard(passage, event)
                 card.event_requested.connect(self.event_requested)
                 self._results.addWidget(card)
-        self.start_button.setEnabled(run.sight == "now")
+        self._start.setEnabled(run.is_current)
         self._show_state()
 
     def show_work(self, run: str | None) -> None:
         """The run that this window is at work on, if any."""
         self._working_on = run
         self._show_state()
+
+    def _request_start(self) -> None:
+        if self._challenge:
+            self.start_requested.emit(self._challenge.run)
 
     def _show_state(self) -> None:
         if (challenge := self._challenge) is None:
@@ -62,4 +68,4 @@ class ChallengePanel(Panel):
         self._state.say(done if is_under_way else describe_state(challenge) or "")
         self._state.setVisible(bool(challenge.missing))
         self.stop_button.setVisible(is_under_way)
-        self.start_button.setVisible(is_lacking and self._working_on is None)
+        self._start.setVisible(is_lacking and self._working_on is None)

@@ -20,7 +20,7 @@ class ResultCard(QWidget):
         super().__init__()
         self._passage, self._details = passage, holding(column())
         marks = [Badge("WARNING", "warning")] if passage.warnings else []
-        source, more = Button("Event", "link"), Button("Details", "link")
+        source, more = Button("Its event", "link"), Button("Details", "link")
         source.setAccessibleName(f"The event behind: {passage.title}")
         source.clicked.connect(lambda: self.event_requested.emit(event))
         more.setAccessibleName(f"Details: {passage.title}")

@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from crucible_core.commands.inspection_wording import Section
+from crucible_core.events.base import Event
 from crucible_core.events.values import Record
 from crucible_core.projections.live import LiveRun
 from crucible_core.store.chain import GENESIS
@@ -26,7 +27,7 @@ class EventDrawer(Drawer):
         section = SectionPanel()
         actions = row(earlier, later, SPARE, copy, travel)
         super().__init__(page, "Event", actions, section, width=WIDTH)
-        self._earlier, self._later, self._section = earlier, later, section
+        self._earlier, self._later, self._travel, self._section = earlier, later, travel, section
         self._run: LiveRun | None = None
         self._number, self._decision = 0, ""
         earlier.clicked.connect(lambda: self._turn_to(self._number - 1))
@@ -39,19 +40,32 @@ class EventDrawer(Drawer):
         self._turn_to(number)
         self.open()
 
+    def show_record(self, record: Event) -> None:
+        """One of the workspace's, which is at no moment of the run."""
+        self._run = None
+        self._show(record, f"{record.seq:,} in the workspace’s stream")
+        self.open()
+
     def _turn_to(self, number: int) -> None:
         if (run := self._run) is None:
             return
-        event = run.log.event(number)
-        self._number, self._decision = number, _as_json(event.decision)
+        self._number = number
         self._earlier.setEnabled(number > 1)
         self._later.setEnabled(number < run.flow.events)
+        follows = run.log.event(number - 1).hash if number > 1 else GENESIS
+        place = f"{number:,} of {run.flow.events:,} in {run.run}"
+        self._show(run.log.event(number), place, ("Follows", follows))
+
+    def _show(self, event: Event, place: str, *more: tuple[str, str]) -> None:
+        for button in (self._earlier, self._later, self._travel):
+            button.setVisible(self._run is not None)
+        self._decision = _as_json(event.decision)
         facts = (
-            ("Number", f"{number:,} of {run.flow.events:,} in {run.run}"),
+            ("Number", place),
             ("Kind", f"{event.kind}, version {event.decision.version}"),
             ("Stored at", formats.clock(event.observed.at)),
             ("Hash", event.hash),
-            ("Follows", run.log.event(number - 1).hash if number > 1 else GENESIS),
+            *more,
         )
         texts = (
             ("Decision: what the inputs and the seed determine", self._decision[:MOST_CHARACTERS]),
@@ -60,7 +74,7 @@ class EventDrawer(Drawer):
         note = "It is laid out for reading; the hash is over the compact form that is stored."
         if len(self._decision) > MOST_CHARACTERS:
             note += f" The first {MOST_CHARACTERS:,} characters are shown. Copy it for the whole."
-        self._section.show_section(Section(f"Event {number:,}", facts, texts, note))
+        self._section.show_section(Section(f"Event {event.seq:,}", facts, texts, note))
 
 
 def _as_json(part: Record) -> str:

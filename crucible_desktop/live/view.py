@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QWidget
 
 from crucible_core.commands.inspection import Subject
 from crucible_core.commands.workspace import Workspace
+from crucible_core.events.base import Event
 from crucible_core.projections.link import Link
 from crucible_core.projections.live import LiveRun
+from crucible_desktop.challenge.panel import ChallengePanel
 from crucible_desktop.halts.policy_drawer import PolicyDrawer
 from crucible_desktop.inspecting.drawer import InspectDrawer
 from crucible_desktop.inspecting.event_drawer import EventDrawer
@@ -74,9 +76,11 @@ class RunView(QWidget):
         self.ledger, verdicts = fed(LedgerPanel()), fed(VerdictsPanel())
         verdicts.inspected.connect(self._inspect)
         opponent = column(fed(ReasoningPanel()), (fed(CatalogPanel()), 1), gap=GAP)
+        self.challenge = fed(ChallengePanel(from_file=from_file))
         main = column(
             fed(SignOffPanel(workspace)),
             chart,
+            self.challenge,
             fed(AdvicePanel()),
             row((verdicts, 5), (opponent, 3), gap=GAP),
             SPARE,
@@ -115,6 +119,7 @@ class RunView(QWidget):
         self._round, self._event = fed(RoundDrawer(self)), EventDrawer(self)
         self._round.card.inspected.connect(self._inspect)
         self._round.event_requested.connect(self._show_event)
+        self.challenge.event_requested.connect(self._show_record)
         chart.round_chosen.connect(self._show_round)
         for link in self.findChildren(EventLink):
             link.followed.connect(self._show_event)
@@ -202,6 +207,10 @@ class RunView(QWidget):
         if self._shown:
             self._close_drawers()
             self._event.show_event(self._shown, number)
+
+    def _show_record(self, record: Event) -> None:
+        self._close_drawers()
+        self._event.show_record(record)
 
     def _inspect(self, number: int, subject: Subject) -> None:
         if self._shown:

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from crucible_core.commands.workspace import Workspace
 from crucible_desktop.application import Application
+from crucible_desktop.challenge.work import ChallengeWork
 from crucible_desktop.theme import apply_theme
 from crucible_desktop.window import SMALLEST, MainWindow
 
@@ -19,6 +20,12 @@ def qapp_cls():
 @pytest.fixture(scope="session", autouse=True)
 def theme(qapp):
     apply_theme(qapp)
+
+
+@pytest.fixture(autouse=True)
+def challenges(monkeypatch):
+    """A review is challenged only in a module that overrides this."""
+    monkeypatch.setattr(ChallengeWork, "start", lambda *_: None)
 
 
 @pytest.fixture
