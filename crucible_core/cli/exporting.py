@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from crucible_core.cli.keys import ask_passphrase
+from crucible_core.cli.keys import ask_passphrase, signer_json
 from crucible_core.cli.options import AsJson, RunName, WorkspaceDir
 from crucible_core.cli.terminal import Bar, say, say_json, tell
 
@@ -39,7 +39,7 @@ def export(
     with Bar("Exporting"):
         exported = export_evidence(place, found, out, identity, with_inputs)
     if as_json:
-        signer = {"name": identity.name, "fingerprint": identity.fingerprint}
+        signer = signer_json(identity)
         say_json({"run": found, "file": str(out), "signer": signer, "notes": exported.notes})
         for note in exported.notes:
             tell(note)
@@ -66,7 +66,7 @@ def report(
     with Bar("Writing the report"):
         write_report(place, found, out, identity)
     if as_json:
-        signer = identity and {"name": identity.name, "fingerprint": identity.fingerprint}
+        signer = identity and signer_json(identity)
         say_json({"run": found, "file": str(out), "signer": signer})
     else:
         say(f"Wrote {out}, signed by {identity.name}." if identity else f"Wrote {out}, unsigned.")

@@ -1,7 +1,6 @@
 """The `key` commands: who you sign as, and whose signatures you trust."""
 
 import re
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from crucible_core.cli.options import AsJson, WorkspaceDir
-from crucible_core.cli.terminal import plain, say, say_columns, say_json
+from crucible_core.cli.terminal import ask_secret, say, say_columns, say_json
 from crucible_core.errors import BadInput
 
 if TYPE_CHECKING:
     from crucible_core.commands.identity import IdentityInfo
     from crucible_core.commands.workspace import Workspace
+    from crucible_core.evidence.identity import Identity
 
 _NewKeyFile = Annotated[
     Path | None,
@@ -122,24 +122,19 @@ def import_issued(
 
 def ask_passphrase(path: Path) -> str:
     """A hidden prompt; twice for a file that is being made, since a slip would lose the key."""
-    from getpass import getpass
-
     from crucible_core.commands.identity import PASSPHRASE_VARIABLE
 
-    unanswered = BadInput(
-        f"{path} needs a passphrase. Type it at a terminal, or set {PASSPHRASE_VARIABLE}."
-    )
-    if sys.stdin is None or not sys.stdin.isatty():
-        raise unanswered
-    try:
-        if path.exists():
-            return getpass(plain(f"Passphrase of {path}: "))
-        passphrase = getpass(plain(f"Choose a passphrase for {path}: "))
-        if getpass("Type it again: ") != passphrase:
-            raise BadInput(f"The two passphrases differ, so {path} was not made. Try again.")
-    except (EOFError, UnicodeError):
-        raise unanswered from None
+    unanswered = f"{path} needs a passphrase. Type it at a terminal, or set {PASSPHRASE_VARIABLE}."
+    if path.exists():
+        return ask_secret(f"Passphrase of {path}: ", unanswered)
+    passphrase = ask_secret(f"Choose a passphrase for {path}: ", unanswered)
+    if ask_secret("Type it again: ", unanswered) != passphrase:
+        raise BadInput(f"The two passphrases differ, so {path} was not made. Try again.")
     return passphrase
+
+
+def signer_json(identity: "Identity") -> dict[str, str]:
+    return {"name": identity.name, "fingerprint": identity.fingerprint}
 
 
 def _print_keys(

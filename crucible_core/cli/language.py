@@ -1,6 +1,5 @@
 """The `llm` commands: the language model that a workspace's runs use, if any."""
 
-import sys
 from dataclasses import asdict
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from crucible_core.cli.options import AsJson, WorkspaceDir
-from crucible_core.cli.terminal import plain, say, say_columns, say_json
+from crucible_core.cli.terminal import ask_secret, say, say_columns, say_json
 from crucible_core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -64,23 +63,16 @@ def set_model(
 @group.command()
 def key(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
     """Keep the key of the model's server in the keyring."""
-    from getpass import getpass
-
     from crucible_core.commands.language_keys import store_key, variables_for
     from crucible_core.commands.language_model import required_setting
     from crucible_core.commands.workspace import Workspace
 
     place = Workspace(workspace)
     setting = required_setting(place)
-    unanswered = BadInput(
-        f"Type the key at a terminal, or set {variables_for(setting.provider, setting.url)}."
+    variables = variables_for(setting.provider, setting.url)
+    secret = ask_secret(
+        f"Key for {setting.url}: ", f"Type the key at a terminal, or set {variables}."
     )
-    if sys.stdin is None or not sys.stdin.isatty():
-        raise unanswered
-    try:
-        secret = getpass(plain(f"Key for {setting.url}: "))
-    except (EOFError, UnicodeError):
-        raise unanswered from None
     store_key(setting.provider, setting.address, secret)
     _print_setting(place, as_json)
 

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
 from crucible_core.errors import BadInput
@@ -31,6 +31,16 @@ def tell(line: str) -> None:
         print(plain(line), file=sys.stderr, flush=True)
     except OSError:
         _discard(sys.stderr)
+
+
+def ask_secret(prompt: str, otherwise: str) -> str:
+    """Raises BadInput, saying `otherwise`, if nobody is there to answer."""
+    from getpass import getpass
+
+    if sys.stdin is not None and sys.stdin.isatty():
+        with suppress(EOFError, UnicodeError):
+            return getpass(plain(prompt))
+    raise BadInput(otherwise)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from crucible_core.cli.exporting import KeyFile
-from crucible_core.cli.keys import ask_passphrase
+from crucible_core.cli.keys import ask_passphrase, signer_json
 from crucible_core.cli.options import AsJson, WorkspaceDir
 from crucible_core.cli.terminal import Bar, say, say_json, tell
 from crucible_core.errors import BadInput
@@ -88,8 +88,7 @@ def countersign(
     with Bar("Verifying") as bar:
         signed = countersign_file(place, request, identity, _shown_on(bar))
     if as_json:
-        you = {"name": identity.name, "fingerprint": identity.fingerprint}
-        verified = verification_json(signed, today())
+        you, verified = signer_json(identity), verification_json(signed, today())
         say_json({"file": str(request.out), "countersigner": you, "verified": verified})
         return
     print_verification(signed, today(), is_file=True)

@@ -38,15 +38,10 @@ def admit(store: Store, halts: Halts, sample: Sample, options: Options) -> Admis
         waiting = next((halt.unused_override for halt in blocking if halt.unused_override), None)
         if waiting is None:
             raise Blocked(_why_blocked(blocking[-1]), blocking[-1].raised.halt)
-        fields = set(InheritedOverride.model_fields)
-        override = InheritedOverride(**waiting.recorded.model_dump(include=fields))
+        override = waiting.inherited
     names = tuple(halt.raised.halt for halt in own)
-    lifts = [
-        (halt.lifted_event.seq, halt.lifted) for halt in own if halt.lifted and halt.lifted_event
-    ]
-    if not lifts:
+    if (lift := halts.latest_lift(names)) is None:
         return Admission(names, recognition.queries, override, None, None)
-    _, lift = max(lifts, key=lambda each: each[0])
     teacher = opening_of(store, lift.taught_by)[0]
     patch = InheritedPatch(
         verifier=lift.verifier, recipe=lift.recipe, spec=teacher.spec, table=teacher.table

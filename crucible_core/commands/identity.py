@@ -9,7 +9,6 @@ from pathlib import Path
 from crucible_core.commands.key_records import (
     IdentityInfo,
     Signer,
-    changing_keys,
     info_of,
     read_identity,
     read_trusted,
@@ -17,6 +16,7 @@ from crucible_core.commands.key_records import (
     write_identity,
     write_trusted,
 )
+from crucible_core.commands.settings_files import changing_settings
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, WorkspaceError
 from crucible_core.evidence import keyring_store
@@ -157,7 +157,7 @@ def write_certificate(signer: Signer, out: Path) -> None:
 
 def trust(workspace: Workspace, certificate: Path) -> Signer:
     signer = _signer_in(certificate)
-    with changing_keys(workspace):
+    with changing_settings(workspace):
         write_trusted(workspace, (*read_trusted(workspace), signer))
     return signer
 
@@ -169,7 +169,7 @@ def distrust(workspace: Workspace, certificate: Path | str) -> Signer:
     signer = next((s for s in read_trusted(workspace) if s.fingerprint == fingerprint), None)
     if signer is None:
         raise BadInput(f"{certificate} is not on the trust list. `crucible key show` prints it.")
-    with changing_keys(workspace):
+    with changing_settings(workspace):
         write_trusted(workspace, [each for each in read_trusted(workspace) if each != signer])
     return signer
 
@@ -206,7 +206,7 @@ def _require_room(workspace: Workspace, key_file: Path | None) -> None:
 
 def _sign_as(workspace: Workspace, identity: Identity, key_file: Path | None) -> IdentityInfo:
     own = info_of(identity.certificate, key_file and key_file.absolute())
-    with changing_keys(workspace):
+    with changing_settings(workspace):
         earlier = read_identity(workspace)
         # What this workspace has already signed must not turn into a stranger's.
         if earlier and earlier.fingerprint != own.fingerprint:

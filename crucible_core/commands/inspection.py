@@ -1,6 +1,5 @@
 """What stands behind one verdict, and that verdict recomputed from the seed."""
 
-import hashlib
 import json
 import threading
 from dataclasses import dataclass
@@ -140,8 +139,7 @@ def _exchange(store: Store, call: Call) -> Exchange:
 
 
 def _blob(store: Store, name: str) -> bytes:
-    content = store.blob(name)
-    if content is None or hashlib.sha256(content).hexdigest() != name:
+    if (content := store.intact_blob(name)) is None:
         raise WorkspaceError(
             f"{store.path}: the prompt or reply {name[:12]} is missing or was altered. "
             "Run `crucible verify`, and restore the file from a backup."

@@ -1,7 +1,6 @@
 """A workspace's two public files on keys: who signs here, and whose signatures are trusted."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 
 from cryptography import x509
 
+from crucible_core.commands.settings_files import read_settings, write_settings
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, WorkspaceError
 from crucible_core.evidence.certificates import fingerprint_of, load_certificate, name_of, pem_of
@@ -62,21 +62,6 @@ def read_trusted(workspace: Workspace) -> tuple[Signer, ...]:
         return tuple(signer_of(_certificate(pem)) for pem in pems)
 
 
-@contextmanager
-def changing_keys(workspace: Workspace) -> Iterator[None]:
-    """Held around every write, so that two processes do not undo each other's change."""
-    from filelock import FileLock
-
-    try:
-        workspace.path.mkdir(parents=True, exist_ok=True)
-        with FileLock(workspace.path / "locks" / "keys.lock"):
-            yield
-    except OSError as error:
-        raise WorkspaceError(
-            f"{workspace.path} cannot be written ({error.strerror}). Choose another workspace."
-        ) from None
-
-
 def write_identity(workspace: Workspace, identity: IdentityInfo) -> None:
     key_file = identity.key_file
     # A key inside the workspace moves with it.
@@ -95,16 +80,8 @@ def write_trusted(workspace: Workspace, signers: Iterable[Signer]) -> None:
 def _reading(path: Path) -> Iterator[dict[str, Any] | None]:
     """Gives None for a file that is not there. A bad field, read in the block, is damage."""
     try:
-        record = None
-        if path.exists():
-            record = json.loads(path.read_bytes())
-            if record["format"] > _FORMAT:
-                raise WorkspaceError(f"{path} is from a newer Crucible. Upgrade to read it.")
-        yield record
-    except OSError as error:
-        raise WorkspaceError(
-            f"{path} cannot be read: {error.strerror}. Check its access."
-        ) from None
+        text = read_settings(path, _FORMAT)
+        yield None if text is None else json.loads(text)
     except (BadInput, KeyError, RecursionError, TypeError, ValueError):
         raise WorkspaceError(
             f"{path} is damaged. Restore it from a backup, or remove it: it holds no private key."
@@ -116,8 +93,4 @@ def _certificate(pem: object) -> x509.Certificate:
 
 
 def _write(path: Path, **fields: object) -> None:
-    draft = path.with_suffix(".partial")
-    with draft.open("w", encoding="ascii") as file:
-        print(json.dumps({"format": _FORMAT, **fields}, indent=2), file=file, flush=True)
-        os.fsync(file.fileno())
-    draft.replace(path)
+    write_settings(path, {"format": _FORMAT, **fields})

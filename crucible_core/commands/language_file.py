@@ -1,6 +1,5 @@
 """A workspace's file on language models: which one is set, and the prices. It holds no key."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from crucible_core.commands.settings_files import changing_settings, read_settings, write_settings
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, WorkspaceError
 from crucible_core.llm.endpoint import OWN_ADDRESSES, ProviderName
@@ -81,18 +81,11 @@ def checked(setting: Setting) -> Setting:
 def read_contents(workspace: Workspace) -> Contents:
     path = workspace.path / FILE_NAME
     try:
-        text = path.read_text("utf-8-sig")
-        if json.loads(text)["format"] > _FORMAT:
-            raise WorkspaceError(f"{path} is from a newer Crucible. Upgrade to read it.")
+        if (text := read_settings(path, _FORMAT)) is None:
+            return Contents()
         contents = Contents.model_validate_json(text, strict=True)
         contents.setting = contents.setting and checked(contents.setting)
         return contents
-    except (FileNotFoundError, NotADirectoryError):
-        return Contents()
-    except OSError as error:
-        raise WorkspaceError(
-            f"{path} cannot be read: {error.strerror}. Check its access."
-        ) from None
     except ValidationError as error:
         first = error.errors()[0]
         flaw = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
@@ -105,19 +98,7 @@ def read_contents(workspace: Workspace) -> Contents:
 
 @contextmanager
 def changing(workspace: Workspace) -> Iterator[Contents]:
-    """Under a lock, so that two processes do not undo each other's change."""
-    from filelock import FileLock
-
-    from crucible_core.commands.files import replacing
-
-    try:
-        workspace.path.mkdir(parents=True, exist_ok=True)
-        with FileLock(workspace.path / "locks" / "language-model.lock"):
-            contents = read_contents(workspace)
-            yield contents
-            with replacing(workspace.path / FILE_NAME) as file:
-                file.write(f"{contents.model_dump_json(indent=2)}\n".encode())
-    except OSError as error:
-        raise WorkspaceError(
-            f"{workspace.path} cannot be written ({error.strerror}). Choose another workspace."
-        ) from None
+    with changing_settings(workspace):
+        contents = read_contents(workspace)
+        yield contents
+        write_settings(workspace.path / FILE_NAME, contents.model_dump(mode="json"))

@@ -20,12 +20,11 @@ def keep_source(store: Store, source: Source) -> InputFile:
 
 
 def stored_source(store: Store, file: InputFile) -> Source:
-    source = Source(file.name, store.blob(file.sha256) or b"")
-    if source.sha256 != file.sha256:
+    if (content := store.intact_blob(file.sha256)) is None:
         raise WorkspaceError(
             f"{store.path} has lost its copy of {file.name}. Restore the file from a backup."
         )
-    return source
+    return Source(file.name, content)
 
 
 def files_of(store: Store, run: str) -> InputFiles:

@@ -4,7 +4,7 @@
 2. An override lets one run start, and only while its halt is open.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from crucible_core.events.base import Event
@@ -16,6 +16,7 @@ from crucible_core.events.blue import (
     PatchJudged,
     ReserveSpent,
 )
+from crucible_core.events.run import InheritedOverride
 from crucible_core.events.workspace import HaltRaised, RunRegistered
 
 
@@ -36,6 +37,11 @@ class Override:
     event: Event
     used_by: str | None = None
     """The run that it let start."""
+
+    @property
+    def inherited(self) -> InheritedOverride:
+        fields = set(InheritedOverride.model_fields)
+        return InheritedOverride(**self.recorded.model_dump(include=fields))
 
 
 @dataclass
@@ -93,6 +99,15 @@ class Halts:
         halts = (halt for halt in self.by_id.values() if halt.raised.model == model)
         judged = (each.judged for halt in halts for each in halt.tries if each.judged)
         return {each.verifier for each in judged if any(r.code == "missed" for r in each.reasons)}
+
+    def latest_lift(self, names: Collection[str]) -> HaltLifted | None:
+        """Of those halts. Its patch is the one that their target's next run inherits."""
+        lifts = {
+            halt.lifted_event.seq: halt.lifted
+            for name, halt in self.by_id.items()
+            if name in names and halt.lifted_event
+        }
+        return lifts[max(lifts)] if lifts else None
 
     def of_run(self, run: str) -> Halt | None:
         return next((halt for halt in self.by_id.values() if halt.raised.run == run), None)

@@ -196,6 +196,11 @@ class Store:
         )
         return b"".join(piece for (piece,) in rows) if rows else None
 
+    def intact_blob(self, sha256: str) -> bytes | None:
+        """None if it is lost or changed."""
+        content = self.blob(sha256) or b""
+        return content if hash_of(content).hexdigest() == sha256 else None
+
     @cached_property
     def _database(self) -> "Database":
         # sqlite-utils imports pandas and NumPy, a wait that a mere reader is spared.

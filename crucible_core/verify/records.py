@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 from crucible_core.events.base import Event
-from crucible_core.events.blue import HaltLifted
-from crucible_core.events.run import InheritedOverride
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered, RunSealed
 from crucible_core.policy.halts import Halts
 from crucible_core.policy.records import closing_records, registration
@@ -44,20 +42,10 @@ def _check_admission(checked: CheckedRun, earlier: Sequence[Event]) -> None:
     halts, tables = Halts(earlier), {each.run: each.table for each in run_listings(earlier)}
     if inherited.override:
         recorded = halts.override(inherited.override.override)
-        fields = set(InheritedOverride.model_fields)
-        if not recorded or recorded.recorded.model_dump(include=fields) != dict(inherited.override):
+        if not recorded or recorded.inherited != inherited.override:
             raise Drift.at(run, 1, "names an override that is not on record")
-    lifts = [
-        halt.lifted_event
-        for name in inherited.halts
-        if (halt := halts.by_id.get(name)) and halt.lifted_event
-    ]
-    lift = max(lifts, key=lambda event: event.seq).decision if lifts else None
-    due = (
-        (lift.verifier, lift.recipe, tables.get(lift.taught_by))
-        if isinstance(lift, HaltLifted)
-        else None
-    )
+    lift = halts.latest_lift(inherited.halts)
+    due = lift and (lift.verifier, lift.recipe, tables.get(lift.taught_by))
     patch = inherited.patch
     if due != (patch and (patch.verifier, patch.recipe, patch.table)):
         raise Drift.at(run, 1, "has another patch than the one that lifted its target's halt")

@@ -9,7 +9,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from hashlib import sha256
 
 from crucible_core.arena.source import Source
 from crucible_core.errors import BadInput
@@ -100,7 +99,7 @@ def _check_integrity(store: Store, runs: list[str]) -> Finding:
         files = _opening(store, run).files
         _check_copies(store, dict(files).values(), run, blobs)
         for name in {name for call in _calls(store, run) for name in (call.prompt, call.reply)}:
-            if sha256(store.blob(name) or b"").hexdigest() != name:
+            if store.intact_blob(name) is None:
                 raise Drift(f"A stored prompt or reply of {run} is lost or changed.")
         total += head.seq
     for record in (each.decision for each in records):
@@ -114,10 +113,7 @@ def _check_copies(
 ) -> None:
     """Adds the hash of each to `intact`."""
     for file in filter(None, files):
-        if (
-            file.sha256 not in intact
-            and sha256(store.blob(file.sha256) or b"").hexdigest() != file.sha256
-        ):
+        if file.sha256 not in intact and store.intact_blob(file.sha256) is None:
             raise Drift(f"The stored copy of {file.name}, an input of {owner}, is lost or changed.")
         intact.add(file.sha256)
 
