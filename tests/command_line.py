@@ -51,7 +51,11 @@ def _spelled(arguments, challenge):
 
 def crucible(*arguments, challenge=False):
     """In this process, which spares each test the imports."""
-    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    # Stdout starts with the line ends that it has on Windows.
+    out, err = (
+        io.TextIOWrapper(io.BytesIO(), "utf-8", newline=end, write_through=True)
+        for end in ("\r\n", "\n")
+    )
     status = 0
     with (
         mock.patch.object(sys, "argv", ["crucible", *_spelled(arguments, challenge)]),

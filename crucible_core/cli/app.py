@@ -92,7 +92,7 @@ def _about(
 
 def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     try:
         app(prog_name="crucible")
     except CrucibleError as error:

@@ -115,3 +115,8 @@ def test_checking_an_evidence_file_loads_no_model_runtime():
         "print(*{'pandas', 'sklearn', 'lightgbm'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_results_end_their_lines_alike_on_every_system(halted_run):
+    folds = crucible("folds", halted_run.files.spec, "--data", halted_run.files.data)
+    assert folds.out.startswith("row,fold\n1,")
