@@ -8,8 +8,7 @@ import numpy as np
 from crucible_core.arena.source import Source
 from crucible_core.data.case import Case, bind
 from crucible_core.data.layout import Layout
-from crucible_core.data.reading import read_table
-from crucible_core.data.table import Table
+from crucible_core.data.reading import read_table, with_text_columns
 from crucible_core.errors import BadInput
 from crucible_core.events.run import InheritedPatch
 from crucible_core.events.values import Recipe
@@ -58,30 +57,19 @@ def load_inputs(
     load: Callable[[bytes, str, Setting], Model] = load_model,
 ) -> Inputs:
     table = read_table(table_file.content, table_file.name)
-    hidden = {column_key(name) for name in (spec.label.column, spec.group or "", *spec.ignore)}
-    columns = {
-        each.name: each.kind for each in table.columns if column_key(each.name) not in hidden
-    }
-    model = load(
-        model_file.content, model_file.name, Setting(columns, spec.label.positive, allow_code)
-    )
-    seen = _with_text(table, table_file, model.text_columns)
-    check_inputs(model, model_file.name, Layout.of(spec, seen), seen)
+    hidden = (spec.label.column, spec.group or "", *spec.ignore)
+    setting = Setting.of(table, hidden, spec.label.positive, allow_code)
+    model = load(model_file.content, model_file.name, setting)
+    seen = with_text_columns(table, table_file.content, model.text_columns)
+    Layout.of(spec, seen).require(model.columns, seen, f"the model {model_file.name}")
+    check_inputs(model, model_file.name, seen)
     return Inputs(bind(spec, table, seen), model, model_file.sha256)
 
 
 def read_case(spec: Spec, table_file: Source, text_columns: Collection[str]) -> Case:
     """With no model, but for the columns that it takes as text."""
     table = read_table(table_file.content, table_file.name)
-    return bind(spec, table, _with_text(table, table_file, text_columns))
-
-
-def _with_text(table: Table, table_file: Source, text_columns: Collection[str]) -> Table:
-    """Categories such as "01" or "yes" read as numbers until a model says that they are text."""
-    columns = (table.column(name, "the model") for name in text_columns if name in table)
-    if all(column.texts and not column.problem for column in columns):
-        return table
-    return read_table(table_file.content, table_file.name, text_columns)
+    return bind(spec, table, with_text_columns(table, table_file.content, text_columns))
 
 
 def _share_taught(case: Case, teacher: Case) -> float:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from crucible_core.commands.evasions_file import write_evasions
 from crucible_core.commands.files import replacing
 from crucible_core.commands.review import prepare
 from crucible_core.data.case import Case
-from crucible_core.data.reading import read_table
 from crucible_core.data.table import Floats, Indices
 from crucible_core.errors import BadInput, TargetFailed
 from crucible_core.events.values import Options, SearchBudget
@@ -19,16 +19,13 @@ from crucible_core.red.proof import why_no_proof
 from crucible_core.red.proposals import Proposals
 from crucible_core.red.search import Opponent
 from crucible_core.red.thorough import ThoroughSearch
-from crucible_core.spec.names import column_key
 from crucible_core.targets.cores import sharing_cores
-from crucible_core.targets.frames import as_frame
 from crucible_core.targets.target import Target
 
 DOUBLINGS = 2
 PROOF_NODES = 20_000
 """A row's budget. A run allows far fewer, since it must not keep a reviewer waiting."""
 _BLOCK_ROWS = 4096
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -72,23 +69,7 @@ def attack_files(
         raise BadInput(f"{model.name}: {obstacle} Leave out --prove.")
     with replacing(out) as file:
         found = attack(case, target, prove, on_step)
-        in_file = read_table(review.table_file.content, review.table_file.name).columns
-        kinds = {
-            each.name: each.kind
-            for each in in_file
-            if column_key(each.name) in case.layout.positions
-        }
-        kinds |= dict.fromkeys(case.layout.text_names, "text")
-        cells = found.rows[:, [case.layout.position(name) for name in kinds]]
-        texts = {code: _as_text(text) for code, text in case.layout.texts.items()}
-        frame = as_frame(cells, kinds, texts).rename(columns=_as_text)
-        frame.insert(
-            0,
-            "row number" if "row" in case.layout.positions else "row",
-            found.indices + 1,
-            allow_duplicates=True,
-        )
-        frame.to_csv(file, index=False, lineterminator="\n")
+        write_evasions(file, case, found.indices, found.rows)
     return found.result
 
 
@@ -131,9 +112,3 @@ def attack(
         every[evaded],
         case.moves.apply(case.rows[every[evaded]], values[copy_of[evaded]]),
     )
-
-
-def _as_text(text: str) -> str:
-    """A spreadsheet would run a cell that looks like a formula."""
-    is_inert = len(text) < 2 or text[1:].replace(".", "").isdecimal()
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) and not is_inert else text

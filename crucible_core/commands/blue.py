@@ -22,7 +22,6 @@ from crucible_core.llm.counsel import Counsel
 from crucible_core.llm.purse import Purse
 from crucible_core.policy.halts import Halt, Halts
 from crucible_core.policy.ledger import most_queries
-from crucible_core.spec.schema import Spec
 from crucible_core.store.database import Store
 from crucible_core.targets.function import Scorer
 
@@ -44,12 +43,13 @@ def run_blue(
     # One try at a time in a workspace, or two could be given the same slice.
     with workspace.store() as store, workspace.writing(BLUE_LOCK):
         records = workspace_events(store)
-        halt = open_halt_of(Halts(records), run)
+        halts = Halts(records)
+        halt = open_halt_of(halts, run)
         on_step("Rebuilding the halted verifier", 0)
         halted = _halted_run(store, run, stored_inputs(store, run, allow_code, scorer))
-        used = UsedRows(store, records, halted.case)
+        used = UsedRows(store, records, run, halted.case)
         target = halted.verifier.target
-        offer = used.fresh(fresh_file, target) if fresh_file else used.unspent_slice(run, target)
+        offer = used.fresh(fresh_file, target) if fresh_file else used.unspent_slice(target)
 
         purse = Purse(target, opening_of(store, run)[0].options, halt.raised.policy)
         counsel = None
@@ -57,7 +57,7 @@ def run_blue(
             model, provider = language_model
             counsel = Counsel(model, provider, purse, checkpoint_of(cancel))
         attempt = Try(halt, halted, checkpoint_of(cancel), counsel)
-        failed = Halts(records).failed_patches(halt.raised.model)
+        failed = halts.failed_patches(halt.raised.model)
         try:
             compared = attempt.compare(failed, lambda step, share: on_step(step, share / 2))
         finally:
@@ -119,14 +119,10 @@ def _halted_run(store: Store, run: str, inputs: Inputs) -> HaltedRun:
 def _same_halts(store: Store, halt: Halt) -> list[Halt]:
     """The halt, and others that overridden runs raised on the same model, table and spec."""
 
-    def terms(each: Halt) -> tuple[str, str, Spec]:
+    def terms(each: Halt) -> object:
         opening = opening_of(store, each.raised.run)[0]
-        return (
-            opening.model,
-            opening.table,
-            opening.spec.model_copy(update={"name": "", "purpose": ""}),
-        )
+        return opening.model, opening.table, opening.spec.terms
 
-    halts = Halts(workspace_events(store)).by_id.values()
-    same = [each for each in halts if each.is_open and terms(each) == terms(halt)]
+    halts, own = Halts(workspace_events(store)).by_id.values(), terms(halt)
+    same = [each for each in halts if each.is_open and terms(each) == own]
     return sorted(same, key=lambda each: each.raised.halt != halt.raised.halt)

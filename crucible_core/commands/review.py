@@ -50,7 +50,9 @@ class Review:
     @property
     def warnings(self) -> list[str]:
         """Doubts about how the table was read. They quote cells, so they never enter an event."""
-        return [column.warning for column in self.inputs.case.layout.columns if column.warning]
+        case = self.inputs.case
+        columns = (*case.layout.columns, *case.described.values())
+        return list(dict.fromkeys(column.warning for column in columns if column.warning))
 
 
 def read_options(rounds: int, seed: int, ceiling: float | None, price: float = 0) -> Options:

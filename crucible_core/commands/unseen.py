@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
 
 from crucible_core.arena.source import Source
 from crucible_core.blue.judging import Unseen
+from crucible_core.commands.runs import opening_of
 from crucible_core.commands.sources import files_of, stored_case, stored_source
 from crucible_core.data.alike import bind_alike, rows_among
 from crucible_core.data.case import Case
@@ -33,15 +35,17 @@ class Offer:
 class UsedRows:
     """Rows are known by their cells, so no reordering or saving anew makes them unseen again."""
 
-    def __init__(self, store: Store, records: Sequence[Event], case: Case) -> None:
+    def __init__(self, store: Store, records: Sequence[Event], run: str, case: Case) -> None:
+        """`case` is that of the halted `run`."""
         self._store = store
+        self._run = run
         self._case = case
         self._runs = [
             each.decision.run for each in records if isinstance(each.decision, RunRegistered)
         ]
         self._spent = [each.decision for each in records if isinstance(each.decision, ReserveSpent)]
 
-    def unspent_slice(self, run: str, target: Target) -> Offer:
+    def unspent_slice(self, target: Target) -> Offer:
         """Raises Blocked if none is left that is large enough."""
         case, problems = self._case, []
         spent = self._among(case, self._spent_rows())
@@ -56,7 +60,8 @@ class UsedRows:
                 return Offer(unseen, slice=number)
         raise Blocked(
             f"The reserve cannot judge another patch: {'; '.join(problems)}. Bring fresh labelled "
-            f"rows, which this workspace has never seen: `crucible blue {run} --fresh FILE`."
+            "rows, which this workspace has never seen: "
+            f"`crucible blue {self._run} --fresh FILE`."
         )
 
     def fresh(self, source: Source, target: Target) -> Offer:
@@ -65,8 +70,7 @@ class UsedRows:
         )
         files = {files_of(self._store, run).table for run in self._runs}
         files |= {spent.fresh.file for spent in self._spent if spent.fresh}
-        distinct = {file.sha256: file for file in files}.values()
-        used = self._among(case, ((file, None) for file in distinct))
+        used = self._among(case, ((file, None) for file in files))
         unseen = Unseen(case, case.distinct[~used[case.distinct]])
         if too_few := unseen.shortfall(target):
             raise BadInput(
@@ -82,14 +86,21 @@ class UsedRows:
             if spent.fresh:
                 yield spent.fresh.file, None
             elif spent.slice:
-                rows = stored_case(self._store, spent.run).reserve_slice(spent.slice)
-                yield files_of(self._store, spent.run).table, rows
+                is_same = opening_of(self._store, spent.run)[0].table == self._case.digest
+                case = self._case if is_same else stored_case(self._store, spent.run)
+                yield files_of(self._store, spent.run).table, case.reserve_slice(spent.slice)
 
     def _among(self, case: Case, parts: Iterable[tuple[InputFile, Indices | None]]) -> Flags:
         """Whether each row is in one of these tables, or in the given rows of it."""
         found = np.zeros(len(case.rows), dtype=bool)
-        for file, indices in parts:
-            source = stored_source(self._store, file)
+        for _, same_file in groupby(sorted(parts, key=_hash_of_file), _hash_of_file):
+            files, choices = zip(*same_file, strict=True)
+            source = stored_source(self._store, files[0])
             table = read_table(source.content, source.name, case.layout.text_names)
-            found |= rows_among(case, table, indices)
+            is_whole = any(indices is None for indices in choices)
+            found |= rows_among(case, table, None if is_whole else np.concatenate(choices))
         return found
+
+
+def _hash_of_file(part: tuple[InputFile, object]) -> str:
+    return part[0].sha256

@@ -8,16 +8,15 @@ from crucible_core.data.case import Case
 from crucible_core.data.folds import deal, hash_rows
 from crucible_core.data.labels import read_labels
 from crucible_core.data.moves import MoveSpace
-from crucible_core.data.table import Flags, Indices, Keys, Table
+from crucible_core.data.numbers import number, spelled
+from crucible_core.data.table import Column, Flags, Floats, Indices, Keys, Table, text_code
 
 
 def bind_alike(case: Case, table: Table) -> Case:
     """More rows of the same kind. Moves reach as far as the two tables' ranges together."""
     spec, layout = case.spec, case.layout
     rows, positive = layout.rows_of(table), read_labels(table, spec.label)
-    names = [layout.keys[position] for position in layout.features] + [spec.group] * bool(
-        spec.group
-    )
+    names = [*(layout.keys[position] for position in layout.features), spec.group]
     own = Table(table.name, tuple(table.column(name, "the review") for name in names if name))
     moves = MoveSpace(spec, layout, np.concatenate([case.rows, rows]))
     return replace(
@@ -36,13 +35,25 @@ def rows_among(case: Case, table: Table, indices: Indices | None = None) -> Flag
     if 2 * len(shared) < max(1, min(len(layout.features), len(table.columns) - 1)):
         return np.zeros(len(case.rows), dtype=bool)
 
-    def keys_of(names: list[str]) -> Keys:
-        return hash_rows([table.column(name, "the review").cells for name in names], len(table))[
-            chosen
-        ]
+    def keys_of(*columns: Floats) -> Keys:
+        chosen_cells = [cells[chosen] for cells in columns]
+        return hash_rows(chosen_cells, len(chosen_cells[0]))
 
     own = hash_rows([case.rows[:, position] for position in shared], len(case.rows))
-    found = np.isin(own, keys_of([layout.keys[position] for position in shared]))
+    theirs = (table.column(layout.keys[position], "the review").cells for position in shared)
+    found = np.isin(own, keys_of(*theirs))
     if case.spec.group and case.spec.group in table:
-        found |= np.isin(case.deal.unit_keys, keys_of([case.spec.group]))
+        groups = table.column(case.spec.group, "the review")
+        for cells in (groups.cells, _read_the_other_way(groups)):
+            found |= np.isin(case.deal.unit_keys, keys_of(cells))
     return found
+
+
+def _read_the_other_way(ids: Column) -> Floats:
+    """One id with a letter in it makes a table's ids text, where another table has numbers."""
+    distinct, places = np.unique(ids.cells, return_inverse=True)
+    if ids.texts:
+        others = [number(ids.texts.get(code, "")) for code in distinct.tolist()]
+    else:
+        others = [text_code(spelled(cell)) for cell in distinct.tolist()]
+    return np.array(others, dtype=np.float64)[places]

@@ -13,6 +13,7 @@ from crucible_core.data.layout import Layout
 from crucible_core.data.moves import MoveSpace
 from crucible_core.data.rules import check_columns
 from crucible_core.data.table import Column, Flags, Floats, Indices, Table
+from crucible_core.errors import BadInput
 from crucible_core.events.values import FoldName
 from crucible_core.spec.names import column_key
 from crucible_core.spec.schema import Spec
@@ -37,9 +38,17 @@ class Case:
         moves = MoveSpace(spec, self.layout, self.rows, whole=self.moves.whole)
         return replace(self, spec=spec, moves=moves)
 
+    def table(self) -> Table:
+        """The layout's columns with their cells, in the file's order."""
+        columns = (
+            replace(self.layout.columns[position], cells=self.rows[:, position])
+            for position in self.layout.file_order
+        )
+        return Table("the reviewed table", tuple(columns))
+
     def fold(self, name: FoldName) -> Indices:
         """Its distinct rows, in hash order."""
-        return self.distinct[self._folds[self.distinct] == FOLDS.index(name)]
+        return self.distinct[self.deal.folds[self.distinct] == FOLDS.index(name)]
 
     def reserve_slice(self, number: int) -> Indices:
         reserve = self.fold("reserve")
@@ -76,16 +85,12 @@ class Case:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of all that the review reads from the table, however the file was saved."""
+        """A hash of all in the table that bears on the outcome, however the file was saved."""
         digest = sha256("\n".join(self.layout.keys).encode())
         for column in self.rows.T:
             digest.update(canonical(column).data)
         digest.update(self.positive.tobytes() + self.deal.unit_keys.astype("<u8").tobytes())
         return digest.hexdigest()
-
-    @cached_property
-    def _folds(self) -> Indices:
-        return self.deal.folds
 
 
 def bind(spec: Spec, table: Table, as_model_reads_it: Table | None = None) -> Case:
@@ -97,6 +102,16 @@ def bind(spec: Spec, table: Table, as_model_reads_it: Table | None = None) -> Ca
     layout = Layout.of(spec, source)
     rows = layout.rows_of(source)
     moves = MoveSpace(spec, layout, rows, source)
-    names = filter(None, (*spec.segments, spec.time))
-    described = {column_key(name): source.column(name, "the spec") for name in names}
+    described = described_columns(spec, table, source)
     return Case(spec, layout, rows, positive, deal(spec, table), moves, described)
+
+
+def described_columns(spec: Spec, table: Table, as_model_reads_it: Table) -> dict[str, Column]:
+    """A segment's categories are the model's, but the time is never text."""
+    columns = [as_model_reads_it.column(name, "the spec's segments list") for name in spec.segments]
+    for column in columns:
+        if column.problem:
+            raise BadInput(column.problem)
+    if spec.time:
+        columns.append(table.numbers(spec.time, "the spec's time"))
+    return {column_key(column.name): column for column in columns}

@@ -19,10 +19,7 @@ def read_column(written: WrittenColumn, mark: DecimalMark | None) -> Column:
     if reading is None:
         return as_categories(written)
     why = f"{written.holding(reading.cell)}, {reading.what}"
-    problem = (
-        f"{written.file}, column {quoted(written.name)}: {why}. {reading.remedy}. If the model "
-        "does not use this column, you can list it under ignore in the spec instead."
-    )
+    problem = f"{written.file}, column {quoted(written.name)}: {why}. {reading.remedy}."
     return replace(_coded(written), why_text=why, problem=problem)
 
 

@@ -1,6 +1,7 @@
 """Dealing rows into folds by hash, so that no seed or row order buys a lucky split."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 
 import numpy as np
@@ -23,7 +24,7 @@ class Deal:
     unit_keys: Keys
     """A hash of its group, or else its row key."""
 
-    @property
+    @cached_property
     def folds(self) -> Indices:
         """Positions in FOLDS."""
         ends = np.cumsum(list(PERCENT.values()))

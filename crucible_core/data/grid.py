@@ -10,7 +10,7 @@ from itertools import islice
 from crucible_core.data.numbers import number
 from crucible_core.data.records import BETWEEN_CELLS, BrokenQuote, Record, records, text_lines
 from crucible_core.errors import BadInput
-from crucible_core.spec.names import column_key, quoted, tidy
+from crucible_core.spec.names import first_repeat, quoted, tidy
 
 MAX_COLUMNS = 10_000
 MAX_CELLS = 200_000_000
@@ -46,8 +46,7 @@ class Grid:
                 surplus and record.split(BETWEEN_CELLS, len(self.header))[-1].strip()
             ):
                 raise self._ragged(row, line, record)
-            if row * self.width > MAX_CELLS:
-                raise BadInput(f"{self.name} has more than {MAX_CELLS:,} cells. Use a sample.")
+            refuse_too_large(self.name, cells=row * self.width)
             yield line, record
 
     def _ragged(self, row: int, line: int, record: str) -> BadInput:
@@ -70,8 +69,7 @@ def find_grid(content: bytes, name: str, separator: str | None = None) -> Grid:
     studied = list(islice(records(content, name, separator), bool(declared), _RECORDS_STUDIED))
     if not studied:
         raise BadInput(f"{name} is empty. Export the table again, with a header and its rows.")
-    if max(record.count(BETWEEN_CELLS) for _, record in studied) >= MAX_COLUMNS:
-        raise BadInput(f"{name} has more than {MAX_COLUMNS:,} columns. Remove the unused ones.")
+    refuse_too_large(name, columns=1 + max(record.count(BETWEEN_CELLS) for _, record in studied))
     top = [[tidy(cell) for cell in record.split(BETWEEN_CELLS)] for _, record in studied]
     at = _header_position(top)
     line, header, rows = studied[at][0], top[at], top[at + 1 :]
@@ -107,11 +105,17 @@ def _header_position(top: list[list[str]]) -> int:
 
 
 def refuse_repeated_names(header: list[str], place: str) -> None:
-    positions: dict[str, int] = {}
-    for position, name in enumerate(header, start=1):
-        first = positions.setdefault(column_key(name), position)
-        if name and first != position:
-            raise BadInput(
-                f"{place}: columns {first} and {position} are both named {quoted(name)}, letter "
-                "case aside. The table needs one header row, with a different name for each column."
-            )
+    if repeat := first_repeat(header):
+        first, second = repeat
+        raise BadInput(
+            f"{place}: columns {first + 1} and {second + 1} are both named "
+            f"{quoted(header[second])}, letter case aside. The table needs one header row, with a "
+            "different name for each column."
+        )
+
+
+def refuse_too_large(name: str, columns: int = 0, cells: int = 0) -> None:
+    if columns > MAX_COLUMNS:
+        raise BadInput(f"{name} has more than {MAX_COLUMNS:,} columns. Remove the unused ones.")
+    if cells > MAX_CELLS:
+        raise BadInput(f"{name} has more than {MAX_CELLS:,} cells. Use a sample.")

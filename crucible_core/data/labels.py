@@ -41,7 +41,7 @@ def read_labels(table: Table, label: Label) -> Flags:
     if positive is None:
         found = f"It has {_listed(others)}" if others else "It is empty"
         raise BadInput(
-            f"{place}: the positive label {quoted(_spelling(label.positive))} never occurs. "
+            f"{place}: the positive label {quoted(spelled(label.positive))} never occurs. "
             f"{found}. Set label.positive in the spec to the value that means bad."
         )
     if blank.any():
@@ -69,14 +69,10 @@ def _classes(column: Column) -> dict[Value, _Class]:
     for first, cell, count in sorted(zip(firsts, cells, counts, strict=True)):
         if not np.isnan(cell):
             value = column.value(cell)
-            each = classes.setdefault(meaning(value), _Class(_spelling(value), [], 0, first + 1))
+            each = classes.setdefault(meaning(value), _Class(spelled(value), [], 0, first + 1))
             each.cells.append(cell)
             each.rows += count
     return classes
-
-
-def _spelling(value: Value) -> str:
-    return value if isinstance(value, str) else spelled(value)
 
 
 def _rows(count: int, first: int) -> str:

@@ -20,6 +20,8 @@ class Layout:
     """Without their cells."""
     group: int | None
     """Where the group column stands, if it does. The target may read it, and oracles do not."""
+    file_order: tuple[int, ...]
+    """The positions, as the file has them. Only what is written for people follows it."""
     texts: dict[float, str] = field(default_factory=dict)
     """The category behind every code met so far. A code is a hash, so this only ever grows."""
 
@@ -28,10 +30,11 @@ class Layout:
         hidden = {column_key(name) for name in (spec.label.column, *spec.ignore)}
         by_key = {column_key(column.name): column for column in table.columns}
         keys = sorted(by_key.keys() - hidden)
-        group = column_key(spec.group or "")
+        positions = {key: position for position, key in enumerate(keys)}
         return cls(
             tuple(replace(by_key[key], cells=np.empty(0)) for key in keys),
-            keys.index(group) if group in keys else None,
+            positions.get(column_key(spec.group or "")),
+            tuple(positions[key] for key in by_key if key in positions),
         )
 
     @cached_property
@@ -87,7 +90,7 @@ class Layout:
             find = table.column if self.is_text(position) else table.numbers
             column = find(self.columns[position].name, "the review")
             if column.problem and position != self.group:
-                raise BadInput(column.problem)
+                raise BadInput(column.problem_as_feature)
             is_plain = not column.written_as and not column.texts
             if (
                 self.columns[position].kind == "date"

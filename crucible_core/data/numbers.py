@@ -49,9 +49,9 @@ def truth(text: str) -> float | None:
     return _TRUTHS.get(text.casefold())
 
 
-def spelled(value: float) -> str:
+def spelled(value: float | str) -> str:
     """The shortest spelling that reads back as `value`."""
-    return repr(float(value) + 0.0).removesuffix(".0")
+    return value if isinstance(value, str) else repr(float(value) + 0.0).removesuffix(".0")
 
 
 def meaning(value: float | str) -> float | str:

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crucible_core.data.grid import MAX_CELLS, MAX_COLUMNS, refuse_repeated_names
+from crucible_core.data.grid import refuse_repeated_names, refuse_too_large
 from crucible_core.data.packing import Allowance, damaged
 from crucible_core.data.table import Column, Flags
 from crucible_core.data.written import WrittenColumn
@@ -43,11 +43,8 @@ def parquet_columns(content: bytes, name: str, text_keys: set[str]) -> list[Colu
 
 def _check_claims(file: Any, content: bytes, name: str) -> None:
     footer = file.metadata
-    if footer.num_columns > MAX_COLUMNS:
-        raise BadInput(f"{name} has more than {MAX_COLUMNS:,} columns. Remove the unused ones.")
     cells = footer.num_rows * max(footer.num_columns, 1)
-    if cells > MAX_CELLS:
-        raise BadInput(f"{name} has more than {MAX_CELLS:,} cells. Use a sample.")
+    refuse_too_large(name, footer.num_columns, cells)
     groups = [footer.row_group(at) for at in range(footer.num_row_groups)]
     if sum(abs(group.num_rows) for group in groups) != footer.num_rows:
         raise damaged(name, "Parquet")

@@ -38,6 +38,14 @@ def read_table(content: bytes, name: str, text_columns: Collection[str] = ()) ->
     return _from_grid(find_grid(content, name), text_keys)
 
 
+def with_text_columns(table: Table, content: bytes, names: Collection[str]) -> Table:
+    """Categories such as "01" or "yes" read as numbers until a model says that they are text."""
+    columns = (table.column(name, "the model") for name in names if name in table)
+    if all(column.texts and not column.problem for column in columns):
+        return table
+    return read_table(content, table.name, names)
+
+
 def _from_parquet(content: bytes, name: str, text_keys: set[str]) -> Table:
     from crucible_core.data.parquet import parquet_columns
 

@@ -20,11 +20,6 @@ def check_columns(spec: Spec, table: Table) -> None:
     table.column(spec.label.column, "the spec's label")
     for name in spec.ignore:
         table.column(name, "the spec's ignore list")
-    for name in spec.segments:
-        if problem := table.column(name, "the spec's segments list").problem:
-            raise BadInput(problem)
-    if spec.time:
-        table.numbers(spec.time, "the spec's time")
     layout = Layout.of(spec, table)
     layout.require(spec.moves, table, "a move in the spec")
     layout.require(spec.derived, table, "the spec's derived list")

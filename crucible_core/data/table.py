@@ -55,6 +55,13 @@ class Column:
             "whole" if (self.cells == np.rint(self.cells)).all() else "number"
         )
 
+    @property
+    def problem_as_feature(self) -> str:
+        return (
+            f"{self.problem} If the model does not use this column, you can list it under ignore "
+            "in the spec instead."
+        )
+
     def cell(self, value: Value) -> float:
         """The cell that a spec's value stands for here; ValueError if there can be none."""
         if self.texts:
@@ -73,7 +80,7 @@ class Column:
         return self.texts[cell] if self.texts else float(cell)
 
     def _category(self, value: Value) -> str:
-        text = tidy(value) if isinstance(value, str) else spelled(value)
+        text = tidy(spelled(value))
         if text_code(text) in self.texts:
             return text
         alike = sorted(each for each in self.texts.values() if meaning(each) == meaning(text))

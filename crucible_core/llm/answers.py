@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from crucible_core.events.language import Role
+from crucible_core.spec.names import printable
 from crucible_core.spec.schema import Value
 from crucible_core.store.canonical import parse_strict
 
@@ -82,6 +83,5 @@ def one_of(*words: str) -> dict[str, Any]:
 
 
 def one_line(text: str, longest: int) -> str:
-    printable = "".join(each if each.isprintable() else " " for each in text[: 4 * longest])
-    line = " ".join(printable.split())
+    line = " ".join(printable(text[: 4 * longest]).split())
     return line if len(line) <= longest else f"{line[: longest - 1]}…"

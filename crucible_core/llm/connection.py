@@ -1,6 +1,8 @@
 """The HTTP client under both providers. It bounds a reply, and keeps a key to its own address."""
 
 from collections.abc import Iterator
+from functools import cache
+from ssl import SSLContext
 from time import monotonic
 
 import httpx2
@@ -45,12 +47,20 @@ def connection(endpoint: Endpoint) -> httpx2.Client:
         if isinstance(response.stream, httpx2.SyncByteStream):
             response.stream = _Bounded(response.stream, deadline)
 
+    # A proxy would take a prompt for this machine off it.
+    trust_env = not is_local(endpoint.address)
     return httpx2.Client(
         follow_redirects=False,
-        # A proxy would take a prompt for this machine off it.
-        trust_env=not is_local(endpoint.address),
+        trust_env=trust_env,
+        verify=_certificates(trust_env),
         event_hooks={"request": [on_request], "response": [on_response]},
     )
+
+
+@cache
+def _certificates(trust_env: bool) -> SSLContext:
+    """Loading them takes longer than a request to a local server."""
+    return httpx2.create_ssl_context(trust_env=trust_env)
 
 
 class _Bounded(httpx2.SyncByteStream):

@@ -15,7 +15,7 @@ from crucible_core.oracles.calibration import calibrate
 from crucible_core.oracles.differential import Differential
 from crucible_core.oracles.fuzz import Fuzz
 from crucible_core.oracles.held_out import HeldOut
-from crucible_core.oracles.metamorphic import Metamorphic, choose_relations
+from crucible_core.oracles.metamorphic import TRIAL_ROWS, Metamorphic, choose_relations
 from crucible_core.oracles.oracle import Oracle
 from crucible_core.oracles.sight import Sight
 from crucible_core.oracles.verifier import Verifier, doubts_of
@@ -58,7 +58,7 @@ class Workshop:
         self.space = MoveSpace(case.spec, case.layout, case.rows[fold])
         """Within the fit fold's own ranges."""
         self._fit = fit_rows(case)
-        self._relations = choose_relations(target, self.space, case.rows[fold[:256]])
+        self._relations = choose_relations(target, self.space, case.rows[fold[:TRIAL_ROWS]])
         self._fuzz = Fuzz(target, self.space)
         honest = case.negatives(case.fold("calibrate"))[:CALIBRATE_ROWS]
         self._honest = case.rows[honest[~by_blocks(target.flags, case.rows[honest])]]

@@ -11,7 +11,8 @@ from crucible_core.oracles.undoing import undo, undoing_steps
 from crucible_core.targets.target import Target
 
 MOST_RELATIONS = 8
-_TRIAL_ROWS = 256
+TRIAL_ROWS = 256
+"""The fit rows that relations are chosen on."""
 
 
 class Metamorphic:
@@ -44,7 +45,6 @@ class Metamorphic:
 def choose_relations(target: Target, space: MoveSpace, rows: Floats) -> list[Tactic]:
     """The single undoings that raise the target's score most on these fit rows."""
     steps: list[Step] = [step for each in space.columns for step in undoing_steps(each, space)]
-    rows = rows[:_TRIAL_ROWS]
     before = target.scores(rows)
     rises = [
         round(float(np.maximum(target.scores(undo(space, rows, [[step]])) - before, 0).sum()), 6)

@@ -9,6 +9,11 @@ from crucible_core.spec.names import nearest, quoted
 from crucible_core.spec.schema import Label, Move, Policy, Section, Spec
 
 _SECTIONS: dict[str | int, type[Section]] = {"label": Label, "moves": Move, "policy": Policy}
+_HOMES: dict[str, type[Section]] = {
+    "at the top level": Spec,
+    "under policy": Policy,
+    "in a column's move": Move,
+}
 _EXAMPLES: dict[str | int, str] = {
     "name": "name: card-fraud",
     "label": "label: {column: is_fraud, positive: 1}",
@@ -19,6 +24,9 @@ _EXAMPLES: dict[str | int, str] = {
     "derived": "derived: {share: amount / limit}",
     "policy": "policy: {red_line: 0.9}",
 }
+_TEXTS: dict[str | int, str] = {"moves": "reason", "policy": "reference"}
+_CUT_AT_A_COMMA = "unknown key. If it is the rest of a text with a comma, put that text in quotes."
+_AS_A_SHARE = " Write a share: 0.9 for 90%."
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
@@ -27,7 +35,9 @@ def first_complaint(error: ValidationError, document: Document) -> BadInput:
     details = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     path = details["loc"]
     if details["type"] == "extra_forbidden":
-        return document.refusal(path, _unknown_key(path))
+        # Between braces a comma ends a sentence, and the rest becomes a key with no value.
+        is_rest = details["input"] is None and (*path[:-1], _TEXTS.get(path[0])) in document.lines
+        return document.refusal(path, _CUT_AT_A_COMMA if is_rest else _unknown_key(path))
     if len(path) > 2 and path[0] == "moves" and path[2] in ("add", "scale"):
         path = path[:3]
         if details["type"] in ("missing", "too_long", "too_short", "tuple_type"):
@@ -38,7 +48,7 @@ def first_complaint(error: ValidationError, document: Document) -> BadInput:
 def _unknown_key(path: KeyPath) -> str:
     key = str(path[-1])
     known = (_SECTIONS[path[0]] if len(path) > 1 else Spec).model_fields
-    for home, section in (("at the top level", Spec), ("under policy", Policy)):
+    for home, section in _HOMES.items():
         if key in section.model_fields:
             return f"this key belongs {home}. Move it there."
     if guess := nearest(key, known):
@@ -67,13 +77,13 @@ def _complaint(details: ErrorDetails) -> str:
         return f"shorten this to {context['max_length']} characters."
     if kind.startswith("int_"):
         return f"{_shown(given)} is not a whole number. Write digits alone, such as 3."
+    if kind == "float_parsing" and str(given).endswith("%"):
+        return f"{_shown(given)} is not a number.{_AS_A_SHARE}"
     if kind.startswith("float_") or kind == "finite_number":
         return f"{_shown(given)} is not a number. Write it like 0.9, with a point and no unit."
     for bound, words in _BOUNDS.items():
         if bound in context:
-            share = (
-                " Write a share: 0.9 for 90%." if bound[0] == "l" and context[bound] == 1 else ""
-            )
+            share = _AS_A_SHARE if bound[0] == "l" and context[bound] == 1 else ""
             return f"{_shown(given)} is out of range: it must be {words} {context[bound]:g}.{share}"
     return f"{details['msg']}."
 

@@ -15,11 +15,24 @@ def column_key(name: str) -> str:
     return tidy(name).replace(" ", "_").casefold()
 
 
+def first_repeat(names: Iterable[str]) -> tuple[int, int] | None:
+    """The positions of the first two names that are one column's. Empty names do not count."""
+    positions: dict[str, int] = {}
+    for position, name in enumerate(names):
+        if name and (first := positions.setdefault(column_key(name), position)) != position:
+            return first, position
+    return None
+
+
 def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
     spellings = {column_key(each): each for each in known}
     matches = get_close_matches(column_key(name), spellings, n=1, cutoff=cutoff)
     return spellings[matches[0]] if matches else None
+
+
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in text)
 
 
 def quoted(text: str) -> str:

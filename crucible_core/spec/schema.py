@@ -86,6 +86,13 @@ class Spec(Section):
             include={"moves", "max_moves", "derived"}, exclude={"moves": {"__all__": {"reason"}}}
         )
 
+    @property
+    def terms(self) -> dict[str, object]:
+        """What the target is held to: all but the names, the reasons and the breakdown."""
+        return self.reach | self.model_dump(
+            exclude={"name", "purpose", "moves", "segments", "time", "base_rate"}
+        )
+
     @field_validator("name")
     @classmethod
     def _is_safe_to_print(cls, name: str) -> str:

@@ -21,7 +21,7 @@ class CategoryCodes:
 
     def __init__(self, categories: Sequence[Category]) -> None:
         self.is_text = has_text(categories)
-        written = [each if isinstance(each, str) else spelled(each) for each in categories]
+        written = [spelled(each) for each in categories]
         # A table's cells are tidied, so of 'web' and 'web ' only the first can be meant.
         self._by_text = {tidy(text): code for code, text in enumerate(written)}
         self._by_text |= {text: code for code, text in enumerate(written) if text == tidy(text)}

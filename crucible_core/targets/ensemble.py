@@ -16,6 +16,7 @@ from crucible_core.targets.category_codes import CategoryCodes
 from crucible_core.targets.link import Link
 
 LEAF = -1
+MAX_TREES = 100_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crucible_core.data.table import ColumnKind, Floats, text_code
-from crucible_core.spec.names import column_key
+from crucible_core.data.table import Floats, text_code
 from crucible_core.targets.category_codes import CategoryCodes, has_text
 from crucible_core.targets.classes import not_binary, positive_class
 from crucible_core.targets.encoders import encoded_columns, steps_of
@@ -50,13 +49,9 @@ class Estimator:
         self._encoded = dict(encoded_columns(fitted, self.columns))
         self._categories = {column: each.categories for column, each in self._encoded.items()}
         self._codes = {column: CategoryCodes(each) for column, each in self._categories.items()}
-        kinds = {column_key(column): kind for column, kind in setting.columns.items()}
-        self._kinds: dict[str, ColumnKind] = {}
-        for column in self.columns:
-            kind = kinds.get(column_key(column), "number")
-            if column in self._categories:
-                kind = "text" if has_text(self._categories[column]) else "number"
-            self._kinds[column] = kind
+        self._kinds = setting.kinds_of(self.columns)
+        for column, categories in self._categories.items():
+            self._kinds[column] = "text" if has_text(categories) else "number"
         self.text_columns = frozenset(each for each in self.columns if self._kinds[each] == "text")
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crucible_core.data.table import ColumnKind, Floats
+from crucible_core.targets.spellings import spelled_out
 
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -24,9 +25,7 @@ def as_frame(
 
 def _typed(cells: Floats, kind: ColumnKind, texts: Mapping[float, str]) -> Any:
     if kind == "text":
-        codes, places = np.unique(cells, return_inverse=True)
-        known = np.array([texts.get(code, np.nan) for code in codes.tolist()], dtype=object)
-        return pd.Series(known[places], dtype=object)
+        return pd.Series(spelled_out(cells, texts, np.nan), dtype=object)
     if kind == "date":
         return pd.to_datetime(np.rint(cells * _MICROSECONDS_A_DAY), unit="us")
     if kind == "boolean" and np.isin(cells, (0, 1)).all():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crucible_core.errors import BadInput
-from crucible_core.spec.names import column_key, quoted
+from crucible_core.spec.names import column_key, first_repeat, quoted
 from crucible_core.targets.setting import Setting
 
 MAX_INPUTS = 10_000
@@ -22,16 +22,15 @@ class InputNames:
 def input_names(names: Sequence[str], setting: Setting, name: str) -> InputNames:
     if not 1 <= len(names) <= MAX_INPUTS:
         raise BadInput(f"{name} has {len(names):,} inputs. Use a model with 1 to {MAX_INPUTS:,}.")
-    keys = [column_key(each) for each in names]
-    if _are_placeholders(names) and not {*keys} <= {*map(column_key, setting.columns)}:
+    offered = set(map(column_key, setting.columns))
+    if _are_placeholders(names) and not offered.issuperset(map(column_key, names)):
         return in_table_order(len(names), setting, name)
-    positions: dict[str, int] = {}
-    for at, key in enumerate(keys):
-        if (first := positions.setdefault(key, at)) != at:
-            raise BadInput(
-                f"{name} has the inputs {quoted(names[first])} and {quoted(names[at])}, which a "
-                "table cannot tell apart. Rename one and train the model again."
-            )
+    if repeat := first_repeat(names):
+        first, second = (quoted(names[at]) for at in repeat)
+        raise BadInput(
+            f"{name} has the inputs {first} and {second}, which a table cannot tell apart. "
+            "Rename one and train the model again."
+        )
     return InputNames(tuple(names))
 
 

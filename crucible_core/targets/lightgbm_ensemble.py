@@ -8,12 +8,13 @@ from crucible_core.data.table import Floats
 from crucible_core.targets.category_codes import CategoryCodes
 from crucible_core.targets.ensemble import LEAF, Ensemble, Tree
 from crucible_core.targets.lightgbm_file import LightGbmFile
+from crucible_core.targets.lightgbm_tree import CATEGORICAL
 from crucible_core.targets.link import Link
 
 # LightGBM reads a cell as zero if it is no larger than this.
 _ZERO = float(np.float32(1e-35))
 _UNDER_ZERO = float(np.nextafter(-_ZERO, -np.inf))
-_CATEGORICAL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _HAS_MISSING = 1, 2, 4, 8
+_DEFAULT_LEFT, _ZERO_IS_MISSING, _HAS_MISSING = 2, 4, 8
 
 
 def lightgbm_ensemble(
@@ -37,8 +38,8 @@ def _tree(arrays: Mapping[str, Sequence[float]], sign: int) -> Tree:
     has_way = kinds & (_ZERO_IS_MISSING | _HAS_MISSING) != 0
     missing_left = np.where(has_way, kinds & _DEFAULT_LEFT != 0, thresholds >= 0)
     stripes = {}
-    for node in np.flatnonzero(kinds & (_CATEGORICAL | _ZERO_IS_MISSING)).tolist():
-        if kinds[node] & _CATEGORICAL:
+    for node in np.flatnonzero(kinds & (CATEGORICAL | _ZERO_IS_MISSING)).tolist():
+        if kinds[node] & CATEGORICAL:
             stripes[node] = _category_cuts(arrays, int(thresholds[node]))
             missing_left[node] = False
         elif missing_left[node] != (thresholds[node] >= 0):

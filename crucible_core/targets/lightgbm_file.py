@@ -8,14 +8,14 @@ import re
 from dataclasses import dataclass
 
 from crucible_core.errors import BadInput
-from crucible_core.spec.names import column_key, quoted
+from crucible_core.spec.names import quoted
 from crucible_core.targets.category_codes import Category
+from crucible_core.targets.classes import not_binary
+from crucible_core.targets.ensemble import MAX_TREES
+from crucible_core.targets.input_names import MAX_INPUTS
 from crucible_core.targets.lightgbm_categories import categories_by_feature
 from crucible_core.targets.lightgbm_fields import Fields, Line, damaged
 from crucible_core.targets.lightgbm_tree import Tree, checked_tree
-
-MAX_TREES = 100_000
-MAX_FEATURES = 10_000
 
 _MAX_LINES = 30 * MAX_TREES
 _BINARY = re.compile(r"binary sigmoid:([0-9]{1,9}(?:\.[0-9]{1,20})?(?:e-[0-9]{2})?)")
@@ -100,10 +100,7 @@ def _objective(header: Fields) -> str:
             (what for what, kinds in _NOT_BINARY.items() if kind in kinds.split()),
             "a model that gives no probabilities",
         )
-        raise BadInput(
-            f"{header.name} is {what} (objective {quoted(kind)}), and Crucible reviews binary "
-            "classifiers. Use a model trained with the objective binary or cross_entropy."
-        )
+        raise not_binary(header.name, f"{what} (objective {quoted(kind)})")
     sigmoid = _BINARY.fullmatch(objective)
     if objective != "cross_entropy" and not (sigmoid and float(sigmoid[1]) > 0):
         raise header.damaged("objective", "has no sigmoid above 0")
@@ -115,14 +112,6 @@ def _objective(header: Fields) -> str:
 
 
 def _columns(header: Fields) -> tuple[str, ...]:
-    count = header.whole("max_feature_idx", 0, MAX_FEATURES - 1) + 1
+    count = header.whole("max_feature_idx", 0, MAX_INPUTS - 1) + 1
     header.words("feature_infos", count)
-    columns = header.words("feature_names", count)
-    positions: dict[str, int] = {}
-    for at, column in enumerate(columns):
-        if (first := positions.setdefault(column_key(column), at)) != at:
-            raise BadInput(
-                f"{header.name} has the inputs {quoted(columns[first])} and {quoted(column)}, "
-                "which a table cannot tell apart. Rename one under feature_names."
-            )
-    return tuple(columns)
+    return tuple(header.words("feature_names", count))

@@ -1,7 +1,6 @@
 """LightGBM's text format, as `Booster.save_model` writes it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Self
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from crucible_core.data.table import Floats
 from crucible_core.spec.names import column_key
-from crucible_core.targets.category_codes import CategoryCodes, has_text
+from crucible_core.targets.category_codes import CategoryCodes
 from crucible_core.targets.classes import positive_class
 from crucible_core.targets.ensemble import Ensemble
 from crucible_core.targets.input_names import input_names
@@ -17,6 +16,7 @@ from crucible_core.targets.lightgbm_ensemble import lightgbm_ensemble
 from crucible_core.targets.lightgbm_file import LightGbmFile, checked_file
 from crucible_core.targets.model import Family
 from crucible_core.targets.setting import Setting
+from crucible_core.targets.split_points import split_points_by_key
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*tree[ \t]*[\r\n]")
 
@@ -42,7 +42,8 @@ class LightGbmText:
         self._booster = lightgbm.Booster(model_str=file.safe_text())
         self._file = file
         self._codes = {at: CategoryCodes(each) for at, each in file.categories.items()}
-        self._split_points = _split_points(file, inputs.columns)
+        splits = (split for tree in file.trees for split in tree.number_splits)
+        self._split_points = split_points_by_key(splits, file.categories, inputs.columns)
         self.family: Family = "forest" if file.is_forest else "boosted trees"
         self.columns = inputs.columns
         self.notes = inputs.notes + self._positive.notes
@@ -65,15 +66,3 @@ class LightGbmText:
 
     def ensemble(self) -> Ensemble | str:
         return lightgbm_ensemble(self._file, 1 if self._positive.place else -1, self._codes)
-
-
-def _split_points(file: LightGbmFile, columns: tuple[str, ...]) -> dict[str, Floats]:
-    points: defaultdict[int, list[float]] = defaultdict(list)
-    for tree in file.trees:
-        for feature, threshold in tree.number_splits:
-            points[feature].append(threshold)
-    # These features' thresholds are codes; it is at each category that the score can jump.
-    for feature, categories in file.categories.items():
-        points[feature] = [] if has_text(categories) else [float(each) for each in categories]
-    distinct = {column_key(columns[at]): np.unique(each) for at, each in points.items()}
-    return {key: each[np.isfinite(each)] for key, each in distinct.items()}

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from crucible_core.targets.lightgbm_fields import Fields
 
+CATEGORICAL = 0b0001
+"""The bit of a split's decision type."""
 MAX_LEAVES = 131_072
 """LightGBM's own limit."""
 
 # Small enough that no sum of leaves overflows.
 _LARGEST_OUTPUT = 1e100
 _LAST_DECISION_TYPE = 0b1011
-_CATEGORICAL = 0b0001
 
 _Arrays = dict[str, Sequence[float]]
 
@@ -49,7 +50,7 @@ def checked_tree(fields: Fields, feature_count: int) -> Tree:
     }
     number_splits, category_features = [], set()
     for feature, threshold, decision in zip(features, thresholds, decisions, strict=True):
-        if not decision & _CATEGORICAL:
+        if not decision & CATEGORICAL:
             number_splits.append((feature, threshold))
         elif threshold.is_integer() and 0 <= threshold < tables:
             category_features.add(feature)

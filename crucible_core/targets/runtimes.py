@@ -1,6 +1,7 @@
 """The libraries that score models: finding them, and turning their failures into messages."""
 
 import importlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,9 +9,7 @@ from typing import Any
 from crucible_core.children import bundle_folder
 from crucible_core.errors import BadInput, CrucibleError, TargetFailed
 
-
-class MissingRuntime(BadInput):
-    """The file may well be sound: this installation cannot read it."""
+_BEYOND_WORDS = re.compile(r"[^A-Za-z_ ]")
 
 
 def runtime(module: str, extra: str, name: str) -> Any:
@@ -19,11 +18,11 @@ def runtime(module: str, extra: str, name: str) -> Any:
     except ImportError:
         library = module.partition(".")[0]
         if bundle_folder():
-            raise MissingRuntime(
+            raise BadInput(
                 f"{name} needs {library}, which this app does not hold. Install Crucible with "
                 f"Python instead: `pip install '.[{extra}]'` in its checkout."
             ) from None
-        raise MissingRuntime(
+        raise BadInput(
             f"{name} needs {library}, which is not installed. Run `pip install '.[{extra}]'` in "
             f"Crucible's checkout, or `pip install {library}`."
         ) from None
@@ -55,7 +54,9 @@ def scoring() -> Iterator[None]:
     except CrucibleError:
         raise
     except Exception as error:
-        raise TargetFailed(f"The target could not score some rows: {_gist(error)}.") from error
+        # The cause enters the events, and past its opening words it may quote a cell.
+        cause = _BEYOND_WORDS.split(_gist(error))[0].strip() or type(error).__name__
+        raise TargetFailed(f"The target could not score some rows: {cause}.") from error
 
 
 def _gist(error: Exception) -> str:

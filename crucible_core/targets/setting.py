@@ -1,9 +1,11 @@
 """What a loader is told besides the file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
-from crucible_core.data.table import ColumnKind
+from crucible_core.data.table import ColumnKind, Table
+from crucible_core.spec.names import column_key
 from crucible_core.spec.schema import Value
 
 
@@ -15,3 +17,15 @@ class Setting:
     """The label that means "bad", for a model that names its classes."""
     allow_code: bool = False
     """The reviewer's consent to run what the file holds. Verify never gives it."""
+
+    @classmethod
+    def of(cls, table: Table, hidden: Iterable[str], positive: Value, allow_code: bool) -> Self:
+        """`hidden` are the label, the group and the ignored columns."""
+        keys = set(map(column_key, hidden))
+        seen = (column for column in table.columns if column_key(column.name) not in keys)
+        return cls({column.name: column.kind for column in seen}, positive, allow_code)
+
+    def kinds_of(self, inputs: Iterable[str]) -> dict[str, ColumnKind]:
+        """Under the model's own names. One that the table does not offer is taken as numbers."""
+        kinds = {column_key(name): kind for name, kind in self.columns.items()}
+        return {name: kinds.get(column_key(name), "number") for name in inputs}

@@ -8,6 +8,6 @@ from numpy.typing import NDArray
 from crucible_core.data.table import Floats
 
 
-def spelled_out(cells: Floats, texts: Mapping[float, str], missing: str) -> NDArray[np.object_]:
+def spelled_out(cells: Floats, texts: Mapping[float, str], missing: object) -> NDArray[np.object_]:
     codes, places = np.unique(cells, return_inverse=True)
     return np.array([texts.get(code, missing) for code in codes.tolist()], dtype=object)[places]

@@ -14,12 +14,10 @@ from crucible_core.spec.names import column_key
 from crucible_core.targets.model import Model
 
 
-def check_inputs(model: Model, model_name: str, layout: Layout, table: Table) -> None:
-    wanted_by = f"the model {model_name}"
-    layout.require(model.columns, table, wanted_by)
+def check_inputs(model: Model, model_name: str, table: Table) -> None:
     for name in model.columns:
-        if name not in model.text_columns:
-            table.numbers(name, wanted_by)
+        find = table.column if name in model.text_columns else table.numbers
+        find(name, f"the model {model_name}")
 
 
 class Target:

@@ -19,9 +19,9 @@ from crucible_core.data.table import Floats
 from crucible_core.errors import BadInput, TargetFailed
 from crucible_core.targets.model import Model
 from crucible_core.targets.runtimes import damaged, reading
+from crucible_core.targets.sandbox.limits import Limits
 from crucible_core.targets.setting import Setting
 
-SECONDS = 60.0
 MAX_MEMORY = 8 * 1024**3
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -54,6 +54,7 @@ def after_trial(
 
 
 def _run_child(order: bytes, format: str, name: str) -> None:
+    seconds = Limits.from_environment().batch_seconds
     try:
         child = subprocess.run(
             module_command(__name__),
@@ -62,11 +63,15 @@ def _run_child(order: bytes, format: str, name: str) -> None:
             stderr=subprocess.DEVNULL,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             creationflags=NO_CONSOLE,
-            timeout=SECONDS,
+            timeout=seconds,
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise damaged(name, format, f"it gave no score within {SECONDS:g} seconds") from None
+        raise BadInput(
+            f"{name} gave no score within {seconds} s. If the machine is busy or the model is "
+            "large, try again or raise CRUCIBLE_MODEL_SECONDS. If not, the file may be damaged: "
+            "copy it again."
+        ) from None
     if child.returncode == _REFUSED and child.stdout:
         raise BadInput(child.stdout.decode(errors="replace"))
     if child.returncode:

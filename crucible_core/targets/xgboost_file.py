@@ -12,10 +12,9 @@ from crucible_core.errors import BadInput
 from crucible_core.spec.names import quoted
 from crucible_core.targets.category_codes import Category
 from crucible_core.targets.classes import not_binary
+from crucible_core.targets.ensemble import MAX_TREES
 from crucible_core.targets.input_names import MAX_INPUTS
 from crucible_core.targets.xgboost_tree import Tree, checked_tree, whole
-
-MAX_TREES = 100_000
 
 _MAX_CATEGORY_BITS = 2**31
 _NOT_BINARY = {

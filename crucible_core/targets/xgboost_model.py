@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Mapping
 from importlib.metadata import distributions
 from typing import Self
@@ -11,13 +10,14 @@ import numpy as np
 
 from crucible_core.data.table import Floats
 from crucible_core.spec.names import column_key
-from crucible_core.targets.category_codes import CategoryCodes, has_text
+from crucible_core.targets.category_codes import CategoryCodes
 from crucible_core.targets.classes import positive_class
 from crucible_core.targets.ensemble import Ensemble
 from crucible_core.targets.input_names import input_names
 from crucible_core.targets.model import Family
 from crucible_core.targets.runtimes import reading, runtime, scoring
 from crucible_core.targets.setting import Setting
+from crucible_core.targets.split_points import split_points_by_key
 from crucible_core.targets.ubjson import parse_ubjson
 from crucible_core.targets.xgboost_ensemble import xgboost_ensemble
 from crucible_core.targets.xgboost_file import XgboostFile, checked_file
@@ -56,7 +56,11 @@ class XgboostModel:
         self.text_columns = frozenset(
             self.columns[at] for at, codes in self._codes.items() if codes.is_text
         )
-        self._split_points = _split_points(file, self.columns)
+        # JSON spells a 32-bit float shortly, and UBJSON exactly.
+        splits = (
+            (at, float(np.float32(cut))) for tree in file.trees for at, cut in tree.number_splits
+        )
+        self._split_points = split_points_by_key(splits, file.categories, self.columns)
 
     def score(self, rows: Floats, texts: Mapping[float, str]) -> Floats:
         if not len(rows):
@@ -73,15 +77,3 @@ class XgboostModel:
 
     def ensemble(self) -> Ensemble | str:
         return xgboost_ensemble(self._file, 1 if self._positive.place else -1, self._codes)
-
-
-def _split_points(file: XgboostFile, columns: tuple[str, ...]) -> dict[str, Floats]:
-    points: defaultdict[int, list[float]] = defaultdict(list)
-    for tree in file.trees:
-        for feature, threshold in tree.number_splits:
-            # JSON spells a 32-bit float shortly, and UBJSON exactly.
-            points[feature].append(float(np.float32(threshold)))
-    for feature, categories in file.categories.items():
-        points[feature] = [] if has_text(categories) else [float(each) for each in categories]
-    distinct = {column_key(columns[at]): np.unique(each) for at, each in points.items()}
-    return {key: each[np.isfinite(each)] for key, each in distinct.items()}

@@ -358,3 +358,31 @@ def test_a_patch_refuses_renumbered_groups_and_follows_a_new_budget(tmp_path):
     (built,) = decisions_of(workspace, "verifier.built")
     assert built["calibration"]["value"] <= 0.01
     assert built["verifier"] != patch
+
+
+def test_a_breakdown_and_reasons_change_no_fold_table_verifier_or_lift(curable, tmp_path):
+    workspace, plain = curable.copy_workspace(tmp_path / "workspace"), cases.payments(3000)
+    moves = {name: move | {"reason": "Cheap."} for name, move in cases.SPEC["moves"].items()}
+    described = {"segments": ["noise"], "time": "history", "base_rate": 0.01, "moves": moves}
+    files = cases.weak_case(tmp_path, plain, **described)
+    override(workspace)
+    review(files, workspace, rounds=1)
+    runs = (curable.summary["run"], "last")
+    for kind, key in (("run.opened", "table"), ("verifier.built", "verifier")):
+        first, second = (decisions_of(workspace, kind, run)[0][key] for run in runs)
+        assert first == second
+    assert decisions_of(workspace, "run.opened")[0]["inherited"]["witnesses"]
+    assert blue(workspace).json["lifted"]
+    states = [each["state"] for each in crucible("halts", "--workspace", workspace, "--json").json]
+    assert states == ["lifted", "lifted"]
+
+
+def test_fresh_rows_need_no_breakdown_and_a_used_group_is_known_as_text_or_number(tmp_path):
+    table, workspace = cases.payments(1000, fixed_signal=0), tmp_path / "workspace"
+    table = table.assign(customer=["guest", *range(1, 1000)], sex="f", day="2025-01-31")
+    roles = {"ignore": ["customer", "sex", "day"], "segments": ["sex"], "time": "day"}
+    review(cases.weak_case(tmp_path, table, group="customer", **roles), workspace, rounds=1)
+    fresh = tmp_path / "fresh.csv"
+    cases.payments(40, seed=5).assign(customer=range(970, 1010)).to_csv(fresh, index=False)
+    assert "Of its 40 rows, 30 are left out" in blue(workspace, "--fresh", fresh).err
+    assert len(crucible("screen", "last", fresh, "--workspace", workspace).table) == 40

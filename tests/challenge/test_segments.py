@@ -13,6 +13,9 @@ from crucible_core.arena.inputs import read_case
 from crucible_core.arena.source import Source
 from crucible_core.challenge.ground import Attacked
 from crucible_core.challenge.weakest import seek_weakest
+from crucible_core.commands.review import prepare
+from crucible_core.errors import BadInput
+from crucible_core.events.values import Options
 from crucible_core.policy.figures import figure
 from crucible_core.policy.segments import is_weak
 from crucible_core.spec.schema import Spec
@@ -170,3 +173,28 @@ def test_a_breakdown_that_cannot_be_made_is_refused_before_the_run(tmp_path, cha
     files = segment_cases.write_case(tmp_path, segment_cases.payments(0, rows=200), **changes)
     result = review(files, tmp_path / "workspace")
     assert (result.status, cause in result.err) == (2, True), result.err
+
+
+def described(table, text_columns=(), **keys):
+    spec = Spec.model_validate(cases.SPEC | keys)
+    return read_case(spec, Source("rows.csv", table.to_csv().encode()), text_columns).described
+
+
+def test_a_model_decides_what_a_segments_categories_are_but_not_what_the_time_is():
+    table = cases.payments(30).assign(area=["10115", "20095", "SW1A"] * 10, day="1970-01-03")
+    found = described(table, ["area", "day"], segments=["area"], time="day")
+    assert set(found["area"].texts.values()) == {"10115", "20095", "SW1A"}
+    assert set(found["day"].cells) == {2}
+
+
+def test_a_time_that_cannot_be_read_is_not_advised_to_be_ignored():
+    with pytest.raises(BadInput, match=r"may come first\. Write dates as 2024-01-31\.$"):
+        described(cases.payments(30).assign(day="01/02/2024"), ignore=["day"], time="day")
+
+
+def test_two_spellings_in_an_ignored_segment_draw_a_warning(tmp_path):
+    table = segment_cases.payments(0, rows=200)
+    table.loc[0, "sex"] = "F"
+    files = segment_cases.write_case(tmp_path, table)
+    (warning,) = prepare(files.spec, files.model, files.data, Options()).warnings
+    assert "column 'sex'" in warning

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crucible_core.commands.drafting.spec_file import content_of, open_spec
 from crucible_core.commands.drafting.writing import spec_text
 from crucible_core.spec.loading import parse_spec
 from crucible_core.spec.names import tidy
@@ -39,6 +40,18 @@ def test_the_starter_spec_runs_as_it_is_and_marks_its_guesses(files, tmp_path):
     (tmp_path / "spec.yaml").write_text(made.out)
     started = cases.CaseFiles(tmp_path / "spec.yaml", files.model, files.data)
     assert review(started, tmp_path / "workspace", rounds=1).json["rounds"] == 1
+
+
+def test_the_starters_hints_are_keys_and_a_saved_change_keeps_them(files, tmp_path):
+    text = init(files, "--label", "fraud").out
+    for key in ("segments", "time", "base_rate"):
+        text = text.replace(f"# {key}:", f"{key}:")
+    (tmp_path / "spec.yaml").write_text(text.replace("]}", '], reason: "Cheap, and #1."}', 1))
+    opened = open_spec(tmp_path / "spec.yaml")
+    spec = opened.spec.model_copy(update={"threshold": 0.4})
+    assert (spec.segments, spec.time, spec.base_rate) == (("region", "age"), "paid_at", 0.01)
+    assert "Cheap, and #1." in [move.reason for move in spec.moves.values()]
+    assert parse_spec(content_of(spec, opened), "saved") == spec
 
 
 def test_a_column_that_is_commented_out_moves_once_its_mark_is_removed(files):

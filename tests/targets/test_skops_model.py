@@ -1,6 +1,7 @@
 import os
 
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 from sklearn.calibration import CalibratedClassifierCV
@@ -8,7 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -72,6 +73,13 @@ def test_a_score_does_not_depend_on_its_batch():
 def test_a_gap_that_the_model_cannot_take_is_a_failure_of_the_target():
     with pytest.raises(TargetFailed, match="NaN"):
         scores_of(read(LogisticRegression(solver="liblinear").fit(FULL, TABLE.fraud)), TABLE)
+
+
+def test_a_failure_quotes_no_cell_since_it_enters_the_events():
+    known = pd.DataFrame({"channel": ["one", "other"]})
+    fitted = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(known, [0, 1])
+    with pytest.raises(TargetFailed, match=r"rows: Found unknown categories\.$"):
+        scores_of(read(fitted), TABLE.dropna())
 
 
 @pytest.mark.parametrize(

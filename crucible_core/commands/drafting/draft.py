@@ -133,9 +133,7 @@ def same(name: str, other: str) -> bool:
 
 def typed(value: Value | None) -> str:
     """As a person would type it, with no digit lost."""
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else spelled(value)
+    return "" if value is None else spelled(value)
 
 
 def numbered_lines(text: str) -> list[tuple[int, str]]:

@@ -30,7 +30,7 @@ def examine(material: Material, draft: Draft) -> Findings:
     except BadInput as error:
         remarks.append(Remark(("model",), str(error)))
         study, about = Study(None, material.table, material.profiles, None), ""
-    parts = Parts(draft, study.table)
+    parts = Parts(draft, study.table, material.table)
     spec = parts.spec()
     remarks += [*parts.mistakes, *_on_roles(study, draft)]
     found = Findings(None, tuple(remarks), about, study.profiles, study.importance)
@@ -59,7 +59,7 @@ def _on_roles(study: Study, draft: Draft) -> Iterator[Remark]:
             if is_read:
                 yield Remark(place, "The model reads this column, so it cannot be ignored.")
         elif column.problem and not draft.groups_by(column.name):
-            yield Remark(place, column.problem)
+            yield Remark(place, column.problem_as_feature)
         elif column.warning:
             yield Remark(place, column.warning, is_mistake=False)
 

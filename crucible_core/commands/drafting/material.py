@@ -10,13 +10,14 @@ from crucible_core.commands.drafting.findings import ColumnProfile
 from crucible_core.commands.drafting.importance import importance_of
 from crucible_core.commands.drafting.profiles import profile_of
 from crucible_core.commands.files import read_source
-from crucible_core.data.reading import read_table
+from crucible_core.data.reading import read_table, with_text_columns
 from crucible_core.data.table import Table
 from crucible_core.errors import BadInput, NeedsConsent
 from crucible_core.spec.names import column_key, tidy
 from crucible_core.targets.loading import load_model
 from crucible_core.targets.model import Model
 from crucible_core.targets.setting import Setting
+from crucible_core.targets.target import check_inputs
 
 IS_CODE = (
     "The model is code, so it was not loaded. All of this comes from the table alone: which "
@@ -83,10 +84,8 @@ class Material:
         return replace(draft, ignore=(*draft.ignore, *ids))
 
     def study(self, draft: Draft) -> Study:
-        hidden = {column_key(name) for name in (draft.label, draft.group or "", *draft.ignore)}
-        columns = {each.name: each.kind for each in self.table.columns}
-        seen = {name: kind for name, kind in columns.items() if column_key(name) not in hidden}
-        setting = Setting(seen, draft.positive, allow_code=False)
+        hidden = (draft.label, draft.group or "", *draft.ignore)
+        setting = Setting.of(self.table, hidden, draft.positive, allow_code=False)
         if self._latest is None or self._latest[0] != setting:
             self._latest = setting, self._load(setting)
         return self._latest[1]
@@ -97,13 +96,8 @@ class Material:
             model = load_model(file.content, file.name, setting)
         except NeedsConsent:
             return Study(None, table, self.profiles, None)
-        wanted_by = f"the model {file.name}"
-        texts = [table.column(name, wanted_by) for name in model.text_columns]
-        if not all(column.texts and not column.problem for column in texts):
-            table = read_table(self._table_file.content, table.name, model.text_columns)
-        for name in model.columns:
-            if name not in model.text_columns:
-                table.numbers(name, wanted_by)
+        table = with_text_columns(table, self._table_file.content, model.text_columns)
+        check_inputs(model, file.name, table)
         profiles = self.profiles if table is self.table else tuple(map(profile_of, table.columns))
         return Study(model, table, profiles, importance_of(model, table, self._checkpoint))
 

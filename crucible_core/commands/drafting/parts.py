@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from crucible_core.commands.drafting.draft import Draft, MoveDraft, numbered_lines, split_derived
 from crucible_core.commands.drafting.findings import Place, Remark
+from crucible_core.data.case import described_columns
 from crucible_core.data.labels import read_labels
 from crucible_core.data.rules import check_columns
 from crucible_core.data.table import Table
@@ -33,7 +34,8 @@ class _Form(Document):
 
 
 class Parts:
-    def __init__(self, draft: Draft, table: Table) -> None:
+    def __init__(self, draft: Draft, table: Table, plain_table: Table) -> None:
+        """`table` is as the model reads it, and `plain_table` as it reads with no model."""
         self.mistakes: list[Remark] = []
         self._draft, self._table = draft, table
         self._fields: dict[str, Any] = {}
@@ -41,7 +43,7 @@ class Parts:
         self._read_settings()
         self._read_columns()
         self._read_expressions()
-        self._read_breakdown()
+        self._read_breakdown(plain_table)
 
     def spec(self) -> Spec | None:
         if not self.mistakes:
@@ -137,12 +139,12 @@ class Parts:
                 self._check_against_table(_alone(constraints=[tidy(line)]))
         self._fields |= {"derived": derived, "constraints": [tidy(line) for _, line in constraints]}
 
-    def _read_breakdown(self) -> None:
+    def _read_breakdown(self, plain_table: Table) -> None:
         segments = [tidy(line) for _, line in numbered_lines(self._draft.segments)]
         label = {"label": self._fields["label"]} if "label" in self._fields else {}
         for key, value in (("segments", segments), ("time", tidy(self._draft.time) or None)):
             with self._blaming(key):
-                self._check_against_table(_alone(**label, **{key: value}))
+                described_columns(_alone(**label, **{key: value}), plain_table, self._table)
                 self._fields[key] = value
 
     def _check_against_table(self, part: Spec) -> None:

@@ -36,6 +36,9 @@ _OPTIONAL_KEYS = (
     "max_moves: 2                    # the most columns changed at once",
     "derived: {share: amount / limit}",
     "constraints: [amount <= limit]",
+    "segments: [region, age]         # columns to give every figure by",
+    "time: paid_at                   # when each row happened; list it under ignore too",
+    "base_rate: 0.01                 # the share of live rows that are bad",
 )
 
 

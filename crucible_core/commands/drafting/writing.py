@@ -22,6 +22,7 @@ EXPLANATIONS: Comments = {
     ("moves",): [
         "What an opponent can change, measured from the original row. Each column takes one of",
         "add: [low, high], scale: [low, high] or one_of: [values], and may take min and max.",
+        'To say why in the report, add reason: "The sender writes it."',
     ],
     ("max_moves",): ["The most columns changed in one attempt."],
     ("derived",): ["Columns that follow from others, and are recomputed after a move."],

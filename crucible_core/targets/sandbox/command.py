@@ -10,7 +10,7 @@ import numpy as np
 
 from crucible_core.data.table import ColumnKind, Floats
 from crucible_core.errors import BadInput
-from crucible_core.spec.names import column_key, quoted
+from crucible_core.spec.names import first_repeat, quoted
 from crucible_core.targets.frames import as_frame
 from crucible_core.targets.sandbox import reach
 from crucible_core.targets.sandbox.command_file import CommandFile, is_command_file, parse
@@ -48,12 +48,9 @@ class ScoringCommand:
     def __init__(self, file: CommandFile, name: str, setting: Setting) -> None:
         self.family = file.family
         self.columns = file.columns or tuple(setting.columns)
-        if not self.columns or len(set(map(column_key, self.columns))) < len(self.columns):
+        if not self.columns or first_repeat(self.columns):
             raise BadInput(f"{name}, key 'columns': list each of the model's columns once.")
-        kinds = {column_key(column): kind for column, kind in setting.columns.items()}
-        self._kinds: dict[str, ColumnKind] = {
-            column: kinds.get(column_key(column), "number") for column in self.columns
-        }
+        self._kinds = setting.kinds_of(self.columns)
         self.text_columns = frozenset(each for each in self.columns if self._kinds[each] == "text")
         self.notes = (_NOT_HASHED,) if file.columns else (_NOT_HASHED, _NO_NAMES)
         label = setting.positive

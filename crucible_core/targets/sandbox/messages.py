@@ -5,19 +5,15 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from crucible_core.data.table import ColumnKind
+from crucible_core.spec.names import printable
 from crucible_core.spec.schema import Value
 from crucible_core.targets.model import Family
 
 TASK_FILE = "task.json"
 MODEL_FOLDER = "model"
 
-
-def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text)
-
-
 Name = Annotated[str, Field(max_length=1000)]
-Sentence = Annotated[Name, AfterValidator(_printable)]
+Sentence = Annotated[Name, AfterValidator(printable)]
 
 
 class Task(BaseModel):

@@ -16,7 +16,6 @@ import yaml
 
 from crucible_core.data.table import Floats
 from crucible_core.errors import BadInput
-from crucible_core.spec.names import column_key
 from crucible_core.targets.classes import not_binary, positive_class
 from crucible_core.targets.frames import as_frame
 from crucible_core.targets.input_names import in_table_order
@@ -41,14 +40,9 @@ def load_flavor(folder: Path, name: str, setting: Setting) -> Scoring:
     flavors, inputs = manifest["flavors"], _signature(manifest, "inputs")
     if types := {str(each["name"]): each["type"] for each in inputs if _is_column(each)}:
         # A model that keeps no names then takes the signature's, in the signature's order.
-        kinds = {column_key(column): kind for column, kind in setting.columns.items()}
-        setting = replace(
-            setting,
-            columns={
-                column: "text" if kind == "string" else kinds.get(column_key(column), "number")
-                for column, kind in types.items()
-            },
-        )
+        kinds = setting.kinds_of(types)
+        kinds.update((column, "text") for column, kind in types.items() if kind == "string")
+        setting = replace(setting, columns=kinds)
     for flavor, key in _FILE_KEYS.items():
         if flavor in flavors:
             if code := flavors[flavor].get("code"):

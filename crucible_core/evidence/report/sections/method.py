@@ -132,7 +132,7 @@ def _patch(review: Review, patch: InheritedPatch) -> Text:
     parts: list[str | Span] = [f"It is patched: {'; '.join(changes_of(patch.recipe))}. "]
     if table := review.learned_elsewhere:
         parts += ["It was fitted and calibrated on the halted run’s table, ", code(table), ". "]
-    if patch.spec.moves != review.spec.moves:
+    if patch.spec.reach != review.spec.reach:
         parts.append("Its oracles keep the halted run’s moves, which differ from this run’s. ")
     return (*parts, cite(review.opening.event))
 
