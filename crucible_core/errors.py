@@ -36,6 +36,12 @@ class TargetFailed(CrucibleError):
     exit_status = 4
 
 
+class ChallengeFailed(CrucibleError):
+    """A result of a challenge could not be worked out. The run's outcome stands."""
+
+    exit_status = 4
+
+
 class CeilingReached(CrucibleError):
     """The next paid queries would pass the ceiling, so they were not made."""
 

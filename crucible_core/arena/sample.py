@@ -7,6 +7,7 @@ import numpy as np
 
 from crucible_core.arena.inputs import Inputs
 from crucible_core.data.case import Case
+from crucible_core.data.folds import canonical
 from crucible_core.data.table import Floats, Indices
 from crucible_core.errors import CeilingReached, TargetFailed
 from crucible_core.events.values import Options
@@ -55,6 +56,7 @@ class Sample:
             "model_columns": tuple(map(column_key, model.columns)),
             "text_columns": tuple(sorted(map(column_key, model.text_columns))),
             "table": case.digest,
+            "segment_cells": _segment_cells(case),
             "rows": len(case.rows),
             "scores": sha256(self.content).hexdigest(),
         }
@@ -67,6 +69,18 @@ class Sample:
                 "The target answered differently when asked twice about the same rows. "
                 "Fix its seed, or turn off what is random or keeps state."
             )
+
+
+def _segment_cells(case: Case) -> str | None:
+    """A hash of the segments and the time, and of which columns hold dates."""
+    columns = dict(zip(case.layout.keys, case.layout.columns, strict=True)) | dict(case.described)
+    dates = sorted(key for key, column in columns.items() if column.written_as == "date")
+    if not (dates or case.described):
+        return None
+    digest = sha256("\n".join(dates).encode())
+    for key in sorted(case.described):
+        digest.update(canonical(case.described[key].cells).data)
+    return digest.hexdigest()
 
 
 def take_sample(inputs: Inputs, options: Options) -> Sample:

@@ -83,6 +83,8 @@ class RunOpened(Decision):
     """Those that the model takes as categories, whatever they look like."""
     table: Sha256
     """Of the parsed cells, so that it does not depend on how the file was saved."""
+    segment_cells: Sha256 | None = None
+    """Of what else the challenge reads in the table, if anything: it has no part in the outcome."""
     rows: Count
     scores: Sha256
     """Of the target's scores on these rows: two files with the same are one target."""

@@ -166,6 +166,11 @@ def _replay(
                     f"{table.name} is the wrong table: its cells, or their order, are not those of "
                     f"the {opening.rows:,} rows that were reviewed."
                 )
+            if described["segment_cells"] != opening.segment_cells:
+                raise _Unavailable(
+                    f"{table.name} is the wrong table: a segment, the time or a column of dates is "
+                    "not as it was in the review."
+                )
         if patch := opening.inherited.patch:
             if members.PATCH_TABLE in intact.digests:
                 rows = _member(archive, members.PATCH_TABLE)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from crucible_core.arena.inputs import Inputs
 from crucible_core.arena.versions import current_versions
-from crucible_core.errors import TargetFailed
+from crucible_core.errors import ChallengeFailed, TargetFailed
 from crucible_core.store.chain import StoredEvent
 from crucible_core.verify.decisions import CheckedRun
 from crucible_core.verify.findings import CheckName, Drift, Finding, differences
@@ -63,5 +63,5 @@ def _found(check: Callable[[], Finding]) -> Finding:
         return check()
     except Drift as drift:
         return drift.finding
-    except TargetFailed as error:
+    except (ChallengeFailed, TargetFailed) as error:
         return Finding("UNVERIFIABLE", str(error))
