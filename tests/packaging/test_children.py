@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from crucible_core.children import module_command
-from crucible_core.targets.runtimes import MissingRuntime, runtime
+from crucible_core.errors import BadInput
+from crucible_core.targets.runtimes import runtime
 from crucible_core.targets.sandbox import reach
 
 ROOT = Path(__file__).parents[2]
@@ -56,7 +57,7 @@ def test_a_model_may_read_the_bundle_but_not_the_folder_that_it_lies_in(bundle, 
 
 @pytest.mark.usefixtures("bundle")
 def test_the_bundle_does_not_ask_for_a_library_to_be_added_to_it():
-    with pytest.raises(MissingRuntime, match=r"does not hold\. Install Crucible with Python"):
+    with pytest.raises(BadInput, match=r"does not hold\. Install Crucible with Python"):
         runtime("no_such_library", "catboost", "model.cbm")
 
 
