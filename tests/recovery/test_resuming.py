@@ -17,6 +17,7 @@ from tests import cases
 from tests.brief_search import BRIEF
 from tests.code_targets import case_for, write_command
 from tests.command_line import crucible
+from tests.evidence_files import export, verify
 from tests.forging import find, load, save, unguarded
 from tests.interrupting import LENIENT, Case, Died, Run, dying_at
 
@@ -37,6 +38,8 @@ def test_a_run_that_is_resumed_twice_decides_what_an_uninterrupted_one_does(
     assert resumed.json["decisions"] == sturdy.uninterrupted.summary["decisions"]
     assert interrupted.kinds.count("run.resumed") == 2
     assert interrupted.verify().json["headline"] == "reproduced"
+    evidence = export(interrupted.workspace.path, tmp_path / "run.crucible", "--with-inputs")
+    assert verify(evidence).json["headline"] == "reproduced"
     assert interrupted.command("report", "--out", tmp_path / "report.md").status == 0
     assert "Resumed, after a replay" in (tmp_path / "report.md").read_text()
     replayed = interrupted.command("inspect", "--round", 2, "--voter", "fuzz", "--replay", "--json")

@@ -329,9 +329,10 @@ def test_a_files_text_cannot_pose_as_the_answer(halted, tmp_path):
 
 
 def test_a_history_with_events_left_out_says_so(halted, tmp_path):
-    assert verify(halted.bare).json["warnings"] == []
+    (unchallenged,) = verify(halted.bare).json["warnings"]
+    assert "was not challenged" in unchallenged
     forgery = Forgery(halted.bare)
     earlier = [dict(each) for each in forgery.history[:2]]
     forgery.members["history.jsonl"] = lines_of(rechain(earlier + forgery.history, "workspace")[2:])
-    (warning,) = verify(forgery.redraw().sign(tmp_path / "forged.crucible")).json["warnings"]
+    _, warning = verify(forgery.redraw().sign(tmp_path / "forged.crucible")).json["warnings"]
     assert "leaves out 2 events" in warning
