@@ -230,9 +230,15 @@ def test_a_signers_name_does_not_depend_on_the_unicode_tables_of_this_python():
     assert name_of(new_identity(new_in_unicode_15).certificate) == new_in_unicode_15
 
 
-def test_a_file_of_format_1_still_opens_whole():
-    path = FIXTURES / "evidence-format-1.crucible"
+@pytest.mark.parametrize(
+    ("name", "outcome", "countersigners"),
+    [("evidence", "halted", []), ("countersigned", "certified", ["Auditor"])],
+)
+def test_a_file_of_format_1_still_opens_whole(name, outcome, countersigners):
+    path = FIXTURES / f"{name}-format-1.crucible"
     assert statement_of(unzip(path))["predicate"]["format"] == 1
     result = verify(path)
+    assert result.json["run"]["outcome"] == outcome
+    assert [each["name"] for each in result.json["countersigners"]] == countersigners
     assert verdicts(result)[:2] == [MATCH, MATCH]
     assert "DRIFT" not in verdicts(result)

@@ -151,7 +151,8 @@ def test_a_workspace_of_format_1_still_opens_whole(tmp_path):
     shutil.copy(
         Path(__file__).parent.parent / "fixtures/workspace-format-1.db", tmp_path / "crucible.db"
     )
-    assert crucible("show", "last", "--workspace", tmp_path, "--json").json["outcome"] == "halted"
+    shown = crucible("show", "last", "--workspace", tmp_path, "--json").json
+    assert (shown["outcome"], shown["sign_off"]["opinion"]["opinion"]) == ("certified", "approve")
     checks = verify(tmp_path)[1]
     assert verdicts(checks)[:2] == ["MATCH", "MATCH"]
     assert "DRIFT" not in verdicts(checks)
