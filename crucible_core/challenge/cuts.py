@@ -7,16 +7,21 @@ from math import floor
 
 import numpy as np
 
+from crucible_core.data.case import Case
 from crucible_core.data.table import Column, Flags, Floats, Indices
 from crucible_core.events.segments import Cut
 from crucible_core.spec.names import column_key
 from crucible_core.spec.schema import Value
 
 FEWEST_TO_NAME = 20
-"""A category with fewer rows in the table could point to a person, so no event names it."""
+"""A category with fewer units in the table could point to a person, so no event names it."""
 FEW_VALUES = 12
 _DIGITS = 3
+_LARGEST = 1e300
 _EPOCH = date(1970, 1, 1).toordinal()
+_MINUTES_A_DAY = 1440
+_FEWEST_TICKS = 30
+"""A time is rounded to days, or to hours, only if the rows are spread over so many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +72,14 @@ def missing(column: Column) -> Knife:
     return Knife(Cut(column=column_key(column.name), test="missing"), column, np.nan)
 
 
-def common_values(column: Column, most: int) -> list[float]:
+def common_values(case: Case, column: Column, most: int) -> list[float]:
     """The commonest first."""
     values, counts = np.unique(column.cells[~np.isnan(column.cells)], return_counts=True)
-    order = np.argsort(-counts, kind="stable")[:most]
-    return values[order][counts[order] >= FEWEST_TO_NAME].tolist()
+    return [
+        cell
+        for cell in values[np.argsort(-counts, kind="stable")[:most]].tolist()
+        if case.count_units(np.flatnonzero(column.cells == cell)) >= FEWEST_TO_NAME
+    ]
 
 
 def edges(column: Column, cells: Floats, shares: Iterable[float]) -> list[float]:
@@ -87,20 +95,28 @@ def edges(column: Column, cells: Floats, shares: Iterable[float]) -> list[float]
 
 
 def rounded_off(column: Column, cell: float, known: Floats) -> float:
-    """To a day, or to three digits of the spread of the middle of the sorted `known` cells."""
+    """To a day, an hour or a minute, or to three digits of the spread of the middle of the sorted
+    `known` cells."""
+    tenth = len(known) // 10
+    least, low, high, most, cell = np.clip(
+        [*known[[0, tenth, -1 - tenth, -1]], cell], -_LARGEST, _LARGEST
+    ).tolist()
+    spread = high - low or min(abs(cell), most - least)
     if column.written_as == "date":
-        return float(floor(cell))
-    spread = known[-1 - len(known) // 10] - known[len(known) // 10] or abs(cell)
-    places = _DIGITS - 1 - int(f"{min(spread, 1e300):e}".partition("e")[2])
-    return round(cell, places) + 0.0
+        ticks = next((each for each in (1, 24) if spread * each >= _FEWEST_TICKS), _MINUTES_A_DAY)
+        return floor(round(cell * ticks, 6)) / ticks
+    places = _DIGITS - 1 - int(f"{spread:e}".partition("e")[2])
+    return float(round(cell, places) if spread else cell) + 0.0
 
 
 def shown(column: Column, cell: float) -> Value:
-    if column.written_as == "date":
-        return date.fromordinal(_EPOCH + floor(cell)).isoformat()
-    if column.written_as == "boolean":
-        return "yes" if cell else "no"
-    return column.value(cell)
+    """Yes and no stay 1 and 0, since the same table may be saved with either."""
+    if column.written_as != "date":
+        return column.value(cell)
+    days, minutes = divmod(round(cell * _MINUTES_A_DAY), _MINUTES_A_DAY)
+    # A database's "end of time" rounds past the last day that a date can have.
+    day = date.fromordinal(min(max(_EPOCH + days, 1), date.max.toordinal()))
+    return f"{day} {minutes // 60:02}:{minutes % 60:02}" if minutes else f"{day}"
 
 
 def _knife(column: Column, test: str, cell: float) -> Knife:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from crucible_core.challenge.ground import Attacked, Ground, attack
+from crucible_core.challenge.ground import GATE_ATTEMPTS, Attacked, Ground, attack
 from crucible_core.data.case import Case
 from crucible_core.data.table import Floats
 from crucible_core.events.challenge import MOST_FREED, ColumnsFreed, FreedColumn
@@ -13,7 +13,6 @@ from crucible_core.spec.schema import Move
 from crucible_core.targets.cores import by_blocks
 from crucible_core.targets.importance import ROWS_SCORED, ROWS_SHUFFLED, shuffling_changes
 
-_ATTEMPTS = 96
 _MOST_CHOICES = 32
 _MOST_SHUFFLED_CELLS = 10**8
 _LEAST_SHUFFLED = 40
@@ -72,7 +71,7 @@ def _attack_with(ground: Ground, gate: Attacked, position: int) -> Attacked:
     freed = case.under(case.spec.model_copy(update={"moves": moves}))
     values = np.column_stack([case.rows[gate.indices, position], gate.values])
     known = Attacked(gate.indices, gate.evades, gate.slips, values)
-    return attack(freed, ground.verifier, known, _ATTEMPTS, ground.checkpoint)
+    return attack(freed, ground.verifier, known, GATE_ATTEMPTS, ground.checkpoint)
 
 
 def _supposed_move(case: Case, position: int) -> Move:

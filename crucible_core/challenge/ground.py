@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from math import floor
 
 import numpy as np
 
@@ -11,20 +12,20 @@ from crucible_core.errors import TargetFailed
 from crucible_core.events.base import Event
 from crucible_core.events.challenge import Left
 from crucible_core.events.run import FullyTested, RunConcluded, RunOpened
-from crucible_core.events.values import Figure
 from crucible_core.oracles.verifier import TargetAlone, Verifier
 from crucible_core.policy.course import FULL_TEST_UNITS
-from crucible_core.policy.figures import figure
 from crucible_core.randomness import stream
 from crucible_core.red.advice import ATTEMPTS
-from crucible_core.red.baseline import flagged_positives
+from crucible_core.red.baseline import flagged_positives, held_share, share_of
 from crucible_core.red.proof import prove, why_no_proof
 from crucible_core.red.proposals import Proposals
 from crucible_core.red.search import Opponent, Resistance, Search
 from crucible_core.red.witnesses import rebuild
 from crucible_core.targets.target import Target
 
-STUDY_ROWS = 2_000
+GATE_ATTEMPTS = 96
+"""For each row, where the gate is attacked again under another spec."""
+_MOST_STUDIED = 2_000
 ENDING = (RunOpened, FullyTested, RunConcluded)
 
 
@@ -64,11 +65,18 @@ class Attacked:
         return Attacked(*(part[chosen] for part in vars(self).values()))
 
     def left(self, case: Case) -> Left:
-        def after(lost: Flags) -> Figure:
-            units = case.count_units(self.indices)
-            return figure(units - case.count_units(self.indices[lost]), units)
+        return Left(
+            recall=held_share(case, self.indices, self.slips),
+            target_alone=held_share(case, self.indices, self.evades),
+        )
 
-        return Left(recall=after(self.slips), target_alone=after(self.evades))
+    def left_in_part(self, case: Case) -> Left:
+        """A group counts by the share of its rows that hold. If all had to, a part would look
+        better just for having fewer rows of each group."""
+        return Left(
+            recall=share_of(case, self.indices, ~self.slips, floor),
+            target_alone=share_of(case, self.indices, ~self.evades, floor),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,5 +163,5 @@ def _gate(case: Case, target: Target, run: Concluded) -> Attacked:
 
 
 def _study(case: Case, verifier: Verifier, checkpoint: Callable[[], None]) -> Attacked:
-    prey = flagged_positives(case, verifier.target, case.fold("attack"))[:STUDY_ROWS]
+    prey = flagged_positives(case, verifier.target, case.fold("attack"))[:_MOST_STUDIED]
     return attack(case, verifier, _untouched(case, prey), ATTEMPTS, checkpoint)

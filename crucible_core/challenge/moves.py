@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from crucible_core.challenge.ground import Attacked, Ground, attack
+from crucible_core.challenge.ground import GATE_ATTEMPTS, Attacked, Ground, attack
 from crucible_core.events.challenge import MoveLimit, MovesLimited
 from crucible_core.policy.challenge import move_limits
-
-_ATTEMPTS = 96
 
 
 def limit_moves(ground: Ground) -> MovesLimited:
@@ -27,7 +25,7 @@ def limit_moves(ground: Ground) -> MovesLimited:
         if not fits.all():
             limited = case.under(case.spec.model_copy(update={"max_moves": moves}))
             lost = attack(
-                limited, ground.verifier, lost, _ATTEMPTS, ground.checkpoint, ~fits, gate.slips
+                limited, ground.verifier, lost, GATE_ATTEMPTS, ground.checkpoint, ~fits, gate.slips
             )
         limits.append(MoveLimit(moves=moves, **dict(lost.left(case))))
     return MovesLimited(run=ground.run, limits=tuple(limits))

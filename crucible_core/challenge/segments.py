@@ -8,6 +8,7 @@ import numpy as np
 from crucible_core.challenge import cuts
 from crucible_core.challenge.cuts import Knife
 from crucible_core.challenge.ground import Ground
+from crucible_core.data.case import Case
 from crucible_core.data.table import Column, Flags
 from crucible_core.events.challenge import PeriodSplit, Segmented
 from crucible_core.events.segments import Breakdown, Period, Segment
@@ -31,7 +32,7 @@ def break_down(ground: Ground) -> Segmented:
 
 def split_period(ground: Ground) -> PeriodSplit:
     column = ground.case.described[column_key(ground.case.spec.time or "")]
-    times = column.cells[np.isfinite(column.cells)]
+    times = np.sort(column.cells[np.isfinite(column.cells)])
     if not len(times):
         return PeriodSplit(run=ground.run, period=None)
     parts = None
@@ -39,8 +40,8 @@ def split_period(ground: Ground) -> PeriodSplit:
         gate = _Gate(ground)
         parts = gate.segment(cuts.under(column, edge)), gate.segment(cuts.at_least(column, edge))
     period = Period(
-        first=cuts.shown(column, times.min()),
-        last=cuts.shown(column, times.max()),
+        first=cuts.shown(column, cuts.rounded_off(column, times[0], times)),
+        last=cuts.shown(column, cuts.rounded_off(column, times[-1], times)),
         undated=len(column.cells) - len(times),
         parts=parts,
     )
@@ -58,7 +59,7 @@ class _Gate:
 
     def segments(self, column: Column) -> Iterator[Segment]:
         rest = np.ones(len(self._rows), dtype=bool)
-        for knives in _parts(column):
+        for knives in _parts(self._case, column):
             if (inside := cuts.within(knives, self._rows)).any():
                 rest &= ~inside
                 yield self.segment(*knives)
@@ -72,12 +73,12 @@ class _Gate:
     def _figures(self, inside: Flags) -> Figures:
         attacked = self._attacked.take(np.isin(self._attacked.indices, self._rows[inside]))
         baseline = self._screened.baseline(inside)
-        return Figures(**dict(attacked.left(self._case)), **vars(baseline))
+        return Figures(**dict(attacked.left_in_part(self._case)), **vars(baseline))
 
 
-def _parts(column: Column) -> Iterator[tuple[Knife, ...]]:
+def _parts(case: Case, column: Column) -> Iterator[tuple[Knife, ...]]:
     if cuts.has_few_values(column):
-        values = cuts.common_values(column, cuts.FEW_VALUES)
+        values = cuts.common_values(case, column, cuts.FEW_VALUES)
         yield from ((cuts.equal_to(column, cell),) for cell in sorted(values, key=column.value))
     elif edges := cuts.edges(column, column.cells, _QUARTERS):
         yield (cuts.under(column, edges[0]),)

@@ -1,6 +1,7 @@
 """A challenge, step by step. It decides, and its caller records or compares."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 
 from crucible_core.challenge.challengers import compare_challengers
 from crucible_core.challenge.freeing import free_columns
@@ -11,6 +12,7 @@ from crucible_core.challenge.relations import find_relations
 from crucible_core.challenge.segments import break_down, split_period
 from crucible_core.challenge.weakest import seek_weakest
 from crucible_core.data.case import Case
+from crucible_core.errors import ChallengeFailed, CrucibleError
 from crucible_core.events.challenge import (
     ChallengeResult,
     ChallengersCompared,
@@ -49,7 +51,7 @@ def challenge(
     done: int = 0,
 ) -> Generator[ChallengeResult, None, None]:
     """The results after the first `done`. The `target` has counted no query yet."""
-    with sharing_cores(target.in_parallel):
+    with _explained(), sharing_cores(target.in_parallel):
         ground = lay_ground(run, case, build_verifier(target), checkpoint)
         counted = target.queries if done else 0
         for kind in due_results(run.opening.spec)[done:]:
@@ -57,3 +59,14 @@ def challenge(
             result = STEPS[kind](ground)
             yield result.model_copy(update={"queries": target.queries - counted})
             counted = target.queries
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """No fault in a step may cost the reviewer an outcome that is already decided."""
+    try:
+        yield
+    except CrucibleError:
+        raise
+    except Exception as error:
+        raise ChallengeFailed(f"A result could not be worked out: {error!r}.") from error

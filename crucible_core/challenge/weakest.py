@@ -33,7 +33,7 @@ class _Candidate:
 
 def seek_weakest(ground: Ground) -> WeakestSought:
     columns, study, gate = list(_columns(ground.case)), ground.study, ground.gate
-    knives = [knife for column in columns for knife in _knives(column, study.indices)]
+    knives = [knife for column in columns for knife in _knives(ground.case, column, study.indices)]
     found: list[Weakness] = []
     defences: tuple[tuple[Defence, Flags], ...] = (
         ("target_alone", study.evades),
@@ -60,9 +60,9 @@ def _columns(case: Case) -> Iterator[Column]:
     yield from named.values()
 
 
-def _knives(column: Column, indices: Indices) -> Iterator[Knife]:
+def _knives(case: Case, column: Column, indices: Indices) -> Iterator[Knife]:
     yield cuts.missing(column)
-    values = cuts.common_values(column, _MOST_CUTS) if cuts.has_few_values(column) else []
+    values = cuts.common_values(case, column, _MOST_CUTS) if cuts.has_few_values(column) else []
     yield from (cuts.equal_to(column, cell) for cell in values)
     if not column.texts and len(values) != 2:
         shares = (step / _MOST_CUTS for step in range(1, _MOST_CUTS))
@@ -105,6 +105,6 @@ def _measure(case: Case, gate: Attacked, knives: tuple[Knife, ...], defence: Def
     return Weakness(
         defence=defence,
         cuts=tuple(knife.cut for knife in knives),
-        inside=gate.take(inside).left(case),
-        outside=gate.take(outside).left(case),
+        inside=gate.take(inside).left_in_part(case),
+        outside=gate.take(outside).left_in_part(case),
     )

@@ -6,7 +6,13 @@ import typer
 
 from crucible_core.cli.options import AllowCode, AsJson, RunName, WorkspaceDir
 from crucible_core.cli.terminal import Bar, interruptible, say_json, tell
-from crucible_core.errors import Cancelled, CeilingReached, CrucibleError, TargetFailed
+from crucible_core.errors import (
+    Cancelled,
+    CeilingReached,
+    ChallengeFailed,
+    CrucibleError,
+    TargetFailed,
+)
 
 if TYPE_CHECKING:
     from crucible_core.arena.inputs import Inputs
@@ -29,7 +35,7 @@ def challenge(
     found = find_run(place, run)
     try:
         _add_missing(place, found, None, allow_code)
-    except (Cancelled, CeilingReached, TargetFailed) as error:
+    except (Cancelled, CeilingReached, ChallengeFailed, TargetFailed) as error:
         tell(f"The challenge ended early. {error}")
         status = error.exit_status
     if as_json:

@@ -33,7 +33,7 @@ def challenge_run(
     """Add the results that are missing. `on_event` gets each event once it is stored.
 
     `inputs` are those that the run was made from, if they are still at hand. Raises Cancelled,
-    CeilingReached or TargetFailed, and what was finished by then stays.
+    CeilingReached, TargetFailed or ChallengeFailed, and what was finished by then stays.
     """
     with workspace.writing(f"challenge of {run}"), workspace.store() as store:
         state = challenge_of(workspace, run)

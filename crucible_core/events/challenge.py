@@ -78,8 +78,10 @@ class Relation(Record):
     """Entries for the spec's `derived`, any one of which would keep it too."""
     rows: Count
     """Those of the table that have all its cells. Each obeys it."""
+    moved: Count
+    """Witnesses that change one of its columns."""
     broken: Count
-    """Witnesses that break it, of which `slipped` pass the verifier too."""
+    """Those that break it, of which `slipped` pass the verifier too."""
     slipped: Count
 
 

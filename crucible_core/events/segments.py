@@ -17,7 +17,7 @@ class Cut(Record):
     column: str
     test: Literal["at_least", "under", "is", "missing"]
     value: Value | None = None
-    """A date is written as 2024-01-31."""
+    """A date is written as 2024-01-31, and a time as 2024-01-31 14:00."""
 
 
 Cuts = Annotated[tuple[Cut, ...], Field(max_length=2)]

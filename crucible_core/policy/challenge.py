@@ -9,6 +9,8 @@ FREED_UNITS = 600
 """The most flagged positives that are attacked with a fixed column freed."""
 CHANCE = 0.005
 """For each of two challengers, so that one review in a hundred is misled by noise."""
+HONEST_MARGIN = 0.02
+"""Few honest rows give wide bounds, which must not make unlike shares count as the same."""
 _LIMITS = (1, 2, 3, 4, 5, 6, 8, 12, 20)
 
 
@@ -20,7 +22,7 @@ def move_limits(spec: Spec) -> tuple[int, ...]:
 
 def standing(
     challenger: Challenger, verified: Remedy
-) -> Literal["better", "costlier", "worse", "level"]:
+) -> Literal["better", "costlier", "worse", "cheaper", "level"]:
     """By a one-sided sign test on the positives that only one of the two stops under attack."""
     from scipy.special import bdtr
 
@@ -28,7 +30,14 @@ def standing(
     lead = challenger.attacked.count - verified.attacked.count
     if lead * (wins - losses) <= 0 or bdtr(min(wins, losses), wins + losses, 0.5) >= CHANCE:
         return "level"
-    if lead < 0:
-        return "worse"
-    own, most = challenger.honest_stopped.value, verified.honest_stopped.high
-    return "level" if own is None or most is None else "better" if own <= most else "costlier"
+    ahead, behind = (challenger, verified) if lead > 0 else (verified, challenger)
+    paid, usual, most = (
+        ahead.honest_stopped.value,
+        behind.honest_stopped.value,
+        behind.honest_stopped.high,
+    )
+    if paid is None or usual is None or most is None:
+        return "level"
+    if paid <= min(most, usual + HONEST_MARGIN):
+        return "better" if lead > 0 else "worse"
+    return "costlier" if lead > 0 else "cheaper"

@@ -1,16 +1,17 @@
 """When a segment is weak, and what precision follows from a base rate."""
 
-from fractions import Fraction
-from math import comb, prod
+from math import exp, fsum, lgamma, prod
 
 from crucible_core.events.segments import Defence, Estimate, Precision
 from crucible_core.events.values import Figure, Figures
 from crucible_core.policy.figures import DIGITS
 
-CHANCE = Fraction(1, 100)
+CHANCE = 0.01
 LEAST_GAP = 0.05
 USUAL_BASE_RATES = (0.1, 0.01, 0.001)
 """For a spec that states none."""
+_TERMS = 200
+"""Past the least gap, each term of the test is under 0.82 of the last, so more add nothing."""
 
 
 def is_weak(inside: Figure, outside: Figure) -> bool:
@@ -19,11 +20,17 @@ def is_weak(inside: Figure, outside: Figure) -> bool:
     if inside.value is None or outside.value is None or outside.value - inside.value < LEAST_GAP:
         return False
     units, held = inside.n + outside.n, inside.count + outside.count
-    as_few = sum(
-        comb(held, count) * comb(units - held, inside.n - count)
-        for count in range(inside.count + 1)
+    fewest = max(0, inside.n - (units - held), inside.count - _TERMS)
+    as_few = fsum(
+        exp(_ways(held, count) + _ways(units - held, inside.n - count) - _ways(units, inside.n))
+        for count in range(fewest, inside.count + 1)
     )
-    return Fraction(as_few, comb(units, inside.n)) <= CHANCE
+    return round(as_few, DIGITS) <= CHANCE
+
+
+def _ways(of: int, chosen: int) -> float:
+    """As a logarithm."""
+    return lgamma(of + 1) - lgamma(chosen + 1) - lgamma(of - chosen + 1)
 
 
 def precisions(

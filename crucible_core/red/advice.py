@@ -1,14 +1,15 @@
 """Advice for the model's owner: what would be left if each movable column were locked."""
 
+from functools import partial
+
 import numpy as np
 
 from crucible_core.data.case import Case
-from crucible_core.data.table import Flags, Indices
+from crucible_core.data.table import Indices
 from crucible_core.events.run import Advised, Lock
-from crucible_core.events.values import Figure
-from crucible_core.policy.figures import figure
 from crucible_core.policy.samples import STUDY_ROWS
 from crucible_core.randomness import stream
+from crucible_core.red.baseline import held_share
 from crucible_core.red.search import Opponent, Search
 
 ATTEMPTS = 192
@@ -25,11 +26,7 @@ def study(case: Case, prey: Indices, opponent: Opponent) -> tuple[Indices, Searc
 
 def advise(case: Case, prey: Indices, opponent: Opponent) -> Advised:
     prey, search = study(case, prey, opponent)
-    units, moved = case.count_units(prey), search.reach.moved(search.best)
-
-    def left(lost: Flags) -> Figure:
-        return figure(units - case.count_units(prey[lost]), units)
-
+    moved, left = search.reach.moved(search.best), partial(held_share, case, prey)
     locks = []
     for slot, column in enumerate(case.moves.columns):
         # A row whose best attempt leaves the column alone loses nothing by the lock.

@@ -65,6 +65,12 @@ def measure_baseline(
     return screen_fold(case, verifier, indices, flagged).baseline()
 
 
+def held_share(case: Case, indices: Indices, lost: Flags) -> Figure:
+    """A group holds only if none of its rows is lost."""
+    units = case.count_units(indices)
+    return figure(units - case.count_units(indices[lost]), units)
+
+
 def share_of(case: Case, indices: Indices, hit: Flags, rounded: Callable[[float], int]) -> Figure:
     """A group counts once, by the share of its rows that are hit. The sum is `rounded` against
     certifying."""

@@ -9,8 +9,9 @@ from crucible_core.data.case import Case
 from crucible_core.data.table import Flags, Indices
 from crucible_core.events.run import SearchPass, SearchPoint
 from crucible_core.events.values import Figure, SearchBudget, Tactic, Witness
-from crucible_core.policy.figures import figure, is_under, still_stopped
+from crucible_core.policy.figures import is_under, still_stopped
 from crucible_core.randomness import stream
+from crucible_core.red.baseline import held_share
 from crucible_core.red.proof import why_no_proof
 from crucible_core.red.search import Opponent, Search
 from crucible_core.red.thorough import ThoroughSearch
@@ -104,7 +105,7 @@ class FullSelfTest:
             target_witnesses,
             tuple(thorough.passes),
             tuple(thorough.curve),
-            None if safe is None else self._units - self._case.count_units(self._flagged[~safe]),
+            None if safe is None else held_share(self._case, self._flagged, ~safe).count,
             len(self._flagged),
             int(search.immovable.sum()),
             still_stopped(self._units, witnesses),
@@ -119,8 +120,8 @@ class FullSelfTest:
         return not self._is_under_line()
 
     def _is_under_line(self) -> bool:
-        lost = self._case.count_units(self._flagged[self._search.slipped])
-        return is_under(figure(self._units - lost, self._units), self._case.spec.policy.red_line)
+        recall = held_share(self._case, self._flagged, self._search.slipped)
+        return is_under(recall, self._case.spec.policy.red_line)
 
     def _retry(self, earlier: Sequence[Witness]) -> None:
         place = {int(index) + 1: position for position, index in enumerate(self._flagged)}

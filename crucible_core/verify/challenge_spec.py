@@ -48,6 +48,7 @@ def check_freeing(cursor: Cursor, result: ColumnsFreed, spec: Spec, figures: Fig
 def check_relations(cursor: Cursor, result: RelationsFound, spec: Spec, figures: Figures) -> None:
     cursor.require(
         all(each.slipped <= each.broken <= result.broken for each in result.relations)
+        and all(each.broken <= each.moved <= result.witnesses for each in result.relations)
         and result.broken <= min(result.witnesses, sum(each.broken for each in result.relations)),
         "has counts of witnesses that do not add up",
     )

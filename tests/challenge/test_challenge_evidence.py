@@ -91,6 +91,7 @@ CHANGES = {
     "does not start from": lambda r: shift(result(r, "freed")["as_specified"], "recall", 1),
     "no fixed one": lambda r: result(r, "freed")["columns"][0].update(column="hour"),
     "do not add up": lambda r: result(r, "relations").update(witnesses=1),
+    "counts of witnesses": lambda r: result(r, "relations")["relations"][0].update(moved=0),
     "other figures than the run": lambda r: shift(
         result(r, "challengers")["verified"], "honest_stopped", 1
     ),

@@ -51,6 +51,14 @@ def test_ctrl_c_keeps_the_outcome_and_the_rest_comes_out_alike_on_any_threads_an
     assert finished.json == challenged.challenge
 
 
+def test_a_fault_in_a_step_costs_neither_the_outcome_nor_its_exit_status(challenged, tmp_path):
+    with mock.patch.dict(STEPS, {ColumnsFreed: lambda ground: 1 / 0}):
+        result = review(challenged.files, tmp_path, rounds=1, challenge=True)
+    assert (result.status, result.json["outcome"]) == (3, "halted")
+    assert "moves" in result.json["challenge"]
+    assert "the outcome stands. A result could not be worked out: ZeroDivisionError" in result.err
+
+
 def test_a_priced_challenge_records_all_that_it_pays_and_keeps_to_the_ceiling(challenged, tmp_path):
     ceiling = (challenged.summary["queries"] + challenged.challenge["queries"] * 9 // 10) / 1000
     options = ("--price", 1, "--ceiling", ceiling)

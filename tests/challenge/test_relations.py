@@ -114,6 +114,17 @@ def test_a_column_that_is_zero_whenever_another_is_gets_a_warning():
     assert [each.constraint for each in relations_in(case).relations] == ["x == 0 or z != 0"]
 
 
+def test_a_warning_counts_apart_the_witnesses_that_change_the_relations_columns():
+    spec = SPEC.replace("}}", "}, large: {add: [0, 9]}}")
+    case = case_of(table_with(lambda t: {"z": t.x + t.y}), spec)
+    study = attempts_on(case)
+    slot = [column.name for column in case.moves.columns].index("x")
+    study.values[30:, slot] = case.rows[study.indices[30:], case.moves.positions[slot]]
+    ground = SimpleNamespace(run="r", case=case, study=study, checkpoint=lambda: None)
+    found = find_relations(ground)
+    assert (found.witnesses, found.relations[0].moved, found.relations[0].broken) == (80, 30, 30)
+
+
 def test_one_row_that_breaks_a_relation_is_enough_to_drop_it():
     table = table_with(lambda t: {"z": t.x + t.y})
     gate_row = case_of(table, f"{SPEC}group: large\n").fold("gate")[0]

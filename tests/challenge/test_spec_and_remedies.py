@@ -114,6 +114,15 @@ def test_a_remedy_is_better_only_beyond_noise_and_at_no_greater_cost_to_honest_r
     assert standing(*remedies(2, 40)) == "worse"
     assert standing(*remedies(40, 2, honest=60)) == "better"
     assert standing(*remedies(40, 2, honest=70)) == "costlier"
+    assert standing(*remedies(2, 40, honest=20)) == "cheaper"
+
+
+def test_few_honest_rows_do_not_make_a_costlier_remedy_better():
+    challenger, verified = remedies(40, 2)
+    challenger = challenger.model_copy(update={"honest_stopped": figure(4, 30)})
+    verified = verified.model_copy(update={"honest_stopped": figure(1, 30)})
+    assert challenger.honest_stopped.value < verified.honest_stopped.high
+    assert standing(challenger, verified) == "costlier"
 
 
 def test_a_function_with_categories_groups_and_gaps_is_challenged_from_python(tmp_path):

@@ -26,8 +26,9 @@ def find_relations(ground: Ground) -> RelationsFound:
     case, study = ground.case, ground.study.take(ground.study.evades)
     originals = case.rows[study.indices]
     attempts = case.moves.apply(originals, study.values)
+    changes = differs(originals, attempts)
     with np.errstate(all="ignore"):
-        sample = Sample(case, differs(originals, attempts).sum(axis=0))
+        sample = Sample(case, changes.sum(axis=0))
         guesses = list(guess_orders(sample, attempts))
         for position in sample.changed:
             ground.checkpoint()
@@ -42,6 +43,7 @@ def find_relations(ground: Ground) -> RelationsFound:
                 constraint=guess.constraint,
                 derived=_derived(case, guess),
                 rows=int(_is_complete(guess, case.rows).sum()),
+                moved=int(changes[:, guess.positions].any(axis=1).sum()),
                 broken=int(broken.sum()),
                 slipped=int((broken & study.slips).sum()),
             )

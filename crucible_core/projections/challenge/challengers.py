@@ -1,8 +1,8 @@
 """The simpler remedies beside the target with its verifier, in words."""
 
 from crucible_core.events.challenge import Challenger, ChallengersCompared, Remedy
-from crucible_core.policy.challenge import CHANCE, standing
-from crucible_core.projections.challenge.passage import Passage
+from crucible_core.policy.challenge import CHANCE, HONEST_MARGIN, standing
+from crucible_core.projections.challenge.passage import Passage, note_on_groups
 from crucible_core.projections.wording import FIGURE_TITLES
 from crucible_core.spec.schema import Spec
 
@@ -11,6 +11,7 @@ _VERDICTS = {
     "better": "does better than",
     "worse": "does worse than",
     "costlier": "stops more positives, but also more honest rows, than",
+    "cheaper": "stops fewer positives, but also fewer honest rows, than",
     "level": "is not clearly better or worse than",
 }
 
@@ -44,8 +45,8 @@ def on_challengers(result: ChallengersCompared, spec: Spec) -> Passage:
         "defence faces an attack aimed at it. The retrained model is a random forest from the fit "
         "fold. Both thresholds are set on the calibrate fold, to stop no more honest rows there "
         "than the target with its verifier. A remedy is better if a sign test on the same "
-        f"positives gives p < {CHANCE:g}, and its honest stopped is not over the other’s "
-        "upper bound.",
+        f"positives gives p < {CHANCE:g}, and its honest stopped is at most {HONEST_MARGIN:g} "
+        f"above the other’s and within its bounds.{note_on_groups(spec)}",
         tuple(
             f"A simpler remedy is better. {sentence}"
             for sentence, (_, _, each) in zip(sentences, entries, strict=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from crucible_core.events.values import Figure
+from crucible_core.spec.schema import Spec
 
 
 class Name(str):
@@ -26,6 +27,16 @@ class Passage:
     """How it was measured."""
     warnings: tuple[Words, ...] = ()
     """What a reader of the outcome must know. The report repeats these in its conclusion."""
+
+
+def note_on_groups(spec: Spec) -> str:
+    """To follow a note on figures that `share_of` counted."""
+    if spec.group is None:
+        return ""
+    return (
+        " Here a group counts once, by the share of its rows that hold. The run’s recall needs all "
+        "of them to hold, and so is lower."
+    )
 
 
 def plain(words: Words) -> str:

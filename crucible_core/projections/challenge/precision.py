@@ -1,11 +1,14 @@
 """Precision at a base rate, in words."""
 
+from math import floor, log10
+
 from crucible_core.events.challenge import PrecisionRebased
 from crucible_core.events.segments import Estimate
 from crucible_core.projections.challenge.passage import Passage
 from crucible_core.spec.schema import Spec
 
 _DEFENCES = {"target_alone": "Target alone", "recall": "With the verifier"}
+_ON_GROUPS = " Under attack, a group that loses one row counts as lost, so these figures err low."
 
 
 def on_precision(result: PrecisionRebased, spec: Spec) -> Passage:
@@ -30,9 +33,9 @@ def on_precision(result: PrecisionRebased, spec: Spec) -> Passage:
             )
             for each in result.precisions
         ),
-        "Precision is the share of stopped rows that are positive. It follows from the gate's "
+        "Precision is the share of stopped rows that are positive. It follows from the gate’s "
         "figures, and its range from their bounds. The verifier gets no credit for positives that "
-        "the target misses untouched.",
+        f"the target misses untouched.{_ON_GROUPS if spec.group else ''}",
     )
 
 
@@ -41,4 +44,8 @@ def _percent(share: float) -> str:
 
 
 def _estimate(found: Estimate | None) -> str:
-    return f"{found.value:.3f} ({found.low:.3f} to {found.high:.3f})" if found else "not measured"
+    if found is None:
+        return "not measured"
+    # A rare positive makes precision small, and it must not read as 0.
+    places = 3 if not found.value else max(3, 1 - floor(log10(found.value)))
+    return f"{found.value:.{places}f} ({found.low:.{places}f} to {found.high:.{places}f})"

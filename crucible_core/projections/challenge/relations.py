@@ -38,8 +38,9 @@ def on_relations(result: RelationsFound, spec: Spec) -> Passage:
 def _advice(relation: Relation) -> Iterator[Words]:
     """A line for the spec stands alone, to be copied."""
     yield (
-        f"{relation.broken:,} break a rule that holds in all {relation.rows:,} rows with its "
-        f"cells, and the verifier misses {relation.slipped:,} of them. Add under constraints:"
+        f"The rule below holds in all {relation.rows:,} rows that have its cells. Of the "
+        f"{relation.moved:,} witnesses that change one of them, {relation.broken:,} break it, and "
+        f"the verifier misses {relation.slipped:,} of those. Add under constraints:"
     )
     yield (Name(f"- {_quoted(relation.constraint)}"),)
     for column, formula in sorted(relation.derived.items()):

@@ -1,26 +1,28 @@
 """The results on parts of the table, in words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from crucible_core.events.challenge import PeriodSplit, Segmented, WeakestSought, Weakness
 from crucible_core.events.segments import Cut, Segment
 from crucible_core.events.values import Figure
 from crucible_core.policy.figures import is_under
 from crucible_core.policy.segments import is_weak
-from crucible_core.projections.challenge.passage import Name, Passage, Words
+from crucible_core.projections.challenge.passage import Name, Passage, Words, note_on_groups
 from crucible_core.projections.wording import FIGURE_TITLES, describe, limit
+from crucible_core.spec.names import column_key
 from crucible_core.spec.schema import Spec, Value
 
 _DEFENCES = {"target_alone": "the target alone", "recall": "the target with its verifier"}
 _TESTS = {"at_least": " ≥ ", "under": " < ", "is": " = ", "missing": " is empty"}
+_MOST_WARNINGS = 3
 
 
 def on_weakest(result: WeakestSought, spec: Spec) -> Passage:
     title = "The weakest segment"
     note = (
-        f"It is sought in {result.columns:,} columns on the attack fold's {result.rows:,} flagged "
+        f"It is sought in {result.columns:,} columns on the attack fold’s {result.rows:,} flagged "
         "positives, and counts only if the gate shows it too, beyond what chance gives once in a "
-        "hundred times."
+        f"hundred times.{note_on_groups(spec)}"
     )
     if not result.found:
         none = "No segment was shown to be weaker than the rest. A small one could be missed."
@@ -31,11 +33,13 @@ def on_weakest(result: WeakestSought, spec: Spec) -> Passage:
     line = spec.policy.red_line
     return Passage(
         title,
-        tuple(map(_weakness, plainest.values())),
+        tuple(_weakness(each, spec) for each in plainest.values()),
         ("Segment", "Recall", "Recall elsewhere", "Target alone", "Target alone elsewhere"),
         tuple(dict.fromkeys(map(_against_the_rest, result.found))),
         note,
-        tuple(_weakness(each) for each in plainest.values() if is_under(each.compared[0], line)),
+        tuple(
+            _weakness(each, spec) for each in plainest.values() if is_under(each.compared[0], line)
+        ),
     )
 
 
@@ -45,25 +49,28 @@ def on_segments(result: Segmented, spec: Spec) -> Passage:
         for breakdown in result.breakdowns
         for each in breakdown.segments
     ]
-    warnings = tuple(_past_limits(named, spec))
+    past = _past_limits(named, spec)
+    warnings, more = past[:_MOST_WARNINGS], len(past) - _MOST_WARNINGS
+    others = (f"The figures below show {more:,} more past a limit.",) if more > 0 else ()
     within = "No segment is shown to be under the red line, or to stop too many honest rows."
     return Passage(
         "Segments",
-        warnings or (within,),
+        warnings + others or (within,),
         ("Segment", *FIGURE_TITLES.values()),
         tuple(_row(*each) for each in named),
         "Measured on the gate. A segment with few rows has wide bounds, and among many segments "
-        "one can pass a limit by chance.",
-        warnings[:3],
+        f"one can pass a limit by chance.{note_on_groups(spec)}",
+        warnings,
     )
 
 
 def on_period(result: PeriodSplit, spec: Spec) -> Passage:
-    title, period, column = "The newest rows", result.period, Name(spec.time or "")
+    title, period, column = "The newest rows", result.period, Name(column_key(spec.time or ""))
     if period is None:
         return Passage(title, (("Not measured: no row has a ", column, "."),))
     undated = f" It is empty in {period.undated:,} of them." if period.undated else ""
-    span = f", the rows run from {_value(period.first)} to {_value(period.last)}.{undated}"
+    about = "" if isinstance(period.first, str) else "about "
+    span = f", the rows run from {about}{_value(period.first)} to {_value(period.last)}.{undated}"
     if period.parts is None:
         return Passage(title, (("By ", column, span), "That is too short a time to split."))
     older, newest = (each.figures for each in period.parts)
@@ -80,20 +87,25 @@ def on_period(result: PeriodSplit, spec: Spec) -> Passage:
         (("By ", column, span), *warnings),
         ("Rows", *FIGURE_TITLES.values()),
         tuple(_row(*each) for each in named),
-        "The newest part is about a fifth of the table. Folds are not dealt by time, so the "
-        "verifier has learned from both parts.",
+        "The newest part is as near a fifth of the table as its times allow. Folds are not dealt "
+        f"by time, so the verifier has learned from both parts.{note_on_groups(spec)}",
         warnings,
     )
 
 
-def _weakness(found: Weakness) -> Words:
+def _weakness(found: Weakness, spec: Spec) -> Words:
     inside, outside = found.compared
     return (
         "Where ",
         *_where(found.cuts),
         f", {_DEFENCES[found.defence]} stops only {inside.value:.3f} of flagged positives under "
-        f"attack, against {outside.value:.3f} elsewhere.",
+        f"attack, against {outside.value:.3f} elsewhere{_by_rows(spec)}.",
     )
+
+
+def _by_rows(spec: Spec) -> str:
+    """A warning is read apart from its note, and beside the run's own recall."""
+    return " (by rows, not whole groups)" if spec.group else ""
 
 
 def _against_the_rest(found: Weakness) -> tuple[Words | Figure, ...]:
@@ -102,17 +114,21 @@ def _against_the_rest(found: Weakness) -> tuple[Words | Figure, ...]:
     return (_where(found.cuts), *pairs)
 
 
-def _past_limits(named: Iterable[tuple[tuple[str, ...], Segment]], spec: Spec) -> Iterator[Words]:
-    """Only where the whole interval is past the limit."""
+def _past_limits(named: Iterable[tuple[tuple[str, ...], Segment]], spec: Spec) -> tuple[Words, ...]:
+    """Only where the whole interval is past the limit, and the furthest past it first."""
+    past: list[tuple[float, Words]] = []
     line, most = spec.policy.red_line, spec.policy.max_honest_stopped
     for where, segment in named:
         recall, honest = segment.figures.recall, segment.figures.honest_stopped
         if recall.high is not None and recall.high < line:
-            under = f"recall is {describe(recall)}, under the red line of {limit(line)}"
-            yield ("For ", *where, f", {under}.")
+            under = (
+                f"recall is {describe(recall)}, under the red line of {limit(line)}{_by_rows(spec)}"
+            )
+            past.append((line - recall.high, ("For ", *where, f", {under}.")))
         if honest.low is not None and honest.low > most:
             over = f"honest stopped is {describe(honest)}, over the most allowed, {limit(most)}"
-            yield ("For ", *where, f", {over}.")
+            past.append((honest.low - most, ("For ", *where, f", {over}.")))
+    return tuple(words for _, words in sorted(past, key=lambda each: -each[0]))
 
 
 def _row(where: Words, segment: Segment) -> tuple[Words | Figure, ...]:

@@ -16,7 +16,16 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import bounds, cite, code, counted, measured, prose
+from crucible_core.evidence.report.phrases import (
+    bounds,
+    cite,
+    code,
+    counted,
+    counts,
+    measured,
+    prose,
+    share,
+)
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.challenge import Name, Passage, Words, describe_state, passages
 
@@ -64,9 +73,9 @@ def _blocks(passage: Passage, event: Event) -> Iterator[Block]:
         yield Paragraph((*_text(paragraph), *((" ", cite(event)) if number == 0 else ())))
     if passage.rows:
         # Two figures have room for their bounds on one line, and more do not.
-        wide = 11 if sum(isinstance(cell, Figure) for cell in passage.rows[0]) <= 2 else 4
+        wide = 10 if sum(isinstance(cell, Figure) for cell in passage.rows[0]) <= 2 else 4
         columns = tuple(
-            Column(title, wide, "right") if isinstance(cell, Figure) else Column(title, 5)
+            Column(title, wide if isinstance(cell, Figure) else 6)
             for title, cell in zip(passage.columns, passage.rows[0], strict=True)
         )
         yield Table(columns, tuple(tuple(map(_cell, row)) for row in passage.rows))
@@ -79,7 +88,8 @@ def _cell(cell: Words | Figure) -> Text:
         return _text(cell)
     if cell.value is None:
         return measured(cell)
-    return (f"{measured(cell)} ", Span(bounds(cell).replace(" ", "\xa0"), "cite"))
+    details = (each.replace(" ", "\xa0") for each in (f"({counts(cell)})", bounds(cell)))
+    return (f"{share(cell.value)} ", Span(" ".join(details), "cite"))
 
 
 def _text(words: Words) -> tuple[str | Span, ...]:
