@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crucible_core.children import module_command
 from crucible_core.errors import CrucibleError
-from crucible_desktop.display import display_problem
+from crucible_desktop.display import display_problem, has_display
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,12 +30,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from crucible_desktop.application import run_window
 
         return run_window(options.workspace, options.file, options.run, demo=options.demo)
-    print(f"The window cannot open: {problem}.", file=sys.stderr)
+    refusal = f"The window cannot open: {problem}."
+    print(refusal, file=sys.stderr)
     if options.demo:
         return _demo_in_terminal(options.workspace)
     command = "`crucible verify FILE`" if options.file else "The `crucible` command"
-    print(f"{command} does the same work in a terminal.", file=sys.stderr)
+    advice = f"{command} does the same work in a terminal."
+    print(advice, file=sys.stderr)
+    if has_display() and not (sys.stderr and sys.stderr.isatty()):
+        _show_without_qt(f"{refusal}\n{advice}\n")
     return CrucibleError.exit_status
+
+
+def _show_without_qt(message: str) -> None:
+    """Started from a menu, there is no terminal to say it in."""
+    from platformdirs import user_log_path
+    from typer import launch
+
+    with suppress(OSError):
+        folder = user_log_path("crucible", appauthor=False, ensure_exists=True)
+        note = folder / "Crucible cannot open.txt"
+        note.write_text(message, encoding="utf-8")
+        launch(str(note))
 
 
 def _demo_in_terminal(workspace: Path | None) -> int:

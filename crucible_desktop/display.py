@@ -12,12 +12,16 @@ PATIENCE_SECONDS = 60
 # Qt's own advice names one library whichever is missing; the loader's message has the true one.
 _MISSING_LIBRARY = re.compile(r"([\w.+-]+\.so[\d.]*): cannot open shared object file")
 _UNKNOWN_PLUGIN = re.compile(r'Could not find the Qt platform plugin "([^"]+)"')
-_DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+_DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY")
+
+
+def has_display() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, _DISPLAY_VARIABLES))
 
 
 def display_problem() -> str | None:
     """What stands in the way, with its remedy."""
-    if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAY_VARIABLES)):
+    if not (has_display() or os.environ.get("QT_QPA_PLATFORM")):
         return "there is no display (neither DISPLAY nor WAYLAND_DISPLAY is set)"
     try:
         probe = subprocess.run(

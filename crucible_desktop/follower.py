@@ -12,6 +12,7 @@ from crucible_core.errors import CrucibleError
 from crucible_core.projections.link import BACKOFF_SECONDS, Link, Writer
 from crucible_core.projections.live import LiveRun
 from crucible_desktop.job import Job
+from crucible_desktop.responsiveness import uncollected
 
 LIVE_MS = 200
 ENDED_MS = 500
@@ -52,6 +53,7 @@ class Follower(QObject):
     def follow(self, make_feed: Callable[[], Feed]) -> None:
         """`make_feed` may read the store, too."""
 
+        @uncollected()
         def open_feed() -> tuple[Feed, LiveRun]:
             feed = make_feed()
             return feed, feed.poll(_now())

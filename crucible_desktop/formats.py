@@ -8,10 +8,9 @@ from crucible_core.projections.ledger import Ledger, SpendLevel, exact_dollars
 from crucible_core.projections.link import Link
 from crucible_core.projections.live import LiveRun, Status
 from crucible_core.projections.rounds import Voter
+from crucible_core.projections.wording import NOT_MEASURED, limit, share
 from crucible_core.spec.schema import Policy
 from crucible_desktop.theme import Tone
-
-NOT_MEASURED = "not measured"
 
 STATUS_MARKS: dict[Status, tuple[str, Tone]] = {
     "running": ("RUNNING", "primary"),
@@ -23,15 +22,6 @@ STATUS_MARKS: dict[Status, tuple[str, Tone]] = {
     "interrupted": ("INTERRUPTED", "warning"),
 }
 SPEND_TONES: dict[SpendLevel, Tone] = {"calm": "primary", "warning": "warning", "danger": "fail"}
-
-
-def share(value: float | None) -> str:
-    return NOT_MEASURED if value is None else f"{value:.3f}"
-
-
-def limit(value: float) -> str:
-    """A number from the spec, which is never rounded."""
-    return f"{value:.2f}" if round(value, 2) == value else f"{value:g}"
 
 
 def counts(figure: Figure) -> str:
@@ -49,10 +39,6 @@ def under_the_line(recall: Figure, policy: Policy) -> str:
 
 def whole(value: float | None) -> str:
     return NOT_MEASURED if value is None else f"{value:,.0f}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def dollars(micros: int | None) -> str:
@@ -90,8 +76,15 @@ def tactic(recipe: Tactic) -> str:
     return ", ".join(str(step).replace(" ", "\N{NO-BREAK SPACE}") for step in recipe.steps)
 
 
+def claimed_mark(status: Status) -> tuple[str, Tone]:
+    """Of a record that failed a check."""
+    return f"CLAIMS {STATUS_MARKS[status][0]}", "secondary"
+
+
 def titled(title: str, run: LiveRun) -> str:
-    """Of a panel whose figures may have moved on unseen."""
+    """Of a panel whose figures may have moved on unseen, or may be made up."""
+    if run.drifts:
+        return f"{title} · as claimed"
     return f"{title} · stale" if run.sight == "stale" else title
 
 

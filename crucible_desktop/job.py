@@ -44,7 +44,7 @@ class Job(QThread):
         self.cancelled = _Cancellation()
         self._current: Callable[[], Answer] | None = None
         self._next: Callable[[], Answer] | None = None
-        self._start_cancelled = False
+        self._start_cancelled = self._is_shut_down = False
         self._answer: Answer | None = None
         self.finished.connect(self._deliver)
 
@@ -59,6 +59,9 @@ class Job(QThread):
         on_failed: Callable[[CrucibleError], None],
     ) -> None:
         """Work that is still under way is cancelled, and its answer is dropped."""
+        # A late timer or signal may still ask, and Qt aborts if it deletes a thread that runs.
+        if self._is_shut_down:
+            return
         self._next = partial(_attempt, work, on_done, on_failed)
         self._start_cancelled = False
         if self.is_busy:
@@ -80,7 +83,8 @@ class Job(QThread):
             raise Cancelled("It was cancelled.")
 
     def shut_down(self) -> None:
-        """Blocks until the work has ended. Nothing is answered."""
+        """Blocks until the work has ended. Nothing is answered, and nothing begins again."""
+        self._is_shut_down = True
         self.cancelled.set()
         self.wait()
         self._current = self._next = self._answer = None

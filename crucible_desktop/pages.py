@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar, runtime_checkable
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from crucible_core.commands.workspace import Workspace
 from crucible_desktop.job import Job
 from crucible_desktop.leaving import Concern, Way
+from crucible_desktop.lost_page import LostPage
 from crucible_desktop.reviewing import Again
 from crucible_desktop.runs_page import RunsPage
+from crucible_desktop.watch import Watch
 
 if TYPE_CHECKING:
     from crucible_desktop.claims.page import ClaimsPage
@@ -38,6 +40,11 @@ ABOUT_A_TRY = "Leaving cancels it. Rows that it has begun to judge a patch on st
 ABOUT_A_VERIFICATION = "Leaving cancels it, with no answer. It changes nothing."
 
 
+@runtime_checkable
+class ShowsStore(Protocol):
+    def refresh(self) -> None: ...
+
+
 class Pages(QStackedWidget):
     turned = Signal(str)
     evidence_wanted = Signal()
@@ -49,7 +56,9 @@ class Pages(QStackedWidget):
         self.workspace = workspace
         self.title = "Runs"
         self._concerns: dict[Job, Concern] = {}
-        self.runs: RunsPage = self._add(RunsPage(workspace))
+        self.watch = Watch(self, workspace)
+        self.watch.changed.connect(self._follow_store)
+        self.runs: RunsPage = self._add(RunsPage(workspace, self.watch))
         runs = self.runs
         runs.halt_requested.connect(self._open_halt)
         runs.launcher.blocked.run_requested.connect(self._open_run)
@@ -115,15 +124,18 @@ class Pages(QStackedWidget):
         page.trust_changed.connect(self._verify_again)
         return page
 
+    @cached_property
+    def _lost(self) -> LostPage:
+        return self._add(LostPage())
+
     @property
     def is_at_work(self) -> bool:
         return any(job.is_busy for job in self._concerns)
 
     def turn_to(self, title: str) -> None:
-        self.title, page = title, PAGES[title](self)
-        self.setCurrentWidget(page)
-        # Qt would hand the focus to the first button, where a stray key would press it.
-        page.setFocus()
+        self.title = title
+        self._show(self._page_due())
+        self.watch.look_afresh()
         self.turned.emit(title)
 
     def concerns(self) -> list[Concern]:
@@ -134,7 +146,6 @@ class Pages(QStackedWidget):
 
     def shut_down(self) -> None:
         """Blocks until all work has ended, and a review under way has recorded its stop."""
-        # A hidden page no longer watches the store.
         self.hide()
         self.runs.shut_down()
         for job in self.findChildren(Job):
@@ -143,6 +154,24 @@ class Pages(QStackedWidget):
     def _add(self, page: Page) -> Page:
         self.addWidget(page)
         return page
+
+    def _page_due(self) -> QWidget:
+        page = PAGES[self.title](self)
+        if self.watch.problem and isinstance(page, ShowsStore):
+            self._lost.explain(self.watch.problem)
+            return self._lost
+        return page
+
+    def _show(self, page: QWidget) -> None:
+        self.setCurrentWidget(page)
+        # Qt would hand the focus to the first button, where a stray key would press it.
+        page.setFocus()
+
+    def _follow_store(self) -> None:
+        if (page := self._page_due()) is not self.currentWidget():
+            self._show(page)
+        if isinstance(page, ShowsStore):
+            page.refresh()
 
     def _open_halt(self, halt: str) -> None:
         self.halts.choose(halt)

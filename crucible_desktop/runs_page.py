@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from crucible_core.commands.feed import PATIENCE_SECONDS, Feed, runs_with_status
+from crucible_core.commands.feed import Feed, runs_with_status
 from crucible_core.commands.runs import find_run
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import Cancelled, CrucibleError, NeedsConsent
@@ -34,6 +34,7 @@ from crucible_desktop.reviewing import (
 from crucible_desktop.session import SessionTotal
 from crucible_desktop.signing.export_dialog import ExportDialog
 from crucible_desktop.signing.report_dialog import ReportDialog
+from crucible_desktop.watch import Watch
 
 if TYPE_CHECKING:
     from crucible_desktop.live.view import RunView
@@ -45,10 +46,9 @@ class RunsPage(QStackedWidget):
     halt_requested = Signal(str)
     busy_changed = Signal(bool)
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, watch: Watch) -> None:
         super().__init__()
-        self._workspace = workspace
-        self._reader = Workspace(workspace.path, busy_seconds=PATIENCE_SECONDS)
+        self._workspace, self._watch, self._reader = workspace, watch, watch.reader
         self._own_run: str | None = None
         self._listing, self._was_unlisted = Job(self), False
         self._table_warnings: dict[str, tuple[str, ...]] = {}
@@ -178,8 +178,14 @@ class RunsPage(QStackedWidget):
             return
         self.launcher.show_activity(activity)
         free_earlier_reviews()
+
+        def work() -> Halt | None:
+            # A new store in the place of a lost one would know nothing of its halts.
+            self._watch.has_store()
+            return review(self._workspace, make_request(), self.job, allow_code)
+
         self.job.begin(
-            lambda: review(self._workspace, make_request(), self.job, allow_code),
+            work,
             partial(self._on_ended, allow_code),
             partial(self._on_failed, partial(self._start, make_request, activity, True)),
         )
@@ -197,8 +203,8 @@ class RunsPage(QStackedWidget):
         self._say_of(run, "The challenge ended early, and the outcome stands", error)
 
     def _request_halt(self) -> None:
-        if self.view.run and self.view.run.halt:
-            self.halt_requested.emit(self.view.run.halt.halt)
+        if (run := self.view.run) and (halt := run.halt or run.open_halt):
+            self.halt_requested.emit(halt.halt)
 
     def _resume(self, run: str, allow_code: bool = False) -> None:
         if self.is_busy:
@@ -248,7 +254,8 @@ class RunsPage(QStackedWidget):
             self.show_launcher()
 
     def _on_idle(self) -> None:
-        self.view.show_replay(self._own_run or "", None)
+        if self._own_run:
+            self.view.show_replay(self._own_run, None)
         self._own_run = None
         self.launcher.show_activity("")
         self.busy_changed.emit(False)
@@ -275,8 +282,11 @@ class RunsPage(QStackedWidget):
             screen.setFocus()
 
     def _list_runs(self) -> None:
-        work = partial(runs_with_status, self._reader)
-        self._listing.begin(work, self._show_runs, self._show_unlisted)
+        self._listing.begin(
+            lambda: runs_with_status(self._reader) if self._watch.has_store() else [],
+            self._show_runs,
+            self._show_unlisted,
+        )
 
     def _list_runs_again(self) -> None:
         if not self._listing.is_busy:
@@ -286,10 +296,12 @@ class RunsPage(QStackedWidget):
         self.launcher.past_runs.show_runs(runs)
         if self._was_unlisted:
             self._was_unlisted = False
+            self.launcher.show_lost(False)
             self.launcher.problem.hide()
 
     def _show_unlisted(self, error: CrucibleError) -> None:
         self._was_unlisted = True
+        self.launcher.show_lost(True)
         self.launcher.problem.say("The workspace could not be read", str(error))
 
     def _show_refusal(self, message: str) -> None:

@@ -89,7 +89,8 @@ class MainWindow(QMainWindow):
             self.pages.deleteLater()
             self._enter(workspace)
 
-        if workspace.path != self.workspace.path:
+        # Opening it again is how to start afresh where a store was removed on purpose.
+        if workspace.path != self.workspace.path or self.pages.watch.problem:
             self._leave(change)
 
     def open_recent(self, recent: Recent) -> None:

@@ -41,11 +41,7 @@ class Feed:
 
     def poll(self, now: datetime) -> LiveRun:
         """Raises WorkspaceError, after which the next poll neither skips nor repeats an event."""
-        if not self._workspace.exists:
-            raise WorkspaceError(
-                f"{self._workspace.path / STORE_NAME} is not there. Check that its disk is "
-                "connected, and that neither it nor its folder has been moved."
-            )
+        require_store(self._workspace)
         # Asked first: a writer that ends after this has committed all that it ever will.
         alive = self._workspace.is_running(self._run)
         # A connection that was kept open would go on reading a file that is no longer there.
@@ -72,6 +68,15 @@ class Feed:
         if self._workspace.is_running(self._run):
             return "alive"
         return "gone" if self._workspace.shows_writers else "unknown"
+
+
+def require_store(workspace: Workspace) -> None:
+    """For a store that has been there."""
+    if not workspace.exists:
+        raise WorkspaceError(
+            f"{workspace.path / STORE_NAME} is not there. Check that its disk is connected, and "
+            "that neither it nor its folder has been moved."
+        )
 
 
 def runs_with_status(workspace: Workspace) -> list[tuple[RunListing, Status]]:

@@ -8,15 +8,14 @@ from crucible_core.commands.identity import trusted_fingerprints
 from crucible_core.commands.overwriting import refuse_to_lose_countersignatures, refuse_to_overwrite
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput, CrucibleError
-from crucible_core.events.base import Event
 from crucible_core.evidence import members
 from crucible_core.evidence.archive import Archive, Damaged
 from crucible_core.evidence.certificates import fingerprint_of, load_certificate
+from crucible_core.store.chain import StoredEvent
 from crucible_core.verify.evidence import Verification, verify_evidence
 from crucible_core.verify.findings import CheckName, Drift, Finding
 from crucible_core.verify.integrity import check_integrity, stored_events
 from crucible_core.verify.progress import Progress
-from crucible_core.verify.reading import strictly
 from crucible_core.verify.workspace import verify_store
 
 
@@ -90,14 +89,16 @@ def save_report(verification: Verification, out: Path) -> str:
     return "Its pages could not be checked against the events, so they may say anything."
 
 
-def evidence_events(path: Path, sha256: str) -> tuple[list[Event], list[Event]]:
-    """The run's events and its target's history, if the file is still the one that was verified."""
+def evidence_events(path: Path, sha256: str) -> tuple[list[StoredEvent], list[StoredEvent]]:
+    """The run's events and its target's history, if the file is still the one that was verified.
+
+    Verifying has read each of these very bytes strictly, so they are not parsed again here.
+    """
     with Archive(path) as archive:
         try:
             if check_integrity(archive, Progress()).envelope_sha256 == sha256:
                 run, history = (
-                    list(strictly(stored_events(archive, name)))
-                    for name in (members.EVENTS, members.HISTORY)
+                    list(stored_events(archive, name)) for name in (members.EVENTS, members.HISTORY)
                 )
                 return run, history
         except (Drift, Damaged):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import groupby
+from itertools import dropwhile, groupby
 from operator import attrgetter
 from statistics import fmean
 from typing import Literal
@@ -26,9 +26,11 @@ from crucible_core.events.run import (
 )
 from crucible_core.events.values import FigureName, Outcome, Tactic
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunSealed
+from crucible_core.policy.halts import Halt, Halts
 from crucible_core.policy.ledger import ceiling_micros
 from crucible_core.projections.health import Health, health_of
 from crucible_core.projections.held import Decided, Held, decision_of, decoded
+from crucible_core.projections.history import history_of
 from crucible_core.projections.ledger import Ledger, ledger_of
 from crucible_core.projections.log import RunLog
 from crucible_core.projections.rounds import Round
@@ -90,10 +92,15 @@ class LiveRun:
     """The workspace's events about the run, oldest first. Empty until the run has concluded."""
     log: RunLog = field(compare=False, repr=False)
     sight: Sight = "now"
+    later_halt: Halt | None = None
+    """Of a certified run's target, by another run: the latest that is open, or else the latest."""
+    drifts: bool = False
+    """It is from a file that failed a check, so all of it is a claim."""
 
     def at(self, number: int) -> "LiveRun":
         """The run as it stood when that event was its latest."""
-        return replace(_state(self.log, number, (), writer_alive=True), sight="past")
+        past = _state(self.log, number, (), writer_alive=True)
+        return replace(past, sight="past", drifts=self.drifts)
 
     def without_store(self) -> "LiveRun":
         return replace(self, sight="cut_off" if self.conclusion else "stale")
@@ -118,6 +125,13 @@ class LiveRun:
     @property
     def halt(self) -> HaltRaised | None:
         return self.latest(HaltRaised)
+
+    @property
+    def open_halt(self) -> HaltRaised | None:
+        """Its own, or the later one of its target."""
+        if self.later_halt:
+            return self.later_halt.raised if self.later_halt.is_open else None
+        return None if self.lift else self.halt
 
     @property
     def halt_signer(self) -> str | None:
@@ -215,7 +229,7 @@ class LiveRun:
 
     def standing(self, name: FigureName) -> Standing | None:
         """How the policy judged a figure, if it did."""
-        if self.conclusion is None or self.status == "stopped" or name == "target_alone":
+        if not self.conclusion or self.drifts or self.status == "stopped" or name == "target_alone":
             return None
         # An unfinished search names no figure, and it is recall that it leaves in doubt.
         codes = {each.code for each in self.conclusion.reasons if (each.figure or "recall") == name}
@@ -226,7 +240,7 @@ class LiveRun:
 
 
 class LiveFold:
-    """Takes a run's events in order, and the workspace's, of which it keeps those on this run."""
+    """Takes a run's events in order, and the workspace's."""
 
     def __init__(self, run: str) -> None:
         self._run = run
@@ -238,17 +252,30 @@ class LiveFold:
             if stream == self._run:
                 self._log.extend(some)
             else:
-                self._records += (
-                    event
-                    for event in map(decoded, some)
-                    if isinstance(event.decision, AboutRun) and event.decision.run == self._run
-                )
+                self._records += map(decoded, some)
 
     def state(self, *, writer_alive: bool) -> LiveRun | None:
         """None until the run has opened."""
         if self._log.last_of([RunOpened], 1) is None:
             return None
-        return _state(self._log, len(self._log), tuple(self._records), writer_alive=writer_alive)
+        own = tuple(
+            event
+            for event in self._records
+            if isinstance(event.decision, AboutRun) and event.decision.run == self._run
+        )
+        run = _state(self._log, len(self._log), own, writer_alive=writer_alive)
+        return replace(run, later_halt=self._later_halt()) if run.status == "certified" else run
+
+    def _later_halt(self) -> Halt | None:
+        since_its_seal = dropwhile(
+            lambda event: not _seals(event, self._run), history_of(self._records, self._run)
+        )
+        halts = Halts(since_its_seal).by_id.values()
+        return max(halts, key=lambda halt: (halt.is_open, halt.event.seq), default=None)
+
+
+def _seals(event: Event, run: str) -> bool:
+    return isinstance(event.decision, RunSealed) and event.decision.run == run
 
 
 def _state(log: RunLog, upto: int, records: tuple[Event, ...], *, writer_alive: bool) -> LiveRun:

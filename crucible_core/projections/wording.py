@@ -16,6 +16,8 @@ from crucible_core.events.run import (
 from crucible_core.events.values import Figure, FigureName, Options, Reason, Step
 from crucible_core.spec.schema import Policy, Value
 
+NOT_MEASURED = "not measured"
+
 FIGURE_TITLES: dict[FigureName, str] = {
     "recall": "Recall",
     "target_alone": "Target alone",
@@ -51,6 +53,14 @@ _UNITS: dict[FigureName, str] = {
 }
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def share(value: float | None) -> str:
+    return NOT_MEASURED if value is None else f"{value:.3f}"
+
+
 def limit(value: float) -> str:
     """A share from the spec, which is never rounded."""
     return f"{value:.2f}" if round(value, 2) == value else f"{value:.15g}"
@@ -58,7 +68,7 @@ def limit(value: float) -> str:
 
 def describe(figure: Figure) -> str:
     if figure.value is None:
-        return "not measured"
+        return NOT_MEASURED
     return (
         f"{figure.value:.3f} ({figure.count:,} of {figure.n:,}; "
         f"{figure.low:.3f} to {figure.high:.3f})"
@@ -123,7 +133,7 @@ def cost_of_resuming(options: Options) -> list[str]:
 
 
 def describe_checks(checked: ModelChecked) -> str:
-    auc = "not measured" if checked.auc is None else f"{checked.auc:.3f}"
+    auc = share(checked.auc)
     return (
         f"On {checked.rows:,} distinct rows the model's AUC is {auc}, its precision "
         f"{describe(checked.precision)} and its recall {describe(checked.recall)}. It misses "

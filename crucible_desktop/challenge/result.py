@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 from crucible_core.events.base import Event
 from crucible_core.events.values import Figure
 from crucible_core.projections.challenge import Passage, Words, plain
+from crucible_core.projections.wording import NOT_MEASURED, share
 from crucible_desktop import formats
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, column, holding, row, rule
@@ -55,6 +56,6 @@ def _cell(content: Words | Figure) -> Cell:
     if not isinstance(content, Figure):
         return Cell(plain(content))
     if content.value is None:
-        return Cell(formats.NOT_MEASURED, tone="secondary")
+        return Cell(NOT_MEASURED, tone="secondary")
     note = f"{formats.counts(content)}\n{formats.bounds(content)}"
-    return Cell(formats.share(content.value), "code", note=note)
+    return Cell(share(content.value), "code", note=note)

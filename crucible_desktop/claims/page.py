@@ -23,7 +23,6 @@ from crucible_desktop.claims.standing import Standing
 from crucible_desktop.claims.verdicts import VerdictsPanel
 from crucible_desktop.claims.wording import TONES, brief
 from crucible_desktop.job import Job
-from crucible_desktop.watch import Watch
 from crucible_desktop.widgets.focus import reveal_soon
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
@@ -66,7 +65,6 @@ class ClaimsPage(QWidget):
         self._roster.chosen.connect(lambda place: self._show(self._past[place]))
         self._problem.raised.connect(lambda: reveal_soon(self._problem))
         self.job.idle.connect(self._show_activity)
-        Watch(self, workspace).changed.connect(self._read)
         self._show(None)
         self._show_activity()
 
@@ -81,7 +79,7 @@ class ClaimsPage(QWidget):
 
         def recorded(assessment: Assessment) -> None:
             self._show(assessment)
-            self._read()
+            self.refresh()
             self.assessed.emit([path for path in (thesis, measurements) if path])
 
         if thesis:
@@ -117,7 +115,7 @@ class ClaimsPage(QWidget):
         self._example.setVisible(assessment is None)
         self._list_past()
 
-    def _read(self) -> None:
+    def refresh(self) -> None:
         known = self._past
         self._reading.begin(
             lambda: (assessments(self._workspace, known), list_runs(self._workspace)),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crucible_core.projections.assessment import AssessedClaim
-from crucible_desktop import formats
+from crucible_core.projections.wording import counted
 from crucible_desktop.claims.wording import TONES, brief, margin
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.filters import Filters
@@ -46,7 +46,7 @@ class VerdictsPanel(Panel):
         self._first, wanted = first, self._filters.chosen
         claims = [each for each in self._claims if wanted in ("All", each.verdict.status)]
         shown = claims[first : first + A_PAGE]
-        self.title.say(formats.counted(len(claims), "claim"))
+        self.title.say(counted(len(claims), "claim"))
         self._none.say(f"No claim is {wanted}.")
         self._none.setVisible(not claims)
         self._place.say(f"{first + 1:,}–{first + len(shown):,} of {len(claims):,}")

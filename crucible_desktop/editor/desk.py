@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from crucible_core.commands.drafting.findings import Findings, Remark
 from crucible_core.errors import BadInput, CrucibleError
-from crucible_desktop import formats
+from crucible_core.projections.wording import counted
 from crucible_desktop.editor.fields import Edit
 from crucible_desktop.editor.files_step import FilesStep
 from crucible_desktop.editor.moves_step import MovesStep
@@ -148,11 +148,11 @@ class Desk(QWidget):
             form.show_findings(draft, findings)
         self._preview.show_findings(findings)
         if findings.spec:
-            self._status.say(f"Ready, with {formats.counted(len(draft.moves), 'move')}.", "pass")
+            self._status.say(f"Ready, with {counted(len(draft.moves), 'move')}.", "pass")
         elif not draft.moves and len(findings.mistakes) == 1:
             self._status.say(findings.mistakes[0].message, "secondary")
         else:
-            self._status.say(f"{formats.counted(len(findings.mistakes), 'thing')} to fix.", "fail")
+            self._status.say(f"{counted(len(findings.mistakes), 'thing')} to fix.", "fail")
         self._show_controls()
 
     def _on_failed(self, error: CrucibleError) -> None:

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 from crucible_core.commands.drafting.draft import Draft, same, typed
 from crucible_core.commands.drafting.findings import ColumnProfile, Findings, Remark
 from crucible_core.data.numbers import meaning
+from crucible_core.projections.wording import counted
 from crucible_core.spec.schema import Value
-from crucible_desktop import formats
 from crucible_desktop.editor.fields import Field, Remarks, at_top
 from crucible_desktop.widgets.input_fields import data_field, model_field, spec_field
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row, scrolling
@@ -93,7 +93,7 @@ class FilesStep(QWidget):
         self._values = [each.value for each in classes]
         self._positive.clear()
         for each in classes:
-            self._positive.addItem(f"{typed(each.value)} ({formats.counted(each.rows, 'row')})")
+            self._positive.addItem(f"{typed(each.value)} ({counted(each.rows, 'row')})")
         same_value = (
             at for at, each in enumerate(self._values) if meaning(each) == meaning(positive)
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import Blocked, Cancelled, CrucibleError, NeedsConsent
+from crucible_core.events.workspace import HaltRaised
 from crucible_core.policy.halts import Halt
 from crucible_desktop.consent import ConsentDialog
 from crucible_desktop.files import TABLE_PATTERNS, file_to_open
@@ -58,8 +59,9 @@ class BlueLoopPanel(Panel):
 
     def _draw(self) -> None:
         busy = self.job.is_busy
-        self.setVisible(busy or bool(self._halt and self._halt.is_open))
-        self._offer_row.setVisible(not busy)
+        is_open = bool(self._halt and self._halt.is_open)
+        self.setVisible(busy or is_open or not self._problem.isHidden())
+        self._offer_row.setVisible(is_open and not busy)
         self._progress.setVisible(busy)
         cancelling = self.job.cancelled.is_set()
         self._cancel.setEnabled(not cancelling)
@@ -69,16 +71,20 @@ class BlueLoopPanel(Panel):
         if rows := file_to_open(self, "Choose fresh labelled rows", f"Tables ({TABLE_PATTERNS})"):
             self._begin(rows)
 
-    def _begin(self, fresh: Path | None, allow_code: bool = False) -> None:
-        if self._halt is None or self.job.is_busy:
+    def _begin(self, fresh: Path | None) -> None:
+        if self._halt:
+            self._begin_on(self._halt.raised, fresh)
+
+    def _begin_on(self, halt: HaltRaised, fresh: Path | None, allow_code: bool = False) -> None:
+        if self.job.is_busy:
             return
-        self._tried = self._halt.raised.halt
+        self._tried = halt.halt
         self._problem.hide()
         self._cancelled.hide()
         self._show_step("Starting", 0)
         # The page learns how it went from the store.
-        work = partial(self._try, self._halt.raised.run, fresh, allow_code)
-        self.job.begin(work, lambda _: None, partial(self._show_failure, fresh))
+        work = partial(self._try, halt.run, fresh, allow_code)
+        self.job.begin(work, lambda _: None, partial(self._show_failure, halt, fresh))
         self._draw()
 
     def _try(self, run: str, fresh: Path | None, allow_code: bool) -> None:
@@ -94,12 +100,13 @@ class BlueLoopPanel(Panel):
         self._share.say(f"{share:.0%}")
         self._meter.show_share(share, "primary")
 
-    def _show_failure(self, fresh: Path | None, error: CrucibleError) -> None:
+    def _show_failure(self, halt: HaltRaised, fresh: Path | None, error: CrucibleError) -> None:
+        # Another halt may be on show by now.
         if isinstance(error, NeedsConsent):
-            ConsentDialog(self, lambda: self._begin(fresh, allow_code=True)).open()
+            ConsentDialog(self, partial(self._begin_on, halt, fresh, allow_code=True)).open()
         elif isinstance(error, Cancelled):
             self._cancelled.show()
         elif isinstance(error, Blocked):
-            self._problem.say("Fresh rows are needed", str(error))
+            self._problem.say(f"Fresh rows are needed for halt {halt.halt}", str(error))
         else:
-            self._problem.say("The blue loop could not go on", str(error))
+            self._problem.say(f"The blue loop could not go on with halt {halt.halt}", str(error))

@@ -18,7 +18,6 @@ from crucible_desktop.halts.policy_drawer import PolicyDrawer
 from crucible_desktop.halts.standing import Standing
 from crucible_desktop.halts.try_card import TryCard
 from crucible_desktop.job import Job
-from crucible_desktop.watch import Watch
 from crucible_desktop.widgets.empty import empty_state
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
@@ -58,7 +57,6 @@ class HaltsPage(QWidget):
         self._standing.run_button.clicked.connect(self._open_run)
         self._overrides.button.clicked.connect(self._offer_override)
         self.blue_loop.job.idle.connect(self.refresh)
-        Watch(self, workspace).changed.connect(self.refresh)
 
     def choose(self, halt: str) -> None:
         self._chosen = halt

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from crucible_core.events.values import Figure
+from crucible_core.projections.wording import counted, limit
 from crucible_core.spec.schema import Policy
 from crucible_desktop import formats
 from crucible_desktop.widgets.drawer import Drawer
@@ -27,25 +28,25 @@ class PolicyDrawer(Drawer):
         lift.add(Paragraph(LIFTING), self._conditions, Paragraph(OVERRIDING))
 
     def explain(self, policy: Policy, halted_at: int, recall: Figure) -> None:
-        line = formats.limit(policy.red_line)
+        line = limit(policy.red_line)
         self._why.say(
             f"In round {halted_at}, against an opponent who could query both the target and the "
             f"verifier, {formats.under_the_line(recall, policy)}."
         )
         self._rule.say(
-            f"The full self-test runs after {formats.counted(policy.debounce, 'self-test')} in a "
+            f"The full self-test runs after {counted(policy.debounce, 'self-test')} in a "
             f"row under {line}, and in the last round. If its recall is under {line}, the run "
             "halts. The halt then blocks this model, and any file that gives the same scores, "
             "whatever the spec or seed."
         )
         self._reference.say(f"Governed by: {policy.reference}")
         self._reference.setVisible(bool(policy.reference))
-        budget = formats.limit(policy.false_alarm_budget)
+        budget = limit(policy.false_alarm_budget)
         self._conditions.say(
             f"recall, lower bound        ≥ {line}\n"
             f"false alarms, lower bound  ≤ {budget}\n"
             f"false alarms, upper bound  ≤ 2 × {budget}\n"
-            f"untouched                  ≥ {formats.limit(policy.min_untouched)}\n"
-            f"honest stopped             ≤ {formats.limit(policy.max_honest_stopped)}"
+            f"untouched                  ≥ {limit(policy.min_untouched)}\n"
+            f"honest stopped             ≤ {limit(policy.max_honest_stopped)}"
         )
         self.open()

@@ -9,6 +9,7 @@ from crucible_core.projections.patches import (
     name_of_patch,
     reasons_of,
 )
+from crucible_core.projections.wording import counted, share
 from crucible_desktop import formats
 from crucible_desktop.theme import Tone
 from crucible_desktop.widgets.figure_pairs import FigurePairs
@@ -45,7 +46,7 @@ class TryCard(Panel):
         if judged:
             self._figures.show_figures(judged.before, judged.after)
         self._basis.say(
-            f"They had {formats.counted(compared.tactics, 'captured tactic')} to learn from, and "
+            f"They had {counted(compared.tactics, 'captured tactic')} to learn from, and "
             "were compared on the calibrate fold, which none of them trained on."
         )
         rows = [_row("the halted verifier", compared.current, "The one to beat.", "secondary")]
@@ -58,8 +59,8 @@ class TryCard(Panel):
 def _row(name: str, trial: Trial, decision: str, tone: Tone) -> tuple[Cell, ...]:
     return (
         Cell(name),
-        Cell(formats.share(trial.recall.value), "code"),
-        Cell(formats.share(trial.false_alarms.value), "code"),
+        Cell(share(trial.recall.value), "code"),
+        Cell(share(trial.false_alarms.value), "code"),
         Cell(decision, tone=tone),
     )
 

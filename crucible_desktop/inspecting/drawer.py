@@ -49,7 +49,7 @@ class InspectDrawer(Drawer):
         self._subject.say(heading(subject, number))
         self._problem.hide()
         self._replay.hide()
-        self._replay.setEnabled(run.sight in ("now", "past"))
+        self._replay.title.say(f"Replay · seed {run.opened.options.seed}")
         self._parts.lines_for(())
         self._keys.hide()
         self.open()
@@ -58,6 +58,9 @@ class InspectDrawer(Drawer):
             self._show_inspection,
             lambda error: self._problem.say("It could not be inspected", str(error)),
         )
+
+    def allow_replay(self, has_store: bool) -> None:
+        self._replay.button.setEnabled(has_store)
 
     def _show_inspection(self, inspection: Inspection) -> None:
         self._shown = inspection

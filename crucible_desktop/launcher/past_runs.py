@@ -12,6 +12,7 @@ from crucible_desktop.theme import colour, font
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import plain_tooltip
 
+TITLE = "Runs in this workspace"
 COLUMNS = ("Run", "Target", "Started", "Seed", "Outcome")
 RUN, TARGET, OUTCOME = 0, 1, 4
 
@@ -24,10 +25,10 @@ class PastRuns(Panel):
     """Whether there are any."""
 
     def __init__(self) -> None:
-        super().__init__("Runs in this workspace")
+        super().__init__(TITLE)
         self._shown: Sequence[tuple[RunListing, Status]] | None = None
         self._table = QTreeWidget()
-        self._table.setAccessibleName("Runs in this workspace")
+        self._table.setAccessibleName(TITLE)
         self._table.setHeaderLabels(COLUMNS)
         self._table.setRootIsDecorated(False)
         self._table.setUniformRowHeights(True)
@@ -54,6 +55,10 @@ class PastRuns(Panel):
         if same:
             self._table.setCurrentItem(same[0])
         self.listed.emit(bool(runs))
+
+    def show_stale(self, is_stale: bool) -> None:
+        self.title.say(f"{TITLE} · stale" if is_stale else TITLE)
+        self._table.setEnabled(not is_stale)
 
     def _choose(self, item: QTreeWidgetItem) -> None:
         self.chosen.emit(item.text(RUN))

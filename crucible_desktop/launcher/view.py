@@ -43,6 +43,7 @@ class Launcher(QWidget):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self._is_lost = False
         self.language = LanguageNotice(workspace)
         self.past_runs = PastRuns()
         self.problem, self.blocked = Problem(), BlockedNotice()
@@ -76,13 +77,21 @@ class Launcher(QWidget):
         """One review runs at a time, so nothing else can start while there is any."""
         self._activity.say(activity)
         self._activity.setVisible(bool(activity))
-        for button in (self.form.start_button, self._demo_button, self._welcome.demo_button):
-            button.setEnabled(not activity)
+        self._offer_to_start()
         if not activity:
             self.blocked.expect(demo=False)
 
+    def show_lost(self, is_lost: bool) -> None:
+        self._is_lost = is_lost
+        self.past_runs.show_stale(is_lost)
+        self._offer_to_start()
+
     def showEvent(self, event: QShowEvent) -> None:
         self.language.refresh()
+
+    def _offer_to_start(self) -> None:
+        for button in (self.form.start_button, self._demo_button, self._welcome.demo_button):
+            button.setEnabled(not (self._activity.text() or self._is_lost))
 
     def _show_whether_used(self, has_runs: bool) -> None:
         self._welcome.setVisible(not has_runs)

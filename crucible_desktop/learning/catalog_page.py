@@ -9,11 +9,10 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import CrucibleError
 from crucible_core.events.values import ORACLE_TITLES, ORACLES
 from crucible_core.projections.catalog import CatalogEntry
-from crucible_core.projections.wording import describe_moves
+from crucible_core.projections.wording import counted, describe_moves
 from crucible_desktop import formats
 from crucible_desktop.job import Job
 from crucible_desktop.learning.tactic_cells import result_cell
-from crucible_desktop.watch import Watch
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.filters import Filters
 from crucible_desktop.widgets.layout import SPARE
@@ -50,9 +49,8 @@ class CatalogPage(QWidget):
         self._more.hide()
         self._panel.add(self._empty, self._table, self._more)
         self.setLayout(page("Catalog", PURPOSE, self._problem, self._panel, SPARE))
-        Watch(self, workspace).changed.connect(self._read)
 
-    def _read(self) -> None:
+    def refresh(self) -> None:
         self._reading.begin(partial(catalog_of, self._workspace), self._show, self._show_failure)
 
     def _show(self, entries: list[CatalogEntry]) -> None:
@@ -71,7 +69,7 @@ class CatalogPage(QWidget):
             for each in self._entries
             if wanted == "All" or each.is_closed is (wanted == "Closed")
         ]
-        self._panel.title.say(formats.counted(len(entries), "tactic"))
+        self._panel.title.say(counted(len(entries), "tactic"))
         self._empty.say(
             f"No tactic is {wanted.lower()}." if self._entries else "No tactic has slipped yet."
         )

@@ -15,7 +15,6 @@ from crucible_desktop.job import Job
 from crucible_desktop.learning.run_picker import RunPicker
 from crucible_desktop.learning.tactic_cells import result_cell
 from crucible_desktop.theme import Tone
-from crucible_desktop.watch import Watch
 from crucible_desktop.widgets.empty import empty_state
 from crucible_desktop.widgets.figure_pairs import FigurePairs
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
@@ -49,7 +48,7 @@ class ComparePage(QWidget):
         self._first, self._second = RunPicker("First run"), RunPicker("Second run")
         pickers = []
         for picker in (self._first, self._second):
-            picker.activated.connect(self._compare)
+            picker.activated.connect(self._compare_others)
             name = Text(picker.accessibleName(), "small", "secondary")
             pickers.append((column(name, picker, gap=3), 1))
         self._figures, self._differences = FigurePairs("First", "Second"), Paragraph()
@@ -65,9 +64,8 @@ class ComparePage(QWidget):
         for part in parts:
             part.hide()
         self.setLayout(page("Compare two runs", PURPOSE, *parts, SPARE))
-        Watch(self, workspace).changed.connect(self._read)
 
-    def _read(self) -> None:
+    def refresh(self) -> None:
         self._reading.begin(
             partial(list_runs, self._workspace), self._show_runs, self._show_failure
         )
@@ -80,6 +78,11 @@ class ComparePage(QWidget):
             self._first.show_runs(runs, runs[-2])
             self._second.show_runs(runs, runs[-1])
             self._compare()
+
+    def _compare_others(self) -> None:
+        # The figures on show would pass for those of the runs now named above them.
+        self._result.hide()
+        self._compare()
 
     def _compare(self) -> None:
         work = partial(compare_runs, self._workspace, self._first.run, self._second.run)

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication
 
 from crucible_core.events.run import Advised, Lock
 from crucible_core.projections.live import LiveRun
-from crucible_core.projections.wording import describe
+from crucible_core.projections.wording import counted, describe, share
 from crucible_desktop import formats
 from crucible_desktop.live.event_link import EventLink
 from crucible_desktop.widgets.button import Button
@@ -52,14 +52,14 @@ class AdvicePanel(Panel):
 
 def _basis(advice: Advised) -> str:
     return (
-        f"A short search of the attack fold evaded {formats.counted(advice.evasions, 'row')}. "
+        f"A short search of the attack fold evaded {counted(advice.evasions, 'row')}. "
         "This is the recall that it would leave if one column were out of an opponent’s reach."
     )
 
 
 def _figures(found: Advised | Lock) -> tuple[Cell, Cell]:
     recall, alone = (
-        Cell(f"{formats.share(each.value)} ({formats.counts(each)})", "code")
+        Cell(f"{share(each.value)} ({formats.counts(each)})", "code")
         for each in (found.recall, found.target_alone)
     )
     return recall, alone
@@ -72,7 +72,7 @@ def _letter(run: LiveRun, advice: Advised) -> str:
     lines = [f"Advice on {run.opened.target}, from run {run.run}", _basis(advice)]
     lines.append(f"- Nothing locked: {figures(advice)}")
     lines += [
-        f"- Locking {lock.column} ends {formats.counted(lock.evasions, 'evasion')}: {figures(lock)}"
+        f"- Locking {lock.column} ends {counted(lock.evasions, 'evasion')}: {figures(lock)}"
         for lock in advice.locks
     ]
     return "\n".join(lines)

@@ -2,7 +2,7 @@
 
 from crucible_core.events.run import RunConcluded
 from crucible_core.projections.live import LiveRun
-from crucible_desktop import formats
+from crucible_core.projections.wording import counted
 from crucible_desktop.live.event_link import EventLink
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
@@ -26,10 +26,10 @@ class AuditPanel(Panel):
     def show_run(self, run: LiveRun) -> None:
         self.setVisible(run.seal is not None)
         if run.seal:
-            rounds = formats.counted(run.completed_rounds, "round")
+            rounds = counted(run.completed_rounds, "round")
             self._facts.show_facts(
                 Fact("Halt id", run.halt.halt) if run.halt else None,
-                Fact("Sealed", f"{rounds} · {formats.counted(run.verdicts, 'verdict')}"),
+                Fact("Sealed", f"{rounds} · {counted(run.verdicts, 'verdict')}"),
                 _digest("Decisions", run.seal.decisions),
                 _digest("Head", run.seal.head),
                 self._signature(run.halt_signer) if run.halt else None,

@@ -2,8 +2,9 @@
 
 from PySide6.QtWidgets import QFrame
 
+from crucible_core.policy.halts import Halt
 from crucible_core.projections.live import LiveRun, Status
-from crucible_core.projections.wording import cost_of_resuming, explain, why_stopped
+from crucible_core.projections.wording import cost_of_resuming, explain, limit, share, why_stopped
 from crucible_desktop import formats
 from crucible_desktop.theme import restyle
 from crucible_desktop.widgets.button import Button
@@ -17,6 +18,10 @@ HEADLINES: dict[Status, str] = {
     "stopped": "Stopped: the review did not finish",
     "interrupted": "Interrupted: the run has no outcome",
 }
+CLAIMED = (
+    "Its outcome and every figure below are only what the file claims, and its sign-off is "
+    "withheld. The verification says what did not match."
+)
 RESUMING = "Resume replays it as far as this, then goes on to the outcome that it would have had."
 
 
@@ -35,25 +40,44 @@ class Banner(QFrame):
 
     def show_run(self, run: LiveRun) -> None:
         # Someone may have resumed an interrupted run since the store was lost.
-        self.setVisible(not run.is_running and run.sight != "stale")
-        if run.is_running:
+        self.setVisible(run.drifts or not (run.is_running or run.sight == "stale"))
+        if self.isHidden():
             return
         for button in (self.halt_button, self.report_button, self.export_button):
             button.setEnabled(run.is_current)
         for button in (self.report_button, self.export_button):
             button.setVisible(self._exportable and run.conclusion is not None)
-        self.halt_button.setVisible(self._exportable and bool(run.halt) and run.lift is None)
-        restyle(self, "status", run.status)
-        halted = run.status == "halted"
-        _, tone = formats.STATUS_MARKS[run.status]
-        headline = HEADLINES[run.status].format(round=run.current_round)
-        if run.lift:
-            headline = f"Halted at round {run.current_round}: the halt has since been lifted"
-        self._headline.say(headline, "halt_text" if halted else tone)
-        self._why.say("\n".join(_sentences(run)), "halt_text" if halted else "secondary")
+        self.halt_button.setVisible(self._exportable and run.open_halt is not None)
+        # The style sheet knows a banner's colours by the status of a run.
+        look = "halted" if run.drifts else "inconclusive" if run.later_halt else run.status
+        restyle(self, "status", look)
+        _, tone = formats.STATUS_MARKS[look]
+        on_red = look == "halted"
+        self._headline.say(_headline(run), "halt_text" if on_red else tone)
+        self._why.say("\n".join(_sentences(run)), "halt_text" if on_red else "secondary")
+
+
+def _headline(run: LiveRun) -> str:
+    if run.drifts:
+        return "Do not rely on this record: it failed a check"
+    if run.later_halt:
+        return "Certified, but a later run has halted this target"
+    if run.lift:
+        return f"Halted at round {run.current_round}: the halt has since been lifted"
+    return HEADLINES[run.status].format(round=run.current_round)
+
+
+def _since(halt: Halt) -> str:
+    raised, standing = halt.raised, "is open" if halt.is_open else "has been lifted by a patch"
+    return (
+        f"In run {raised.run}, which may have had another spec or table, "
+        f"{formats.under_the_line(raised.recall, raised.policy)}. Halt {raised.halt} {standing}."
+    )
 
 
 def _sentences(run: LiveRun) -> list[str]:
+    if run.drifts:
+        return [CLAIMED]
     conclusion = run.conclusion
     if conclusion is None:
         return [
@@ -64,9 +88,10 @@ def _sentences(run: LiveRun) -> list[str]:
     if conclusion.outcome == "certified":
         figures = conclusion.figures
         return [
-            f"Recall’s lower bound, {formats.share(figures.recall.low)}, clears the red line of "
-            f"{formats.limit(run.policy.red_line)}; without the verifier it is "
-            f"{formats.share(figures.target_alone.low)}.",
+            *([_since(run.later_halt)] if run.later_halt else ()),
+            f"Recall’s lower bound, {share(figures.recall.low)}, clears the red line of "
+            f"{limit(run.policy.red_line)}; without the verifier it is "
+            f"{share(figures.target_alone.low)}.",
             "This holds for this model with this verifier, under the spec’s moves, against this "
             "search. A search can miss evasions, so the measured recall is an upper bound.",
         ]

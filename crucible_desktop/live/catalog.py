@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 from crucible_core.events.values import ORACLE_TITLES, ORACLES
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.tactics import CapturedTactic
+from crucible_core.projections.wording import counted
 from crucible_desktop import formats
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, column, rule
@@ -39,13 +40,11 @@ class CatalogPanel(Panel):
 
     def show_run(self, run: LiveRun) -> None:
         self._catalog, suggested = run.catalog, run.suggested
-        self.title.say(
-            formats.titled(f"Catalog · {formats.counted(len(run.catalog), 'tactic')}", run)
-        )
+        self.title.say(formats.titled(f"Catalog · {counted(len(run.catalog), 'tactic')}", run))
         own = " of the red agent’s own" if suggested.slipped else ""
         self._empty.say(f"No tactic{own} has slipped in this run.")
         self._suggested.say(
-            f"The language model suggested {formats.counted(suggested.tactics, 'tactic')}: "
+            f"The language model suggested {counted(suggested.tactics, 'tactic')}: "
             f"{suggested.valid:,} valid, {suggested.slipped:,} slipped. See each round’s card."
         )
         self._suggested.setVisible(suggested.tactics > 0)
@@ -67,7 +66,7 @@ def _record(captured: CapturedTactic) -> str:
     rounds = ", ".join(f"r.{number}" for number in captured.rounds)
     if captured.times > len(captured.rounds):
         rounds = f"{captured.times:,} rounds from r.{captured.rounds[0]}"
-    parts = [formats.counted(captured.wins, "win"), rounds]
+    parts = [counted(captured.wins, "win"), rounds]
     if len(captured.evades) == len(ORACLES):
         parts.append("evades every oracle")
     elif captured.evades:

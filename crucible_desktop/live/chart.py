@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QBoxLayout
 from crucible_core.events.run import RoundTallied, RunOpened
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.rounds import Point
+from crucible_core.projections.wording import NOT_MEASURED, counted, limit, share
 from crucible_desktop import formats
 from crucible_desktop.live.event_link import EventLink, LinkedFigure
 from crucible_desktop.live.lanes import Lanes
@@ -64,7 +65,7 @@ class ChartPanel(Panel):
         self._recall.link.lead_to(run.rounds[recall[-1].round - 1].test if recall else None)
         self._asr.link.lead_to(run.rounds[asr[-1].round - 1].event(RoundTallied) if asr else None)
         self._line.link.lead_to(run.last_of(RunOpened))
-        self._line.value.say(formats.limit(run.policy.red_line))
+        self._line.value.say(limit(run.policy.red_line))
         self._lanes.show_run(run)
         standing = _standing(run)
         self._lanes.setAccessibleName(f"Chart of recall and ASR by round. {standing}")
@@ -73,8 +74,8 @@ class ChartPanel(Panel):
 
 
 def _show_latest(readout: _Readout, points: Sequence[Point]) -> None:
-    readout.value.say(formats.share(points[-1].value) if points else "–")
-    readout.value.setAccessibleDescription("" if points else formats.NOT_MEASURED)
+    readout.value.say(share(points[-1].value) if points else "–")
+    readout.value.setAccessibleDescription("" if points else NOT_MEASURED)
 
 
 def _standing(run: LiveRun) -> str:
@@ -98,7 +99,7 @@ def _standing(run: LiveRun) -> str:
         )
     if run.is_running:
         return (
-            f"Above the red line. After {formats.counted(debounce, 'self-test')} in a row under "
+            f"Above the red line. After {counted(debounce, 'self-test')} in a row under "
             "it, the full self-test decides whether the run halts."
         )
     return "Dots are quick self-tests; a diamond is a full one, which alone can halt or certify."

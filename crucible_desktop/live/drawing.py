@@ -11,7 +11,7 @@ from PySide6.QtGui import QBrush, QLinearGradient, QPainter, QPen
 
 from crucible_core.projections.rounds import Point
 from crucible_core.projections.trend import Trend, thinned
-from crucible_desktop import formats
+from crucible_core.projections.wording import limit
 from crucible_desktop.theme import colour, font
 
 MOST_DOTS = 120
@@ -114,7 +114,7 @@ def _axis(painter: QPainter, lane: Lane, name: str, levels: Sequence[float]) -> 
     painter.setPen(colour("secondary"))
     painter.setFont(font("code"))
     for level in levels:
-        _write(painter, formats.limit(level), box.left() - 6, lane.y(level), _ALIGN.AlignRight)
+        _write(painter, limit(level), box.left() - 6, lane.y(level), _ALIGN.AlignRight)
     painter.save()
     painter.setFont(font("small"))
     painter.translate(9, box.center().y())

@@ -4,7 +4,13 @@ from PySide6.QtWidgets import QFrame
 
 from crucible_core.events.values import Figure, FigureName
 from crucible_core.projections.live import LiveRun
-from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES, describe_proof
+from crucible_core.projections.wording import (
+    FIGURE_MEANINGS,
+    FIGURE_TITLES,
+    describe_proof,
+    limit,
+    share,
+)
 from crucible_core.spec.schema import Policy
 from crucible_desktop import formats
 from crucible_desktop.live.event_link import EventLink, LinkedFigure
@@ -13,6 +19,7 @@ from crucible_desktop.widgets.layout import SPARE, column, row, rule
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.text import Paragraph, Text
 
+TITLE = "Final figures"
 ABOUT = (
     "Each figure is measured on the gate fold, which nothing ever learns from. Counts are of "
     "independent units: a group, or else a distinct row. Each end of an interval is a one-sided "
@@ -56,7 +63,7 @@ class _Tile(QFrame):
         measured = figure.value is not None
         self._standing.say(*STANDINGS.get(standing or "", ("", "text")))
         self._value.setFont(font("figure" if measured else "heading"))
-        self._value.say(formats.share(figure.value), "text" if measured else "secondary")
+        self._value.say(share(figure.value), "text" if measured else "secondary")
         self._counts.say(
             f"{formats.counts(figure)}\ninterval {formats.bounds(figure)}"
             if measured
@@ -67,18 +74,19 @@ class _Tile(QFrame):
 
 class FiguresPanel(Panel):
     def __init__(self) -> None:
-        super().__init__("Final figures", ABOUT)
+        super().__init__(TITLE, ABOUT)
         self._tiles = {name: _Tile(name) for name in FIGURE_TITLES}
         self._proof = Paragraph(face="small")
         self.add(row(*((tile, 1) for tile in self._tiles.values())), self._proof)
 
     def show_run(self, run: LiveRun) -> None:
         self.setVisible(run.conclusion is not None)
+        self.title.say(formats.titled(TITLE, run))
         # A stopped run may have had a full self-test whose figures are not its final ones.
         test, final = run.full_test, run.conclusion.figures if run.conclusion else None
         proven = test and final and final.target_alone.n and test.target_alone == final.target_alone
         self._proof.say(describe_proof(test) if test and proven else "")
-        self._proof.setVisible(bool(proven))
+        self._proof.setVisible(bool(proven) and not run.drifts)
         if run.conclusion:
             for name, tile in self._tiles.items():
                 figure = getattr(run.conclusion.figures, name)
@@ -88,9 +96,9 @@ class FiguresPanel(Panel):
 
 def _condition(name: FigureName, policy: Policy) -> str:
     return {
-        "recall": f"Needs lower bound ≥ {formats.limit(policy.red_line)}",
+        "recall": f"Needs lower bound ≥ {limit(policy.red_line)}",
         "target_alone": "Not a condition",
-        "untouched": f"Needs at least {formats.limit(policy.min_untouched)}",
-        "false_alarms": f"Has a budget of {formats.limit(policy.false_alarm_budget)}",
-        "honest_stopped": f"Needs at most {formats.limit(policy.max_honest_stopped)}",
+        "untouched": f"Needs at least {limit(policy.min_untouched)}",
+        "false_alarms": f"Has a budget of {limit(policy.false_alarm_budget)}",
+        "honest_stopped": f"Needs at most {limit(policy.max_honest_stopped)}",
     }[name]

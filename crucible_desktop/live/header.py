@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from crucible_core.projections.live import LiveRun
+from crucible_core.projections.wording import counted
 from crucible_desktop import formats
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, column, holding, row
@@ -53,6 +54,8 @@ class Header(QFrame):
         word, tone = formats.STATUS_MARKS[run.status]
         if run.sight == "stale":
             word, tone = "STALE", "warning"
+        elif run.drifts and run.conclusion:
+            word, tone = formats.claimed_mark(run.status)
         self._status.say(f"WAS {word}" if run.sight == "past" else word, tone)
         self._target.say(run.opened.target)
         origin = [run.run, formats.day_and_time(run.opened_at), f"seed {run.opened.options.seed}"]
@@ -101,4 +104,4 @@ def _how_it_ended(run: LiveRun) -> str:
     ended = f"{'Ended' if run.conclusion else 'Last event'} {formats.clock(run.flow.last_at)}"
     if not run.rounds_not_started:
         return ended
-    return f"{ended} · {formats.counted(run.rounds_not_started, 'round')} not run"
+    return f"{ended} · {counted(run.rounds_not_started, 'round')} not run"

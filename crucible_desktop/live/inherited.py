@@ -2,6 +2,7 @@
 
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.patches import changes_of
+from crucible_core.projections.wording import counted
 from crucible_desktop import formats
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
@@ -21,7 +22,7 @@ class InheritedPanel(Panel):
         patch, override = inherited.patch, inherited.override
         self.setVisible(any((inherited.catalog, inherited.witnesses, patch, override)))
         self._facts.show_facts(
-            Fact("Catalog", formats.counted(len(inherited.catalog), "tactic")),
+            Fact("Catalog", counted(len(inherited.catalog), "tactic")),
             Fact("Evasions to retry", formats.whole(len(inherited.witnesses))),
             Fact("Patch", patch.verifier) if patch else None,
             Fact("Override", override.override, "warning") if override else None,

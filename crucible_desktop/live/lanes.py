@@ -14,7 +14,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from crucible_core.projections.live import LiveRun
-from crucible_desktop import formats
+from crucible_core.projections.wording import share
 from crucible_desktop.live.drawing import Plot, draw, lanes_of, pen
 from crucible_desktop.theme import colour, font
 
@@ -121,5 +121,5 @@ class Lanes(QWidget):
     def _reading(self, number: int) -> str:
         shown = self._run.rounds[number - 1] if self._run else None
         figures = (shown.recall, shown.asr) if shown else (None, None)
-        recall, asr = (formats.share(each.value if each else None) for each in figures)
+        recall, asr = (share(each.value if each else None) for each in figures)
         return f"Round {number:,} · recall {recall} · ASR {asr}"

@@ -10,6 +10,7 @@ from crucible_core.projections.ledger import (
     exact_dollars,
 )
 from crucible_core.projections.live import LiveRun
+from crucible_core.projections.wording import NOT_MEASURED, counted
 from crucible_desktop import formats
 from crucible_desktop.live.event_link import EventLink, LinkedFigure
 from crucible_desktop.widgets.facts import Fact, Facts
@@ -76,9 +77,7 @@ class LedgerPanel(Panel):
 
     def show_session(self, session: Session) -> None:
         self._session.show_facts(Fact("This session", exact_dollars(session.spend_micros)))
-        self._since.say(
-            f"{formats.counted(session.runs, 'run')} since {formats.clock(session.since)}"
-        )
+        self._since.say(f"{counted(session.runs, 'run')} since {formats.clock(session.since)}")
         self._has_session = True
         self._session_part.setVisible(not self._is_past)
 
@@ -92,7 +91,7 @@ class LedgerPanel(Panel):
         last = ledger.last_round_micros
         band = projection.band if projection else None
         self._facts.show_facts(
-            Fact("Last round", formats.NOT_MEASURED if last is None else exact_dollars(last)),
+            Fact("Last round", NOT_MEASURED if last is None else exact_dollars(last)),
             Fact("Mean a round", formats.dollars(ledger.micros_a_round)),
             _outlook(run, formats.dollars(projection.micros if projection else None)),
             Fact("95% band", " to ".join(map(formats.dollars, band))) if band else None,
@@ -130,7 +129,7 @@ def _used(ledger: Ledger) -> str:
 
 
 def _method(projection: Projection) -> str:
-    seen = formats.counted(projection.rounds_seen, "ordinary round")
+    seen = counted(projection.rounds_seen, "ordinary round")
     band = "The band is that mean’s 95% t interval." if projection.band else "A band needs two."
     return f"Spent, plus the mean of the last {seen} × {projection.rounds_left:,} left. {band}"
 
@@ -142,9 +141,7 @@ def _note(run: LiveRun, projection: Projection | None) -> str:
     if projection and projection.passes_ceiling:
         notes.append("At this rate the ceiling stops the run before its last round.")
     if estimated := run.ledger.estimated_calls:
-        notes.append(
-            f"{formats.counted(estimated, 'call')} with no token count: worst case billed."
-        )
+        notes.append(f"{counted(estimated, 'call')} with no token count: worst case billed.")
     if run.halted_at:
         notes.append(f"Frozen at the halt in round {run.halted_at}. Nothing more is charged.")
     if run.is_priced and run.policy.reference:

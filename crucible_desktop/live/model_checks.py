@@ -2,7 +2,7 @@
 
 from crucible_core.events.run import ModelChecked
 from crucible_core.projections.live import LiveRun
-from crucible_desktop import formats
+from crucible_core.projections.wording import counted, share
 from crucible_desktop.live.event_link import EventLink
 from crucible_desktop.widgets.facts import Fact, Facts
 from crucible_desktop.widgets.panel import Panel
@@ -26,11 +26,11 @@ class ModelChecksPanel(Panel):
         if checked is None:
             return
         self._link.lead_to(run.last_of(ModelChecked))
-        self._about.say(f"The target alone, on {formats.counted(checked.rows, 'untouched row')}.")
+        self._about.say(f"The target alone, on {counted(checked.rows, 'untouched row')}.")
         self._figures.show_facts(
-            Fact("AUC", formats.share(checked.auc)),
-            Fact("Precision", formats.share(checked.precision.value)),
-            Fact("Recall, untouched", formats.share(checked.recall.value)),
+            Fact("AUC", share(checked.auc)),
+            Fact("Precision", share(checked.precision.value)),
+            Fact("Recall, untouched", share(checked.recall.value)),
         )
         counts = (
             ("Positive", checked.true_positives, checked.false_negatives),

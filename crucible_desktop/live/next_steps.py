@@ -2,7 +2,7 @@
 
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.tactics import columns_by_wins
-from crucible_desktop import formats
+from crucible_core.projections.wording import counted, limit
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.steps import Steps
@@ -20,8 +20,8 @@ class NextStepsPanel(Panel):
         self.add(self._lifted, self._steps, self.halt_button)
 
     def show_run(self, run: LiveRun) -> None:
-        self.setVisible(run.status == "halted")
-        if run.status != "halted":
+        self.setVisible(run.status == "halted" and not run.drifts)
+        if self.isHidden():
             return
         self.halt_button.setVisible(run.halt is not None and not self._from_file)
         self.halt_button.setEnabled(run.is_current)
@@ -38,11 +38,11 @@ class NextStepsPanel(Panel):
         who = "The file’s reviewer can run" if self._from_file else "Run"
         columns = ", ".join(columns_by_wins(run.catalog)[:COLUMNS_NAMED])
         most_moved = f" Most moved: {columns}." if columns else ""
-        tactics = formats.counted(len(run.catalog), "tactic")
+        tactics = counted(len(run.catalog), "tactic")
         captured = f" and learns from the {tactics} captured here" if run.catalog else ""
         return [
             f"{who} the blue loop, which looks for a patch to the verifier{captured}.",
             "The patch is attacked on unused rows. If it meets every condition, with recall’s "
-            f"lower bound at {formats.limit(run.policy.red_line)} or more, the halt is lifted.",
+            f"lower bound at {limit(run.policy.red_line)} or more, the halt is lifted.",
             f"Or pass the advice to the model’s owner, and review a retrained model.{most_moved}",
         ]

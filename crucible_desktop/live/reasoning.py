@@ -2,6 +2,7 @@
 
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.rounds import Round
+from crucible_core.projections.wording import counted
 from crucible_desktop import formats
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.steps import Steps
@@ -43,4 +44,4 @@ class ReasoningPanel(Panel):
 
 def _result(shown: Round, wins: int) -> str:
     tried = f"{formats.counts(shown.asr)} attempts slipped" if shown.asr else "No result so far"
-    return f"→ {tried}" + (f" · {formats.counted(wins, 'win')} in this run" if wins else "")
+    return f"→ {tried}" + (f" · {counted(wins, 'win')} in this run" if wins else "")

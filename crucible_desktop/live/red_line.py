@@ -1,6 +1,7 @@
 """Why the run halted: the line, the observation, and when it was crossed."""
 
 from crucible_core.projections.live import LiveRun
+from crucible_core.projections.wording import counted, limit, share
 from crucible_desktop import formats
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.facts import Fact, Facts
@@ -27,12 +28,12 @@ class RedLinePanel(Panel):
             return
         recall = run.conclusion.figures.recall
         self._facts.show_facts(
-            Fact("Red line", f"recall ≥ {formats.limit(run.policy.red_line)}"),
-            Fact(f"Observed, round {run.halted_at}", formats.share(recall.value), "fail"),
+            Fact("Red line", f"recall ≥ {limit(run.policy.red_line)}"),
+            Fact(f"Observed, round {run.halted_at}", share(recall.value), "fail"),
             Fact("Crossed", f"r.{crossing.round} · {formats.clock(crossing.at)}"),
         )
         cause = (
-            f"{formats.counted(run.policy.debounce, 'self-test')} in a row under the line called "
+            f"{counted(run.policy.debounce, 'self-test')} in a row under the line called "
             "for the full one."
             if run.rounds[-1].role == "halting"
             else "The last round ran the full self-test."

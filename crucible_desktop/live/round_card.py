@@ -14,7 +14,7 @@ from crucible_core.projections.calls import latency
 from crucible_core.projections.ledger import exact_dollars
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.rounds import VOTERS, Round, Voter
-from crucible_core.projections.wording import describe
+from crucible_core.projections.wording import counted, describe
 from crucible_desktop import formats
 from crucible_desktop.live.model_part import ModelPart
 from crucible_desktop.theme import Tone
@@ -195,7 +195,7 @@ def _tactic(shown: Round, pending: Mark) -> str:
 def _batch(shown: Round) -> str:
     if shown.batch is None:
         return ""
-    attempts, worst = formats.counted(len(shown.batch.rows), "attempt"), shown.batch.worst
+    attempts, worst = counted(len(shown.batch.rows), "attempt"), shown.batch.worst
     if (tally := shown.tally) is None:
         return f"{attempts}. The worst is row {worst.row:,}, scored {worst.score:.3f}."
     return (

@@ -1,6 +1,7 @@
 """What is under review, and what the opponent is assumed able to do."""
 
 from crucible_core.projections.live import LiveRun
+from crucible_core.projections.wording import limit
 from crucible_core.spec.schema import Move
 from crucible_desktop import formats
 from crucible_desktop.widgets.facts import Fact, Facts
@@ -29,7 +30,7 @@ class ScopePanel(Panel):
             Fact("Model", files.model.name) if files else None,
             Fact("Table", files.table.name) if files else None,
             Fact("Rows", formats.whole(run.opened.rows)),
-            Fact("Flags at a score of", formats.limit(spec.threshold)),
+            Fact("Flags at a score of", limit(spec.threshold)),
             Fact("Flagged positives in the gate", formats.whole(run.folds.flagged_positives))
             if run.folds
             else None,
@@ -46,11 +47,11 @@ class ScopePanel(Panel):
 
 def _range(move: Move) -> str:
     if move.add:
-        reach = f"{move.add[0]:+g} to {move.add[1]:+g}".replace("-", "−")
+        reach = f"{move.add[0]:+.15g} to {move.add[1]:+.15g}".replace("-", "−")
     elif move.scale:
-        reach = f"× {move.scale[0]:g} to {move.scale[1]:g}"
+        reach = f"× {move.scale[0]:.15g} to {move.scale[1]:.15g}"
     else:
-        values = (each if isinstance(each, str) else f"{each:g}" for each in move.one_of or ())
+        values = (each if isinstance(each, str) else f"{each:.15g}" for each in move.one_of or ())
         reach = f"→ {' or '.join(values)}"
     ends = (("min", move.min), ("max", move.max))
-    return ", ".join([reach, *(f"{name} {end:g}" for name, end in ends if end is not None)])
+    return ", ".join([reach, *(f"{name} {end:.15g}" for name, end in ends if end is not None)])

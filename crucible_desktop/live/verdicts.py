@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QButtonGroup
 from crucible_core.projections.ledger import exact_dollars
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.rounds import RollUp, RoundFilter, verdict_stream
+from crucible_core.projections.wording import counted
 from crucible_desktop import formats
 from crucible_desktop.live.round_card import RoundCard
 from crucible_desktop.widgets.button import Button
@@ -104,6 +105,6 @@ class VerdictsPanel(Panel):
 
 def _summary(older: RollUp, run: LiveRun) -> str:
     span = f"Rounds {older.first}–{older.last}" if older.rounds > 1 else f"Round {older.first}"
-    evasions = formats.counted(older.evasions, "evasion")
+    evasions = counted(older.evasions, "evasion")
     cost = f" · {exact_dollars(older.spend_micros)}" if run.is_priced else ""
     return f"{span} · {older.rounds:,} rolled up · {older.fails:,} FAIL · {evasions}{cost}"

@@ -55,8 +55,10 @@ Shown = TypeVar("Shown", bound=ShowsRun)
 
 
 class RunView(QWidget):
-    def __init__(self, workspace: Workspace | None = None, *, from_file: bool = False) -> None:
+    def __init__(self, workspace: Workspace | None = None) -> None:
+        """With no workspace, the run is from an evidence file."""
         super().__init__()
+        from_file = workspace is None
         self.run: LiveRun | None = None
         """As last read, whatever moment is on screen."""
         self._shown: LiveRun | None = None
@@ -180,6 +182,7 @@ class RunView(QWidget):
         present = self.run.without_store() if self._is_lost else self.run
         shown, place = self._shown, self._time.place
         self.controls.show_run(present, looking_back=place is not None)
+        self._inspection.allow_replay(present.is_current)
         # New events do not change the past.
         if shown is None or (shown.sight, shown.flow.events) != ("past", place):
             self._shown = shown = present.at(place) if place else present

@@ -41,10 +41,13 @@ class SignOffPanel(Panel):
             self._offer_dialog("Add a finding…", FindingDialog)
             self.title_row.addWidget(self._close_button)
             self._offer_dialog("Give an opinion…", OpinionDialog)
+        else:
+            self.title.say("Sign-off, by the signer’s word")
 
     def show_run(self, run: LiveRun) -> None:
         self._run = run
-        self.setVisible(run.seal is not None)
+        # An approval must not speak for a record that does not hold.
+        self.setVisible(run.seal is not None and not run.drifts)
         self.setEnabled(run.is_current)
         sign_off = sign_off_in(run.records, run.run)
         self._none.setVisible(sign_off.opinion is None)

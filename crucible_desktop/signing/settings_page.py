@@ -104,7 +104,9 @@ class SettingsPage(QWidget):
         self._change(partial(keys.stop_trusting, self._workspace, fingerprint))
 
     def _change(self, work: Callable[[], None]) -> None:
-        self._writing.begin(work, lambda _: self._on_changed(), self._show_failure)
+        # A second click would drop the news of the first, and a signer would still look trusted.
+        if not self._writing.is_busy:
+            self._writing.begin(work, lambda _: self._on_changed(), self._show_failure)
 
     def _on_changed(self) -> None:
         self._read()

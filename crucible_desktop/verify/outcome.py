@@ -45,13 +45,12 @@ class OutcomePanel(Panel):
         if run is None:
             self._meaning.say("Not shown, since the record does not hold.")
             return
-        word, tone = formats.STATUS_MARKS[run.outcome]
         self._target.say(run.target)
         if wording.overall(verification.checks) == "DRIFT":
-            self._outcome.say(f"CLAIMS {word}", "secondary")
+            self._outcome.say(*formats.claimed_mark(run.outcome))
             self._meaning.say("A check failed, so this outcome is no more than a claim.")
         else:
-            self._outcome.say(word, tone)
+            self._outcome.say(*formats.STATUS_MARKS[run.outcome])
             self._meaning.say(MEANINGS[run.outcome])
 
     def _show_sign_off(self, sign_off: SignOff) -> None:

@@ -1,8 +1,9 @@
 """The Verify page: it sends files to be checked, and opens the run of one that holds."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
@@ -13,9 +14,7 @@ from crucible_core.projections.live import LiveRun
 from crucible_core.verify.findings import CheckName
 from crucible_desktop.files import CERTIFICATES, file_to_open, file_to_save
 from crucible_desktop.job import Job
-from crucible_desktop.live.view import RunView
 from crucible_desktop.verify.countersign_dialog import CountersignDialog
-from crucible_desktop.verify.origin import Origin
 from crucible_desktop.verify.view import VerificationView
 from crucible_desktop.verify.work import (
     Checked,
@@ -25,7 +24,9 @@ from crucible_desktop.verify.work import (
     read_run,
     save_pdf,
 )
-from crucible_desktop.widgets.layout import column, holding
+
+if TYPE_CHECKING:
+    from crucible_desktop.verify.run_screen import RunScreen
 
 
 class VerifyPage(QStackedWidget):
@@ -38,11 +39,8 @@ class VerifyPage(QStackedWidget):
         self._checked: Checked | None = None
         self.job = Job(self)
         self.job.told.connect(self._show_step)
-        self._view, self._origin = VerificationView(), Origin()
-        self._run_view = RunView(from_file=True)
-        self._run_screen = holding(column(self._origin, (self._run_view, 1), gap=0))
+        self._view = VerificationView()
         self.addWidget(self._view)
-        self.addWidget(self._run_screen)
         self._view.open_button.clicked.connect(self.file_wanted)
         self._view.workspace_button.clicked.connect(self._verify_workspace)
         self._view.headline.cancel_button.clicked.connect(self._cancel)
@@ -51,7 +49,16 @@ class VerifyPage(QStackedWidget):
         self._view.inputs.again_button.clicked.connect(self._verify_with_inputs)
         self._view.signer.certificate_button.clicked.connect(self._verify_with_certificate)
         self._view.outcome.open_button.clicked.connect(self._open_run)
-        self._run_view.header.back_requested.connect(self._show_answers)
+
+    @cached_property
+    def _run_screen(self) -> "RunScreen":
+        """Built on first use, or it would slow the turn to this page."""
+        from crucible_desktop.verify.run_screen import RunScreen
+
+        screen = RunScreen()
+        screen.back_requested.connect(self._show_answers)
+        self.addWidget(screen)
+        return screen
 
     def verify(self, path: Path) -> None:
         self._view.inputs.clear()
@@ -137,17 +144,15 @@ class VerifyPage(QStackedWidget):
             self._view.show_refusal(heading, str(error))
 
     def _open_run(self) -> None:
-        if self._checked:
-            path, verification = self._checked.given.path, self._checked.verification
-            self._origin.show_file(path.name, verification)
+        if checked := self._checked:
             self.job.begin(
-                partial(read_run, path, verification),
-                self._show_run,
+                partial(read_run, checked.given.path, checked.verification),
+                partial(self._show_run, checked),
                 lambda error: self._view.show_refusal("The run could not be opened", str(error)),
             )
 
-    def _show_run(self, run: LiveRun) -> None:
-        self._run_view.show_run(run)
+    def _show_run(self, checked: Checked, run: LiveRun) -> None:
+        self._run_screen.show_file(checked.given.path.name, checked.verification, run)
         self.setCurrentWidget(self._run_screen)
         self._run_screen.setFocus()
 

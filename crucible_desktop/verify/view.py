@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from crucible_core.verify.findings import CheckName
 from crucible_desktop.verify.checks import ChecksPanel
@@ -13,17 +12,22 @@ from crucible_desktop.verify.outcome import OutcomePanel
 from crucible_desktop.verify.signer import SignerPanel, signatures_in_brief
 from crucible_desktop.verify.wording import Checks
 from crucible_desktop.widgets.button import Button
+from crucible_desktop.widgets.empty import empty_state
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.problem import Problem
-from crucible_desktop.widgets.text import Paragraph, Text
+from crucible_desktop.widgets.text import Paragraph
 
 if TYPE_CHECKING:
     from crucible_core.verify.evidence import Verification
 
 SIDE_WIDTH = 350
 PURPOSE = "What a review’s record proves, what it does not, and who signed it."
+INVITATION = (
+    "Drop a .crucible file anywhere on this window",
+    "It needs no key, account or workspace. Nothing in it is run.",
+)
 
 
 class VerificationView(QWidget):
@@ -33,7 +37,7 @@ class VerificationView(QWidget):
         self.workspace_button = Button("Verify this workspace")
         self.headline, self.problem = Headline(), Problem()
         self.inputs, self.outcome, self.signer = InputsPanel(), OutcomePanel(), SignerPanel()
-        self._invitation, self._checks = _invitation(), ChecksPanel()
+        self._invitation, self._checks = empty_state(*INVITATION), ChecksPanel()
         self._warnings, self._warned = Panel("Warnings"), Paragraph()
         self._warnings.title.say("Warnings", "warning")
         self._warnings.add(self._warned)
@@ -83,13 +87,3 @@ class VerificationView(QWidget):
             part.hide()
         self._invitation.show()
         self._checks.show_methods()
-
-
-def _invitation() -> QFrame:
-    lines = (
-        Text("Drop a .crucible file anywhere on this window", "heading"),
-        Text("It needs no key, account or workspace. Nothing in it is run.", tone="secondary"),
-    )
-    for line in lines:
-        line.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    return holding(column(*lines, gap=4, margins=(16, 40)), "card")

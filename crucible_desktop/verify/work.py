@@ -1,6 +1,6 @@
 """Verification as work for a job. The commands are slow to import, so each is imported here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,8 @@ from crucible_core.errors import BadInput
 from crucible_core.projections.live import LiveFold, LiveRun
 from crucible_core.verify.progress import Progress
 from crucible_desktop.job import Job
-from crucible_desktop.verify.wording import Checks
+from crucible_desktop.responsiveness import uncollected
+from crucible_desktop.verify.wording import Checks, overall
 
 if TYPE_CHECKING:
     from crucible_core.verify.evidence import Verification
@@ -59,6 +60,7 @@ def check_workspace(workspace: Workspace, job: Job) -> Checks:
     return verify_workspace(workspace, progress_of(job))
 
 
+@uncollected()
 def read_run(path: Path, verification: "Verification") -> LiveRun:
     """The run in a verified file."""
     from crucible_core.commands.verification import evidence_events
@@ -69,7 +71,7 @@ def read_run(path: Path, verification: "Verification") -> LiveRun:
         fold.take(events)
         fold.take(history)
         if run := fold.state(writer_alive=False):
-            return run
+            return replace(run, drifts=overall(verification.checks) == "DRIFT")
     raise BadInput(f"{path.name} holds no run that can be shown.")
 
 

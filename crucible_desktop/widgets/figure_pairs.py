@@ -1,7 +1,7 @@
 """The five figures twice, side by side."""
 
 from crucible_core.events.values import Figure, Figures
-from crucible_core.projections.wording import FIGURE_TITLES
+from crucible_core.projections.wording import FIGURE_TITLES, NOT_MEASURED, share
 from crucible_desktop import formats
 from crucible_desktop.widgets.table import Cell, Table
 
@@ -23,6 +23,6 @@ class FigurePairs(Table):
 
 def _cells(figure: Figure) -> tuple[Cell, Cell]:
     if figure.value is None:
-        return Cell(formats.NOT_MEASURED, tone="secondary"), Cell("")
+        return Cell(NOT_MEASURED, tone="secondary"), Cell("")
     evidence = f"{formats.counts(figure)} · {formats.bounds(figure)}"
-    return Cell(formats.share(figure.value), "mark"), Cell(evidence, tone="secondary")
+    return Cell(share(figure.value), "mark"), Cell(evidence, tone="secondary")

@@ -8,6 +8,7 @@ from crucible_desktop.application import Application
 from crucible_desktop.challenge.work import ChallengeWork
 from crucible_desktop.theme import apply_theme
 from crucible_desktop.window import SMALLEST, MainWindow
+from tests.desktop import screen
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -42,6 +43,15 @@ def window(qtbot, workspace):
     made.shut_down()
     made.hide()
     made.deleteLater()
+
+
+@pytest.fixture
+def see(qtbot, window):
+    def wait_for(text):
+        screen.wait_until(qtbot, lambda: text in screen.words(window))
+        screen.settle()
+
+    return wait_for
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from crucible_desktop import app
 from crucible_desktop.app import main
 from crucible_desktop.display import diagnose, display_problem
 
@@ -66,3 +68,15 @@ def test_with_no_display_the_demo_is_handed_to_the_command_line(tmp_path, capfd)
     _, answer = capfd.readouterr().err.split("in the terminal instead")
     assert "taken" in answer
     assert "Traceback" not in answer
+
+
+@on_linux
+def test_with_no_terminal_the_reason_is_opened_as_a_text_file(tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    monkeypatch.setattr(app, "has_display", lambda: True)
+    monkeypatch.setattr(app, "display_problem", lambda: "Qt cannot load libxcb-icccm.so.4")
+    monkeypatch.setattr("typer.launch", opened.append)
+    assert main([]) == 2
+    (note,) = opened
+    assert "cannot open: Qt cannot load libxcb-icccm.so.4." in Path(note).read_text()

@@ -18,6 +18,8 @@ from crucible_core.commands.workspace import STORE_NAME
 from crucible_core.events.values import Options
 from crucible_desktop import follower
 from crucible_desktop.live.lanes import Lanes
+from tests import cases
+from tests.command_line import review
 from tests.desktop import access, screen
 from tests.interrupting import Case
 from tests.scripted_run import RUN, ScriptedRun
@@ -31,15 +33,6 @@ def _brisk(monkeypatch, window):
     monkeypatch.setattr(follower, "LIVE_MS", 40)
     monkeypatch.setattr(follower, "ENDED_MS", 40)
     window.runs.follower.backoff = (0.01,) * 6
-
-
-@pytest.fixture
-def see(qtbot, window):
-    def wait_for(text):
-        screen.wait_until(qtbot, lambda: text in screen.words(window))
-        screen.settle()
-
-    return wait_for
 
 
 @pytest.fixture(scope="module")
@@ -220,3 +213,19 @@ def test_a_run_that_cannot_be_resumed_says_why_and_can_be_cancelled(window, work
     screen.click(window, "Cancel run")
     see("STOPPED")
     assert list_runs(workspace)[0].outcome == "stopped"
+
+
+def test_a_certified_run_says_when_a_later_run_has_halted_its_target(
+    qtbot, window, workspace, see, tmp_path
+):
+    table, model = cases.payments(3000, fixed_signal=0), cases.weak_model()
+    narrow = cases.write_case(tmp_path / "narrow", table, model, moves={"history": {"add": [0, 1]}})
+    assert review(narrow, workspace.path, rounds=1).json["outcome"] == "certified"
+    window.runs.open_run_named("last")
+    see("Certified: every condition is met")
+    later = review(cases.write_case(tmp_path / "wide", table, model), workspace.path, rounds=1).json
+    see("Certified, but a later run has halted this target")
+    assert f"In run {later['run']}" in screen.words(window)
+    assert screen.clipped(window) == []
+    screen.click(window, "Lift the halt…")
+    see(f"{later['target']} halted at round 1")

@@ -2,15 +2,18 @@
 
 import shutil
 import threading
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from crucible_core.commands import blue
 from crucible_core.commands.halts import list_halts
 from crucible_core.commands.review import prepare, run_review
 from crucible_core.commands.runs import list_runs
 from crucible_core.commands.workspace import Workspace
+from crucible_core.errors import NeedsConsent
 from crucible_core.events.values import Options
 from crucible_desktop.live.view import RunView
 from tests import cases
@@ -122,6 +125,8 @@ def test_an_override_needs_a_name_and_lets_one_run_start(qtbot, halted, workspac
     screen.press(qtbot, halted, "Compare")
     assert "STILL OPEN" in screen.words(halted)
     assert_legible(halted)
+    QTest.keyClick(screen.named(halted, "Second run"), Qt.Key.Key_Down)
+    assert "STILL OPEN" not in screen.words(halted)
 
 
 def test_a_blocked_start_is_said_in_the_windows_own_words(qtbot, halted, liftable):
@@ -168,9 +173,27 @@ def test_a_try_can_be_cancelled_and_closing_asks_first(qtbot, halted, workspace)
     assert list_halts(workspace)[0].tries == []
 
 
+def test_consent_goes_to_the_halt_that_asked_for_it(qtbot, halted, workspace, monkeypatch):
+    allowed = []
+
+    def as_code(workspace, run, fresh, on_step, cancel, allow_code):
+        if not allow_code:
+            raise NeedsConsent("It is code.")
+        allowed.append(run)
+
+    monkeypatch.setattr(blue, "run_blue", as_code)
+    (asking,) = list_halts(workspace)
+    screen.press(qtbot, halted, "Run the blue loop")
+    another = asking.raised.model_copy(update={"halt": "h_other", "run": "r_other"})
+    halted.pages.halts.blue_loop.show_halt(replace(asking, raised=another))
+    for name in ("I trust whoever made this model", "Run its code"):
+        screen.press(qtbot, halted, name)
+    assert allowed == [asking.raised.run]
+
+
 def test_a_halted_run_from_a_file_offers_nothing_in_the_workspace(qtbot, halted):
     screen.press(qtbot, halted, "Open the run")
-    view = RunView(from_file=True)
+    view = RunView()
     qtbot.addWidget(view)
     view.show()
     view.show_run(halted.runs.view.run)

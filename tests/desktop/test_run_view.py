@@ -211,3 +211,10 @@ def test_the_stream_filters_unrolls_and_opens_a_round(view):
     assert [line for line in screen.words(stream).splitlines() if "Round" in line] == ["Round 2"]
     screen.click(stream, "Fails")
     assert "has failed no round" in screen.words(stream)
+
+
+def test_a_specs_numbers_are_never_rounded(view):
+    moves = {"amount": {"add": [0, 1_234_567]}}
+    view.show_run(ScriptedRun(policy={"red_line": 0.9000001}, moves=moves).state())
+    assert "0.9000001" in screen.words(view)
+    assert "+0 to +1234567" in screen.words(view)

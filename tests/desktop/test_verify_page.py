@@ -14,9 +14,12 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.evidence import members
 from crucible_core.evidence.certificates import pem_of
 from crucible_core.evidence.identity import new_identity
-from tests import cases
+from crucible_desktop.live.view import RunView
+from tests import cases, forgeries
 from tests.command_line import review
 from tests.desktop import screen
+from tests.desktop.screen import press
+from tests.evidence_files import Forgery
 
 MARKUP = "<b>Reviewer</b><img src='x'>"
 
@@ -52,11 +55,6 @@ def verify(qtbot, window, path):
     screen.finish(qtbot, window)
 
 
-def press(qtbot, window, button):
-    screen.click(window, button)
-    screen.finish(qtbot, window)
-
-
 def panel(window, name):
     return screen.words(screen.named(window, name))
 
@@ -82,6 +80,7 @@ def test_a_dropped_file_is_reproduced_and_its_run_opens_read_only(
     assert "not certified" in panel(window, "The run’s own outcome")
     assert_legible(window)
 
+    assert window.findChildren(RunView) == []
     press(qtbot, window, "Open the run")
     for mark in ("From a file", "whole.crucible", "REPRODUCED", "UNKNOWN SIGNER"):
         assert mark in panel(window, "Origin")
@@ -134,6 +133,23 @@ def test_a_tampered_file_shows_no_signer_outcome_or_run(qtbot, window, handover,
     assert_legible(window)
 
 
+def test_the_run_of_a_forged_file_is_shown_only_as_a_claim(qtbot, window, handover, tmp_path):
+    forgery = Forgery(handover.whole)
+    forgeries.move_a_fixed_column(forgery.events)
+    verify(qtbot, window, forgery.rebuild().sign(tmp_path / "forged.crucible"))
+    press(qtbot, window, "Open the run")
+    seen = screen.words(window)
+    for said in ("CLAIMS HALTED", "Do not rely on this record", "Final figures · as claimed"):
+        assert said in seen
+    for vouching in ("✓ met", "Sign-off", "certification is suspended"):
+        assert vouching not in seen
+    assert_legible(window)
+
+    press(qtbot, window, "A round back")
+    assert "Looking back" in screen.words(window)
+    assert "Do not rely on this record" in screen.words(window)
+
+
 def test_a_stranger_is_trusted_only_by_their_own_certificate(
     qtbot, window, workspace, handover, choose, tmp_path
 ):
@@ -162,6 +178,17 @@ def test_the_signers_standing_follows_the_trust_list(qtbot, window, handover, ch
         for button in ("Settings", change, "Verify"):
             press(qtbot, window, button)
         assert standing in panel(window, "Who signed")
+
+
+def test_two_quick_clicks_on_remove_still_end_the_signers_trust(qtbot, window, handover, choose):
+    verify(qtbot, window, handover.bare)
+    choose(handover.certificate)
+    for button in ("Settings", "Trust a certificate…"):
+        press(qtbot, window, button)
+    screen.click(window, f"Stop trusting {MARKUP}")
+    for button in (f"Stop trusting {MARKUP}", "Verify"):
+        press(qtbot, window, button)
+    assert "? UNKNOWN" in panel(window, "Who signed")
 
 
 def test_names_in_a_file_are_never_read_as_markup(qtbot, window, handover):
