@@ -1,7 +1,6 @@
 """Screens of a run's challenge."""
 
 from PySide6.QtWidgets import QAbstractButton, QScrollArea, QWidget
-from screens_evidence import open_first_run
 from stage import Stage, pause
 
 from crucible_desktop.challenge.panel import ChallengePanel
@@ -17,15 +16,15 @@ def _at_the_panel(window: QWidget) -> QWidget:
 
 
 def unchallenged(stage: Stage) -> QWidget:
-    return _at_the_panel(open_first_run(stage, stage.halted()))
+    return _at_the_panel(stage.run(stage.halted()))
 
 
 def challenge(stage: Stage) -> QWidget:
-    return _at_the_panel(open_first_run(stage, stage.challenged()))
+    return _at_the_panel(stage.run(stage.challenged()))
 
 
 def challenge_details(stage: Stage) -> QWidget:
-    window = open_first_run(stage, stage.challenged())
+    window = stage.run(stage.challenged())
     for button in window.findChildren(QAbstractButton):
         if button.accessibleName().startswith("Details: "):
             button.click()

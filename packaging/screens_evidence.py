@@ -1,21 +1,11 @@
 """Screens of a finished run, of signing it, and of verifying its evidence."""
 
 from PySide6.QtWidgets import QWidget
-from stage import Stage, finish, first_run, press, with_key
+from stage import Stage, finish, press, with_key
 
 from crucible_core.commands.identity import trust
-from crucible_core.commands.workspace import Workspace
 from crucible_core.evidence.certificates import pem_of
 from crucible_core.evidence.identity import new_identity
-
-
-def open_first_run(stage: Stage, workspace: Workspace, *buttons: str) -> QWidget:
-    window = stage.window(workspace)
-    window.runs.open_run(first_run(workspace))
-    finish(window)
-    for text in buttons:
-        press(window, text)
-    return window
 
 
 def _verified(stage: Stage, name: str, *, wait: bool = True) -> QWidget:
@@ -28,15 +18,15 @@ def _verified(stage: Stage, name: str, *, wait: bool = True) -> QWidget:
 
 
 def halted(stage: Stage) -> QWidget:
-    return open_first_run(stage, stage.halted())
+    return stage.run(stage.halted())
 
 
 def export(stage: Stage) -> QWidget:
-    return open_first_run(stage, stage.halted(), "Export evidence…")
+    return stage.run(stage.halted(), "Export evidence…")
 
 
 def report(stage: Stage) -> QWidget:
-    return open_first_run(stage, with_key(stage.halted()), "Report…")
+    return stage.run(with_key(stage.halted()), "Report…")
 
 
 def settings(stage: Stage) -> QWidget:

@@ -9,22 +9,13 @@ from stage import Stage, finish, first_run, pause, press, wait_until
 
 from crucible_core.commands.journal import note, now
 from crucible_core.commands.runs import opening_of, read_events
-from crucible_core.commands.workspace import STORE_NAME, Workspace
+from crucible_core.commands.workspace import STORE_NAME
 from crucible_core.events.base import Decision, Observed
 from crucible_core.events.run import OracleVoted, RoundTallied, RunPaused
 from crucible_core.policy.records import registration
 from crucible_core.projections.typed import as_draft
 from crucible_desktop.live.lanes import Lanes
 from crucible_desktop.window import MainWindow
-
-
-def _opened(stage: Stage, workspace: Workspace, run: str, *buttons: str) -> MainWindow:
-    window = stage.window(workspace)
-    window.runs.open_run(run)
-    finish(window)
-    for text in buttons:
-        press(window, text)
-    return window
 
 
 def _under_way(
@@ -49,14 +40,9 @@ def _under_way(
     lock.enter_context(workspace.writing(run))
     if not alive:
         lock.close()
-    window = _opened(stage, workspace, run)
+    window = stage.run(workspace)
     window.destroyed.connect(lambda: lock.close())
     return window
-
-
-def _halted(stage: Stage, *buttons: str) -> MainWindow:
-    workspace = stage.halted()
-    return _opened(stage, workspace, first_run(workspace), *buttons)
 
 
 def live(stage: Stage) -> QWidget:
@@ -94,7 +80,7 @@ def live_certified(stage: Stage) -> QWidget:
 
 
 def live_time_travel(stage: Stage) -> QWidget:
-    return _halted(stage, "A round back", "A round back")
+    return stage.run(stage.halted(), "A round back", "A round back")
 
 
 def live_time_travel_in_a_file(stage: Stage) -> QWidget:
@@ -107,21 +93,21 @@ def live_time_travel_in_a_file(stage: Stage) -> QWidget:
 
 
 def live_event(stage: Stage) -> QWidget:
-    return _halted(stage, "Event behind Untouched")
+    return stage.run(stage.halted(), "Event behind Untouched")
 
 
 def live_round(stage: Stage) -> QWidget:
-    window = _halted(stage)
+    window = stage.run(stage.halted())
     window.findChildren(Lanes)[0].chosen.emit(2)
     return window
 
 
 def live_inspect(stage: Stage) -> QWidget:
-    return _halted(stage, "Inspect")
+    return stage.run(stage.halted(), "Inspect")
 
 
 def live_policy(stage: Stage) -> QWidget:
-    return _halted(stage, "Halt policy")
+    return stage.run(stage.halted(), "Halt policy")
 
 
 SCREENS = (

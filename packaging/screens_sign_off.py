@@ -4,7 +4,6 @@ from datetime import timedelta
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
-from screens_evidence import open_first_run
 from stage import PASSPHRASE, Stage, finish, first_run, press, with_key
 
 from crucible_core.commands.countersigning import Request, countersign_file
@@ -59,19 +58,19 @@ def _verified(stage: Stage, auditor: Workspace, file: Path) -> QWidget:
 
 
 def sign_off(stage: Stage) -> QWidget:
-    return open_first_run(stage, _signed_off(stage))
+    return stage.run(_signed_off(stage))
 
 
 def sign_off_finding(stage: Stage) -> QWidget:
-    return open_first_run(stage, stage.halted(), "Add a finding…")
+    return stage.run(stage.halted(), "Add a finding…")
 
 
 def sign_off_closure(stage: Stage) -> QWidget:
-    return open_first_run(stage, _signed_off(stage), "Close a finding…")
+    return stage.run(_signed_off(stage), "Close a finding…")
 
 
 def sign_off_opinion(stage: Stage) -> QWidget:
-    return open_first_run(stage, stage.halted(), "Give an opinion…", "Approve with conditions")
+    return stage.run(stage.halted(), "Give an opinion…", "Approve with conditions")
 
 
 def countersign(stage: Stage) -> QWidget:

@@ -22,7 +22,7 @@ import screens_live
 import screens_shell
 import screens_sign_off
 from PySide6.QtWidgets import QApplication, QWidget
-from stage import Stage, pause
+from stage import Stage, settle
 
 from crucible_desktop.theme import apply_theme
 from crucible_desktop.window import SMALLEST
@@ -91,7 +91,7 @@ def _options() -> argparse.Namespace:
 
 def _photograph(window: QWidget, path: Path) -> None:
     """Takes the display's own pixels, so that a dialog or a menu over the window is in it."""
-    pause(300)
+    settle(window)
     area = window.geometry()
     picture = window.screen().grabWindow(0, area.x(), area.y(), area.width(), area.height())
     if QApplication.platformName() == "offscreen":

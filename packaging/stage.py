@@ -4,10 +4,11 @@ import shutil
 import tempfile
 import time
 import zipfile
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, QRect, QTimer
 from PySide6.QtWidgets import QAbstractButton, QDialog, QLineEdit, QMenu, QWidget
 
 from crucible_core.commands.again import prepare_again
@@ -71,6 +72,15 @@ class Stage:
             press(window, text)
         return window
 
+    def run(self, workspace: Workspace, *buttons: str) -> MainWindow:
+        """A window on the workspace's first run, after these buttons were pressed in turn."""
+        window = self.window(workspace)
+        window.runs.open_run(first_run(workspace))
+        finish(window)
+        for text in buttons:
+            press(window, text)
+        return window
+
     def clear(self) -> None:
         while self._windows:
             window = self._windows.pop()
@@ -113,6 +123,21 @@ def fill(root: QWidget, name: str, text: object) -> None:
 
 def finish(window: QWidget) -> None:
     wait_until(lambda: not any(job.is_busy for job in window.findChildren(Job)))
+
+
+def settle(window: QWidget) -> None:
+    """Until no part has moved, come or gone over three turns of the event loop."""
+
+    def layout() -> list[QRect]:
+        return [each.geometry() for each in window.findChildren(QWidget) if each.isVisible()]
+
+    seen: deque[list[QRect]] = deque(maxlen=4)
+
+    def is_still() -> bool:
+        seen.append(layout())
+        return seen.count(seen[0]) == seen.maxlen
+
+    wait_until(is_still)
 
 
 def wait_until(is_so: Callable[[], bool]) -> None:
