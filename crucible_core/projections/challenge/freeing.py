@@ -26,7 +26,8 @@ def on_freeing(result: ColumnsFreed, spec: Spec) -> Passage:
         found = ("The search gained nothing by changing any one of these columns.",)
     crosses = is_under(worst.recall, line) and not is_under(now.recall, line)
     if crosses:
-        found += (f" That is under the red line of {limit(line)}: make sure that it cannot.",)
+        under = f"Recall would be under the red line of {limit(line)}"
+        found += (f" {under}, so make sure that this column is out of reach.",)
     return Passage(
         _TITLE,
         (found,),

@@ -75,7 +75,7 @@ def _blocks(passage: Passage, event: Event) -> Iterator[Block]:
         # Two figures have room for their bounds on one line, and more do not.
         wide = 10 if sum(isinstance(cell, Figure) for cell in passage.rows[0]) <= 2 else 4
         columns = tuple(
-            Column(title, wide if isinstance(cell, Figure) else 6)
+            Column(title, wide if isinstance(cell, Figure) else 5)
             for title, cell in zip(passage.columns, passage.rows[0], strict=True)
         )
         yield Table(columns, tuple(tuple(map(_cell, row)) for row in passage.rows))
@@ -88,8 +88,10 @@ def _cell(cell: Words | Figure) -> Text:
         return _text(cell)
     if cell.value is None:
         return measured(cell)
-    details = (each.replace(" ", "\xa0") for each in (f"({counts(cell)})", bounds(cell)))
-    return (f"{share(cell.value)} ", Span(" ".join(details), "cite"))
+    count, interval = (
+        Span(each.replace(" ", "\xa0"), "cite") for each in (f"({counts(cell)})", bounds(cell))
+    )
+    return (share(cell.value), " ", count, " ", interval)
 
 
 def _text(words: Words) -> tuple[str | Span, ...]:
