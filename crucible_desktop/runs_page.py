@@ -1,4 +1,4 @@
-"""The Runs page: it turns the launcher's requests into reviews, and follows them in the view."""
+"""The Runs page: which of the launcher, the editor and the run view is on show, and with what."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -11,26 +11,17 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from crucible_core.commands.feed import Feed, runs_with_status
 from crucible_core.commands.runs import find_run
 from crucible_core.commands.workspace import Workspace
-from crucible_core.errors import Cancelled, CrucibleError, NeedsConsent
-from crucible_core.policy.halts import Halt
+from crucible_core.errors import CrucibleError
+from crucible_core.events.workspace import HaltRaised
 from crucible_core.projections.live import LiveRun, Status
 from crucible_core.projections.runs import RunListing
 from crucible_desktop.challenge.work import ChallengeWork
-from crucible_desktop.consent import ConsentDialog
 from crucible_desktop.editor.view import Editor
 from crucible_desktop.follower import Follower
 from crucible_desktop.job import Job
 from crucible_desktop.launcher.view import Launcher
-from crucible_desktop.responsiveness import free_earlier_reviews
-from crucible_desktop.reviewing import (
-    Again,
-    Replayed,
-    Request,
-    Started,
-    demo_request,
-    resume,
-    review,
-)
+from crucible_desktop.reviewing import Again, Request, Started, demo_request
+from crucible_desktop.reviews import Reviews
 from crucible_desktop.session import SessionTotal
 from crucible_desktop.signing.export_dialog import ExportDialog
 from crucible_desktop.signing.report_dialog import ReportDialog
@@ -49,14 +40,17 @@ class RunsPage(QStackedWidget):
     def __init__(self, workspace: Workspace, watch: Watch) -> None:
         super().__init__()
         self._workspace, self._watch, self._reader = workspace, watch, watch.reader
-        self._own_run: str | None = None
         self._listing, self._was_unlisted = Job(self), False
         self._table_warnings: dict[str, tuple[str, ...]] = {}
-        self.job = Job(self)
-        self.job.told.connect(self._on_told)
-        self.job.idle.connect(self._on_idle)
         self._challenging = ChallengeWork(self, workspace)
         self._challenging.failed.connect(self._on_not_challenged)
+        self._reviews = Reviews(self, workspace)
+        self.job = self._reviews.job
+        self._reviews.activity_changed.connect(self._show_activity)
+        self._reviews.started.connect(self._on_started)
+        self._reviews.ended.connect(self._challenging.start)
+        self._reviews.blocked.connect(self._on_blocked)
+        self._reviews.failed.connect(self._say_of)
         self.launcher = Launcher(workspace)
         self.addWidget(self.launcher)
         self.editor = Editor()
@@ -106,6 +100,7 @@ class RunsPage(QStackedWidget):
         view.challenge.show_work(self._challenging.run)
         view.challenge.start_requested.connect(self._challenging.start)
         view.challenge.stop_button.clicked.connect(self._challenging.job.cancel)
+        self._reviews.replayed.connect(view.show_replay)
         self._session.changed.connect(view.ledger.show_session)
         return view
 
@@ -165,9 +160,12 @@ class RunsPage(QStackedWidget):
         self.show_launcher()
         self.start_review(request)
 
-    def _start(
-        self, make_request: Callable[[], Request | Again], activity: str, allow_code: bool = False
-    ) -> None:
+    def _start(self, make_request: Callable[[], Request | Again], activity: str) -> None:
+        def in_this_store() -> Request | Again:
+            # A new store in the place of a lost one would know nothing of its halts.
+            self._watch.has_store()
+            return make_request()
+
         if self.is_busy:
             return
         self.launcher.problem.hide()
@@ -175,91 +173,39 @@ class RunsPage(QStackedWidget):
         self.launcher.language.refresh()
         if self.launcher.language.needs_price:
             self.launcher.language.ask_for_price()
-            return
+        else:
+            self._reviews.start(in_this_store, activity)
+
+    def _resume(self, run: str) -> None:
+        self.view.problem.hide()
+        self._reviews.resume(run)
+
+    def _show_activity(self, activity: str) -> None:
         self.launcher.show_activity(activity)
-        free_earlier_reviews()
+        self.busy_changed.emit(bool(activity))
+        self.follower.hurry()
 
-        def work() -> Halt | None:
-            # A new store in the place of a lost one would know nothing of its halts.
-            self._watch.has_store()
-            return review(self._workspace, make_request(), self.job, allow_code)
+    def _on_started(self, started: Started) -> None:
+        self._table_warnings[started.run] = started.warnings
+        self.open_run(started.run)
 
-        self.job.begin(
-            work,
-            partial(self._on_ended, allow_code),
-            partial(self._on_failed, partial(self._start, make_request, activity, True)),
-        )
-        self.busy_changed.emit(True)
-
-    def _on_ended(self, allow_code: bool, blocking: Halt | None) -> None:
-        """The follower learns of a run's outcome from the store."""
-        if blocking:
-            self.launcher.blocked.show_halt(blocking.raised)
-            self.show_launcher()
-        elif self._own_run:
-            self._challenging.start(self._own_run, allow_code)
+    def _on_blocked(self, halt: HaltRaised) -> None:
+        self.launcher.blocked.show_halt(halt)
+        self.show_launcher()
 
     def _on_not_challenged(self, run: str, error: CrucibleError) -> None:
         self._say_of(run, "The challenge ended early, and the outcome stands", error)
 
-    def _request_halt(self) -> None:
-        if (run := self.view.run) and (halt := run.halt or run.open_halt):
-            self.halt_requested.emit(halt.halt)
-
-    def _resume(self, run: str, allow_code: bool = False) -> None:
-        if self.is_busy:
-            return
-        self._adopt(run)
-        self.view.problem.hide()
-        self.view.show_replay(run, 0)
-        free_earlier_reviews()
-        work = partial(resume, self._workspace, run, self.job, allow_code)
-        self.job.begin(
-            work, partial(self._on_ended, allow_code), partial(self._on_not_resumed, run)
-        )
-        self.busy_changed.emit(True)
-
-    def _on_not_resumed(self, run: str, error: CrucibleError) -> None:
-        if isinstance(error, NeedsConsent):
-            ConsentDialog(self, partial(self._resume, run, allow_code=True)).open()
-        else:
-            self._say_of(run, "The run could not go on", error)
-
-    def _on_told(self, news: Started | Replayed) -> None:
-        if isinstance(news, Started):
-            self._adopt(news.run)
-            self._table_warnings[news.run] = news.warnings
-            self.open_run(news.run)
-        elif self._own_run:
-            self.view.show_replay(self._own_run, news.share)
-
-    def _adopt(self, run: str) -> None:
-        self._own_run = run
-        self.launcher.show_activity(f"Run {run} is under way. Another can start when it ends.")
-
-    def _say_of(self, run: str, heading: str, error: CrucibleError) -> None:
-        if self.currentWidget() is self.view and self.view.run and self.view.run.run == run:
+    def _say_of(self, run: str | None, heading: str, error: CrucibleError) -> None:
+        if run and self.currentWidget() is self.view and self.view.run and self.view.run.run == run:
             self.view.show_problem(heading, str(error))
         else:
             self.show_launcher()
             self.launcher.problem.say(heading, str(error))
 
-    def _on_failed(self, start_with_consent: Callable[[], None], error: CrucibleError) -> None:
-        if isinstance(error, NeedsConsent):
-            ConsentDialog(self, start_with_consent).open()
-        elif self._own_run:
-            self._say_of(self._own_run, "The review could not go on", error)
-        elif not isinstance(error, Cancelled):
-            self.launcher.problem.say("The review could not start", str(error))
-            self.show_launcher()
-
-    def _on_idle(self) -> None:
-        if self._own_run:
-            self.view.show_replay(self._own_run, None)
-        self._own_run = None
-        self.launcher.show_activity("")
-        self.busy_changed.emit(False)
-        self.follower.hurry()
+    def _request_halt(self) -> None:
+        if (run := self.view.run) and (halt := run.halt or run.open_halt):
+            self.halt_requested.emit(halt.halt)
 
     def _show_run(self, run: LiveRun) -> None:
         self._list_timer.stop()
