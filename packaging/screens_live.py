@@ -4,7 +4,7 @@ again as far as that moment, and this process holds its lock as the writer would
 
 from contextlib import ExitStack
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 from stage import Stage, finish, first_run, pause, press, wait_until
 
 from crucible_core.commands.journal import note, now
@@ -72,6 +72,21 @@ def live_gave_up(stage: Stage) -> QWidget:
     return window
 
 
+def _lost(stage: Stage, title: str, heading: str) -> QWidget:
+    window = stage.window(stage.halted(), title)
+    (window.workspace.path / STORE_NAME).unlink()
+    wait_until(lambda: any(each.text() == heading for each in window.findChildren(QLabel)))
+    return window
+
+
+def lost_halts(stage: Stage) -> QWidget:
+    return _lost(stage, "Halts", "The store is out of reach")
+
+
+def lost_launcher(stage: Stage) -> QWidget:
+    return _lost(stage, "Runs", "The workspace could not be read")
+
+
 def live_certified(stage: Stage) -> QWidget:
     window = stage.window(stage.certified())
     window.runs.open_run_named("last")
@@ -116,6 +131,8 @@ SCREENS = (
     live_interrupted,
     live_lost_feed,
     live_gave_up,
+    lost_halts,
+    lost_launcher,
     live_certified,
     live_time_travel,
     live_time_travel_in_a_file,

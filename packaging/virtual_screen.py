@@ -7,6 +7,7 @@ import subprocess
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,12 @@ class Screen(NamedTuple):
     def pixels_of(self, colour: str) -> int:
         red_green_blue = bytes.fromhex(colour.lstrip("#"))
         return self._picture().count(red_green_blue)
+
+    def has_stripe(self, colour: str, length: int) -> bool:
+        """Cheap enough to ask while a start is being timed."""
+        stripe = (bytes.fromhex(colour.lstrip("#"))[::-1] + b"\xff") * length
+        with self.memory.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as frame:
+            return frame.find(stripe) >= 0
 
     def save(self, png: Path) -> None:
         picture, row = self._picture(), 3 * WIDTH

@@ -6,7 +6,6 @@ screen's main button is in the frame buffer of an X server (Xvfb).
 
 import compileall
 import json
-import mmap
 import os
 import shutil
 import subprocess
@@ -43,12 +42,10 @@ def timed(command, is_up=None, **environment):
 
 def window(folder, workspace):
     primary = json.loads((ROOT / "resources" / "theme.json").read_text())["primary"]
-    button = (bytes.fromhex(primary[1:])[::-1] + b"\xff") * BUTTON_PIXELS
-    with virtual_screen(folder) as screen, screen.memory.open("rb") as file:
-        frame = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    with virtual_screen(folder) as screen:
         return timed(
             [SCRIPTS / "crucible-desktop", "--workspace", workspace],
-            lambda: frame.find(button, 0) >= 0,
+            lambda: screen.has_stripe(primary, BUTTON_PIXELS),
             DISPLAY=screen.display,
             QT_QPA_PLATFORM="xcb",
             XDG_CONFIG_HOME=str(folder),
