@@ -22,8 +22,8 @@ from crucible_core.evidence.report.document import (
     Text,
     spans_of,
 )
-from crucible_core.evidence.report.phrases import cite, share
-from crucible_core.projections.wording import limit
+from crucible_core.evidence.report.phrases import cite
+from crucible_core.projections.wording import limit, share
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$!{}]")
 _BLOCK_OPENER = re.compile(r"^([0-9]*)([-+=:.)])(?= |$|[-=])")

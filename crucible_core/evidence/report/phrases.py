@@ -7,9 +7,9 @@ from crucible_core.events.base import Event
 from crucible_core.events.values import Figure, Outcome
 from crucible_core.events.workspace import WORKSPACE_STREAM
 from crucible_core.evidence.report.document import Span, Style
+from crucible_core.projections.wording import NOT_MEASURED, counted, share
 from crucible_core.spec.schema import Move, Value
 
-NOT_MEASURED = "not measured"
 LONGEST_PROSE = 4_000
 LONGEST_NAME = 300
 
@@ -47,16 +47,8 @@ def joined(items: Iterable[Span], separator: str = ", ") -> tuple[str | Span, ..
     return tuple(part for item in items for part in (separator, item))[1:]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def tries_counted(count: int) -> str:
     return f"{count:,} {'try' if count == 1 else 'tries'}"
-
-
-def share(value: float | None) -> str:
-    return NOT_MEASURED if value is None else f"{value:.3f}"
 
 
 def value_of(figure: Figure) -> Span:

@@ -16,18 +16,10 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import (
-    bounds,
-    cite,
-    code,
-    counted,
-    counts,
-    measured,
-    prose,
-    share,
-)
+from crucible_core.evidence.report.phrases import bounds, cite, code, counts, measured, prose
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.challenge import Name, Passage, Words, describe_state, passages
+from crucible_core.projections.wording import counted, share
 
 
 def challenge(review: Review) -> Section:

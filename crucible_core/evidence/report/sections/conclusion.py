@@ -29,11 +29,9 @@ from crucible_core.evidence.report.phrases import (
     bounds,
     cite,
     code,
-    counted,
     counts,
     prose,
     reach,
-    share,
     strong,
     value_of,
 )
@@ -43,9 +41,11 @@ from crucible_core.evidence.report.sections.sign_off import opinion_beside_outco
 from crucible_core.evidence.report.sections.standing import admission, record
 from crucible_core.projections.wording import (
     FIGURE_TITLES,
+    counted,
     describe_proof,
     explain,
     limit,
+    share,
     why_stopped,
 )
 

@@ -11,14 +11,9 @@ from crucible_core.evidence.report.document import (
     Text,
 )
 from crucible_core.evidence.report.facts import Cited
-from crucible_core.evidence.report.phrases import (
-    OUTCOME_STYLES,
-    code,
-    counted,
-    strong,
-    when,
-)
+from crucible_core.evidence.report.phrases import OUTCOME_STYLES, code, strong, when
 from crucible_core.evidence.report.review import Review
+from crucible_core.projections.wording import counted
 
 
 def runs(review: Review) -> Section:

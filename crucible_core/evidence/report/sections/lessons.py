@@ -14,8 +14,9 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import cite, code, counted, measured, share, strong
+from crucible_core.evidence.report.phrases import cite, code, measured, strong
 from crucible_core.evidence.report.review import Review
+from crucible_core.projections.wording import counted, share
 
 MOST_TACTICS = 12
 MOST_LOCKS = 12

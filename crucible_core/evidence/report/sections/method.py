@@ -16,11 +16,11 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import cite, code, counted, joined, prose
+from crucible_core.evidence.report.phrases import cite, code, joined, prose
 from crucible_core.evidence.report.review import Review
 from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.patches import changes_of
-from crucible_core.projections.wording import cost_of_resuming, describe
+from crucible_core.projections.wording import cost_of_resuming, counted, describe
 
 _DOUBTS: dict[OracleName, str] = {
     "held_out": "The nearest sealed, labelled cases are mostly positive",

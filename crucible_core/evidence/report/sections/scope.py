@@ -19,21 +19,18 @@ from crucible_core.evidence.report.document import (
 )
 from crucible_core.evidence.report.facts import Cited
 from crucible_core.evidence.report.phrases import (
-    NOT_MEASURED,
     cell,
     cite,
     code,
-    counted,
     joined,
     measured,
     number,
     prose,
     reach,
-    share,
 )
 from crucible_core.evidence.report.review import Review
 from crucible_core.policy.samples import ATTACK_ROWS, CALIBRATE_ROWS, FIT_ROWS_A_CLASS, STUDY_ROWS
-from crucible_core.projections.wording import limit, notes_on
+from crucible_core.projections.wording import NOT_MEASURED, counted, limit, notes_on, share
 from crucible_core.spec.schema import Move
 
 _FOLD_USES: dict[FoldName, str] = {

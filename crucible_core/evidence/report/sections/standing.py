@@ -8,13 +8,13 @@ from crucible_core.evidence.report.phrases import (
     LONGEST_NAME,
     cite,
     code,
-    counted,
     prose,
     strong,
     tries_counted,
 )
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.patches import changes_of
+from crucible_core.projections.wording import counted
 
 
 def admission(review: Review) -> Iterator[Text]:

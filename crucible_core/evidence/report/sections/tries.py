@@ -21,7 +21,6 @@ from crucible_core.evidence.report.phrases import (
     bounds,
     cite,
     code,
-    counted,
     counts,
     measured,
     prose,
@@ -39,7 +38,7 @@ from crucible_core.projections.patches import (
     name_of_patch,
     reasons_of,
 )
-from crucible_core.projections.wording import FIGURE_TITLES
+from crucible_core.projections.wording import FIGURE_TITLES, counted
 
 _LIFTED = Span("lifted the halt", "good")
 _FAILED = Span("did not meet the conditions", "bad")
