@@ -130,7 +130,7 @@ def _read(last: Lesson, threshold: float) -> list[str]:
     """Why the last attempts were stopped."""
     held, caught, slipped = (last.rows(fate) for fate in ("held", "caught", "slipped"))
     steps = [
-        f"Round {last.batch.round}: {len(held)} attempts held, {len(caught)} were caught "
+        f"Round {last.batch.round}: {len(held)} held, {len(caught)} caught "
         f"and {len(slipped)} slipped."
     ]
     if caught:
