@@ -34,7 +34,8 @@ MOST_PARTS = 20_000
 """Spans and pieces of words. Typst's memory grows with them, and the events may be a stranger's."""
 MOST_CHARACTERS = 600_000
 
-_LONG_WORD = re.compile(r"[^ ]{21,}")
+_LONG_WORD = re.compile(r"[^ ]{41,}|[^ \xa0]{21,}")
+"""Words that no-break spaces tie together, as in a move, get more room."""
 _PIECE = 8
 _SPELLING_NOTE = Note(
     "A character that is invisible, or that this report’s fonts lack, is written as its Unicode "

@@ -52,9 +52,9 @@ def _catalog(review: Review) -> Iterator[Block]:
     )
     worst = sorted(tests, key=lambda test: -test.slipped)[:MOST_TACTICS]
     columns = (
-        Column("Tactic", 41),
+        Column("Tactic", 52),
         Column("State", 10),
-        Column("Oracles evaded", 34),
+        Column("Oracles evaded", 23),
         Column("Rows that slip", 15, "right"),
     )
     yield Table(columns, tuple(map(_tactic, worst)))
