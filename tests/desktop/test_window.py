@@ -58,7 +58,12 @@ def open_newest_run(qtbot, window):
     qtbot.waitUntil(window.runs.view.isVisible, timeout=PATIENCE_MS)
 
 
-def test_the_demo_halts_is_blocked_is_lifted_and_is_then_certified(qtbot, window, workspace):
+@brief_search()
+def test_the_demo_halts_is_blocked_is_lifted_and_is_then_certified(
+    qtbot, window, workspace, monkeypatch
+):
+    """On part of its rows. bench_demo.py goes the same way on all, with the default search."""
+    monkeypatch.setattr("demo_target.payments._AUDIT_ROWS", 8000)
     assert "synthetic" in screen.words(window)
     screen.click(window, "Try the demo")
     wait_for(qtbot, window, "RUNNING")
