@@ -43,6 +43,10 @@ class PastRuns(Panel):
         self._table.itemActivated.connect(self._choose)
         self.add((self._table, 1))
 
+    @property
+    def has_runs(self) -> bool:
+        return bool(self._shown)
+
     def show_runs(self, runs: Sequence[tuple[RunListing, Status]]) -> None:
         if runs == self._shown:
             return

@@ -82,8 +82,9 @@ class Launcher(QWidget):
             self.blocked.expect(demo=False)
 
     def show_lost(self, is_lost: bool) -> None:
-        self._is_lost = is_lost
-        self.past_runs.show_stale(is_lost)
+        # A file that never held a run, as after a crash at its creation, is made anew by a review.
+        self._is_lost = is_lost and self.past_runs.has_runs
+        self.past_runs.show_stale(self._is_lost)
         self._offer_to_start()
 
     def showEvent(self, event: QShowEvent) -> None:

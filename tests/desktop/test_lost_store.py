@@ -2,6 +2,7 @@
 
 import pytest
 
+from crucible_core.commands.workspace import STORE_NAME, Workspace
 from crucible_desktop import runs_page, watch
 from tests.desktop import access, screen
 from tests.stored_script import corrupted, moved
@@ -64,3 +65,13 @@ def test_a_replay_is_not_offered_without_the_store_even_in_the_past(window, work
     with moved(workspace):
         see("The store cannot be read")
         assert not screen.buttons(window)["Replay"].isEnabled()
+
+
+def test_a_store_file_that_was_never_filled_does_not_keep_a_review_from_starting(
+    window, tmp_path, see, monkeypatch
+):
+    monkeypatch.setattr("crucible_core.store.database._CREATION_SECONDS", 0)
+    (tmp_path / STORE_NAME).touch()
+    window.open_workspace(Workspace(tmp_path))
+    see("holds no store yet")
+    assert screen.buttons(window)["Start review"].isEnabled()
