@@ -15,13 +15,18 @@ from measuring import PHISHING, phishing_arguments
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QScrollArea, QSlider
 
+from crucible_core.commands.exporting import export_evidence
 from crucible_core.commands.runs import find_run
+from crucible_core.commands.verification import verify_file
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Options
+from crucible_core.evidence.identity import new_identity
+from crucible_core.verify.progress import Progress
 from crucible_desktop.application import Application
 from crucible_desktop.responsiveness import keep_responsive
 from crucible_desktop.reviewing import Request
 from crucible_desktop.theme import apply_theme
+from crucible_desktop.verify.work import read_run
 from crucible_desktop.window import MainWindow
 
 TICK_MS = 5
@@ -116,6 +121,13 @@ def browse_long(workspace, run):
     window.shut_down()
 
 
+def open_from_file(workspace, run, path):
+    export_evidence(workspace, run, path, new_identity("Benchmark"), with_inputs=False)
+    verification = verify_file(workspace, path, Progress())
+    laps = [timed(lambda: read_run(path, verification)) for _ in range(OPENINGS)]
+    report("Reading as long a run from its verified evidence file", laps)
+
+
 phishing_arguments()
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
@@ -133,3 +145,7 @@ with tempfile.TemporaryDirectory() as temporary:
     run = find_run(reviewed, "last")
     stretch(reviewed, run, long, EVENTS // EVENTS_A_ROUND + 1, every_round=True)
     browse_long(long, run)
+    # Only a run that repeats its first round verifies.
+    sound = Workspace(folder / "sound")
+    stretch(reviewed, run, sound, EVENTS // EVENTS_A_ROUND + 1)
+    open_from_file(sound, run, folder / "long.crucible")
