@@ -48,4 +48,4 @@ class Differential:
 
     def observe(self, row: Floats, threshold: float) -> str:
         score = self.doubts(row[None])[0]
-        return f"a {self._family} scores it {score:.3f}, against a limit of {threshold:.3f}"
+        return f"a {self._family} scores it {score:.3g}, against a limit of {threshold:.3g}"

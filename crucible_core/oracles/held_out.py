@@ -44,7 +44,7 @@ class HeldOut:
 
     def observe(self, row: Floats, threshold: float) -> str:
         count, _ = self._look(row[None])
-        return f"{count[0]:.0f} of the {self._neighbours} nearest sealed cases are positive"
+        return f"positive in {count[0]:.0f} of the {self._neighbours} nearest sealed cases"
 
     def _look(self, rows: Floats) -> tuple[Floats, Floats]:
         """Positives among the neighbours, and how much closer that class is, from 0 to 1."""

@@ -1,10 +1,12 @@
 """What the workspace has on record about one target."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from crucible_core.events.base import Event
 from crucible_core.events.challenge import AboutChallenge
-from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered
+from crucible_core.events.workspace import AboutRun, HaltRaised, RunRegistered, RunSealed
+from crucible_core.policy.halts import Halt, Halts
 
 
 def history_of(records: Sequence[Event], run: str) -> list[Event]:
@@ -14,6 +16,16 @@ def history_of(records: Sequence[Event], run: str) -> list[Event]:
 
 def challenges_another(event: Event, run: str) -> bool:
     return isinstance(event.decision, AboutChallenge) and event.decision.run != run
+
+
+def later_halt(records: Sequence[Event], run: str) -> Halt | None:
+    """A halt of the run's target since the run was sealed: the latest, and an open one first."""
+
+    def is_before(event: Event) -> bool:
+        return not (isinstance(event.decision, RunSealed) and event.decision.run == run)
+
+    halts = Halts(dropwhile(is_before, history_of(records, run))).by_id.values()
+    return max(halts, key=lambda halt: (halt.is_open, halt.event.seq), default=None)
 
 
 def history_of_target(records: Sequence[Event], marks: set[str]) -> list[Event]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import dropwhile, groupby
+from itertools import groupby
 from operator import attrgetter
 from statistics import fmean
 from typing import Literal
@@ -26,11 +26,11 @@ from crucible_core.events.run import (
 )
 from crucible_core.events.values import FigureName, Outcome, Tactic
 from crucible_core.events.workspace import AboutRun, HaltRaised, RunSealed
-from crucible_core.policy.halts import Halt, Halts
+from crucible_core.policy.halts import Halt
 from crucible_core.policy.ledger import ceiling_micros
 from crucible_core.projections.health import Health, health_of
 from crucible_core.projections.held import Decided, Held, decision_of, decoded
-from crucible_core.projections.history import history_of
+from crucible_core.projections.history import later_halt
 from crucible_core.projections.ledger import Ledger, ledger_of
 from crucible_core.projections.log import RunLog
 from crucible_core.projections.rounds import Round
@@ -264,18 +264,9 @@ class LiveFold:
             if isinstance(event.decision, AboutRun) and event.decision.run == self._run
         )
         run = _state(self._log, len(self._log), own, writer_alive=writer_alive)
-        return replace(run, later_halt=self._later_halt()) if run.status == "certified" else run
-
-    def _later_halt(self) -> Halt | None:
-        since_its_seal = dropwhile(
-            lambda event: not _seals(event, self._run), history_of(self._records, self._run)
-        )
-        halts = Halts(since_its_seal).by_id.values()
-        return max(halts, key=lambda halt: (halt.is_open, halt.event.seq), default=None)
-
-
-def _seals(event: Event, run: str) -> bool:
-    return isinstance(event.decision, RunSealed) and event.decision.run == run
+        if run.status == "certified":
+            return replace(run, later_halt=later_halt(self._records, self._run))
+        return run
 
 
 def _state(log: RunLog, upto: int, records: tuple[Event, ...], *, writer_alive: bool) -> LiveRun:

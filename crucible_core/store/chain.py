@@ -1,10 +1,11 @@
 """The hash chain: how an event is tied to the one before it, and how a broken tie is found."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import sha256
 from json.encoder import encode_basestring
+from typing import NamedTuple
 
 GENESIS = "0" * 64
 """The `prev` of a stream's first event."""
@@ -23,8 +24,9 @@ class Draft:
     observed: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class StoredEvent:
+class StoredEvent(NamedTuple):
+    """A tuple, which is made several times as fast as a frozen dataclass."""
+
     stream: str
     seq: int
     """From 1 in each stream."""
@@ -72,7 +74,7 @@ def link(previous: StoredEvent | None, stream: str, draft: Draft) -> StoredEvent
     event = StoredEvent(
         stream, seq, draft.kind, draft.version, draft.decision, draft.observed, prev, hash=""
     )
-    return replace(event, hash=sha256(event.body).hexdigest())
+    return event._replace(hash=sha256(event.body).hexdigest())
 
 
 def first_break(events: Iterable[StoredEvent]) -> ChainBreak | None:

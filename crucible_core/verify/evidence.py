@@ -19,6 +19,7 @@ from crucible_core.evidence import members
 from crucible_core.evidence.archive import Archive, Damaged
 from crucible_core.evidence.originals import originals_of
 from crucible_core.projections.challenge import Challenge, describe_state
+from crucible_core.projections.history import later_halt
 from crucible_core.projections.sign_off import SignOff, sign_off_in
 from crucible_core.verify.contents import Contents, check_contents
 from crucible_core.verify.findings import (
@@ -218,7 +219,11 @@ def _attempts(search: SearchBudget) -> int:
 
 
 def _warnings(contents: Contents) -> Iterator[str]:
-    """What four MATCHes would still leave to the signer's word."""
+    """What four MATCHes would still hide, or leave to the signer's word."""
+    run = contents.run.first.stream
+    if contents.outcome == "certified" and (halt := later_halt(contents.history, run)):
+        standing = "was still open" if halt.is_open else "had been lifted"
+        yield f"A later run halted its target. When the file was signed, that halt {standing}."
     search, default = contents.run.opening.options.search, SearchBudget()
     if any(value < getattr(default, name) for name, value in search):
         yield (
@@ -231,9 +236,7 @@ def _warnings(contents: Contents) -> Iterator[str]:
         yield "That a language model gave the recorded replies is the signer's word."
     if contents.outcome == "stopped":
         yield "The run was stopped before its end. Had it gone on, it might have halted."
-    elif lacking := describe_state(
-        Challenge(contents.run.first.stream, contents.run.opening, contents.history)
-    ):
+    elif lacking := describe_state(Challenge(run, contents.run.opening, contents.history)):
         yield lacking
     if withheld := contents.history[-1].seq - len(contents.history):
         yield (

@@ -64,7 +64,7 @@ def test_a_whole_chain_and_an_empty_one_have_no_break():
     ],
 )
 def test_an_edit_of_any_field_is_found_at_its_event(edit):
-    found = first_break([*EVENTS[:2], replace(EVENTS[2], **edit), *EVENTS[3:]])
+    found = first_break([*EVENTS[:2], EVENTS[2]._replace(**edit), *EVENTS[3:]])
     assert found.seq == 3
     assert "edited" in found.reason
 
@@ -77,7 +77,7 @@ def test_a_missing_event_is_named(seq):
 
 
 def test_events_that_swapped_numbers_are_reordered():
-    found = first_break([EVENTS[0], replace(EVENTS[2], seq=2), replace(EVENTS[1], seq=3)])
+    found = first_break([EVENTS[0], EVENTS[2]._replace(seq=2), EVENTS[1]._replace(seq=3)])
     assert found.seq == 2
     assert "reordered" in found.reason
 
