@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from hashlib import sha256
 
 import pytest
@@ -8,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crucible_core.store.chain import DecisionsDigest, Draft, first_break, link
+from tests.store.texts import texts
 
 seeded = settings(derandomize=True, deadline=None)
 
@@ -33,7 +33,7 @@ def test_the_first_event_has_the_documented_bytes():
 
 
 @seeded
-@given(stream=st.text(), kind=st.text(), note=st.text())
+@given(stream=texts, kind=texts, note=texts)
 def test_a_line_can_be_checked_with_any_rfc_8785_library(stream, kind, note):
     event = link(None, stream, Draft(kind, 3, rfc8785.dumps({"note": note}), b"{}"))
     members = json.loads(event.line)
@@ -42,7 +42,7 @@ def test_a_line_can_be_checked_with_any_rfc_8785_library(stream, kind, note):
 
 
 def test_the_stored_bytes_are_hashed_as_they_are():
-    assert not replace(EVENTS[0], decision=b'{"n": 1}').intact
+    assert not EVENTS[0]._replace(decision=b'{"n": 1}').intact
 
 
 def test_a_whole_chain_and_an_empty_one_have_no_break():
