@@ -38,11 +38,16 @@ def phishing():
     return CaseFiles(PHISHING / "spec.yaml", PHISHING / "model.txt", PHISHING / "audit.csv")
 
 
+def first_rows(files, rows, folder):
+    """The same model and spec, on the start of the table."""
+    part = folder / "first-rows.csv"
+    part.write_bytes(b"".join(files.data.read_bytes().splitlines(keepends=True)[: rows + 1]))
+    return CaseFiles(files.spec, files.model, part)
+
+
 def small_demo(folder):
-    """The demo's model and spec, with its text and derived columns, on a fifth of its rows."""
-    demo = demo_target.write_case(folder)
-    demo.data.write_text("".join(demo.data.read_text().splitlines(keepends=True)[:4001]))
-    return CaseFiles(demo.spec, demo.model, demo.data)
+    """The demo's model and spec, with its text and derived columns, on a tenth of its rows."""
+    return first_rows(demo_target.write_case(folder), 2000, folder)
 
 
 def payments(rows, seed=0, rate=0.35, fixed_signal=5.0):

@@ -10,8 +10,11 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from crucible_desktop.responsiveness import COLLECTION_THRESHOLDS
 from tests import cases
+from tests.brief_search import brief_search
 from tests.command_line import review
+from tests.remembered_drawings import remember_drawings
 from tests.remembered_fits import remember_fits
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -32,6 +35,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(*COLLECTION_THRESHOLDS)
         gc.enable()
 
 
@@ -61,9 +65,10 @@ def _own_data_folder(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _remembered_fits():
+def _remembered_work():
     with pytest.MonkeyPatch.context() as patch:
         remember_fits(patch)
+        remember_drawings(patch)
         yield
 
 
@@ -81,8 +86,9 @@ def certified_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+@brief_search()
 def phishing_run(tmp_path_factory, worker_id):
-    """The first worker to need it makes it, and each gets a copy."""
+    """On a third of its rows. The first worker to need it makes it, and each gets a copy."""
     if not cases.PHISHING.is_dir():
         pytest.skip("../shared/phishing is absent")
     own = tmp_path_factory.getbasetemp()
@@ -90,7 +96,8 @@ def phishing_run(tmp_path_factory, worker_id):
     made = common / "phishing.pickle"
     with FileLock(common / "phishing.lock"):
         if not made.exists():
-            run = finish(cases.phishing(), tmp_path_factory.mktemp("phishing"), rounds=48)
+            folder = tmp_path_factory.mktemp("phishing")
+            run = finish(cases.first_rows(cases.phishing(), 2400, folder), folder, rounds=48)
             made.write_bytes(pickle.dumps(run))
     run = pickle.loads(made.read_bytes())
     copy = run.copy_workspace(tmp_path_factory.mktemp("phishing") / "workspace")

@@ -169,7 +169,7 @@ def test_a_later_run_retries_earlier_witnesses_even_on_a_shuffled_table(tmp_path
     source = cases.phishing()
     lenient = tmp_path / "spec.yaml"
     lenient.write_text(source.spec.read_text().replace("red_line: 0.90", "red_line: 0.50"))
-    table = pd.read_csv(source.data, dtype=str, nrows=2500)
+    table = pd.read_csv(source.data, dtype=str, nrows=1200)
     rows, shuffled = tmp_path / "rows.csv", tmp_path / "shuffled.csv"
     table.to_csv(rows, index=False)
     table.sample(frac=1, random_state=0).to_csv(shuffled, index=False)

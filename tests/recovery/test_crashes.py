@@ -6,11 +6,24 @@ import pytest
 
 from crucible_core.commands.files import replacing
 
+THREE_KILLS = """
+from tests.benchmarks import bench_crashes  # First, as it sets the number of threads.
+
+import crucible_core.evidence.report.pades  # Or each victim would.
+from pytest import MonkeyPatch
+from tests.brief_search import brief_search
+from tests.remembered_fits import remember_fits
+
+remember_fits(MonkeyPatch())
+with brief_search():
+    bench_crashes.main(kills=3)
+"""
+
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the victims are forked")
 def test_a_killed_run_blue_and_export_lose_nothing_and_leave_a_way_on(pytestconfig):
-    benchmark = pytestconfig.rootpath / "tests" / "benchmarks" / "bench_crashes.py"
-    done = subprocess.run([sys.executable, benchmark, "3"], capture_output=True, text=True)
+    command = [sys.executable, "-c", THREE_KILLS]
+    done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     for work in ("run", "blue", "export"):
         assert f"1  kills of {work}" in done.stdout

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests import cases
+from tests.conftest import finish
 from tests.evidence_files import export
 
 
@@ -23,6 +25,18 @@ def exports_of(run, folder):
 @pytest.fixture(scope="session")
 def halted(halted_run, tmp_path_factory):
     return exports_of(halted_run, tmp_path_factory.mktemp("exports"))
+
+
+@pytest.fixture(scope="session")
+def small_run(tmp_path_factory):
+    """A halted run that is quick to replay."""
+    folder = tmp_path_factory.mktemp("small")
+    return finish(cases.weak_case(folder, cases.payments(500, fixed_signal=0)), folder, rounds=8)
+
+
+@pytest.fixture(scope="session")
+def small(small_run, tmp_path_factory):
+    return exports_of(small_run, tmp_path_factory.mktemp("exports"))
 
 
 @pytest.fixture(scope="session")

@@ -6,33 +6,17 @@ import random
 import subprocess
 import sys
 import zipfile
-from unittest import mock
 
 import pytest
 
 from crucible_core.commands.verification import verify_file
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
-from crucible_core.evidence.report import pdf
 from crucible_core.verify.progress import Progress
 from tests import forgeries
 from tests.command_line import crucible
 from tests.evidence_files import Forgery, forger, lines_of, rezip, unzip, verdicts, verify
 from tests.forging import rechain
-
-
-@pytest.fixture(autouse=True, scope="module")
-def _each_report_is_drawn_once():
-    """The forger and verify draw the same ones. Other tests show that a drawing repeats."""
-    drawn, typeset = {}, pdf.typeset
-
-    def typeset_once(*arguments):
-        if (key := repr(arguments)) not in drawn:
-            drawn[key] = typeset(*arguments)
-        return drawn[key]
-
-    with mock.patch.object(pdf, "typeset", typeset_once):
-        yield
 
 
 def alter(members, other, chance):
@@ -83,8 +67,8 @@ def integrity_of(path):
         return "refused"
 
 
-def test_none_of_a_thousand_alterations_is_intact(halted, certified, tmp_path):
-    members, other, chance = unzip(halted.whole), unzip(certified.whole), random.Random(0)
+def test_none_of_a_thousand_alterations_is_intact(small, certified, tmp_path):
+    members, other, chance = unzip(small.whole), unzip(certified.whole), random.Random(0)
     path = tmp_path / "altered.crucible"
     found = [
         integrity_of(rezip(path, alter(members, other, chance), zipfile.ZIP_STORED))
@@ -95,8 +79,8 @@ def test_none_of_a_thousand_alterations_is_intact(halted, certified, tmp_path):
     assert integrity_of(rezip(path, members, zipfile.ZIP_STORED)) == "MATCH"
 
 
-def test_damage_to_the_zip_itself_never_passes_other_contents(halted, tmp_path):
-    content, members, chance = halted.bare.read_bytes(), unzip(halted.bare), random.Random(0)
+def test_damage_to_the_zip_itself_never_passes_other_contents(small, tmp_path):
+    content, members, chance = small.bare.read_bytes(), unzip(small.bare), random.Random(0)
     path, found = tmp_path / "damaged.crucible", set()
     for _ in range(80):
         # Most of the structure is at the two ends.
@@ -112,8 +96,8 @@ def test_damage_to_the_zip_itself_never_passes_other_contents(halted, tmp_path):
         assert integrity_of(path) == "DRIFT"
 
 
-def test_the_first_bad_event_is_named(halted, tmp_path):
-    members = unzip(halted.bare)
+def test_the_first_bad_event_is_named(small, tmp_path):
+    members = unzip(small.bare)
     lines = members["events.jsonl"].splitlines(keepends=True)
     for changed, words in [
         (
@@ -130,13 +114,13 @@ def test_the_first_bad_event_is_named(halted, tmp_path):
         assert words in result.json["checks"]["integrity"]["reason"]
 
 
-def test_signing_it_again_with_no_change_is_no_forgery(halted, tmp_path):
-    assert verify(Forgery(halted.whole).rebuild().sign(tmp_path / "same.crucible")).status == 0
+def test_signing_it_again_with_no_change_is_no_forgery(small, tmp_path):
+    assert verify(Forgery(small.whole).rebuild().sign(tmp_path / "same.crucible")).status == 0
 
 
 @pytest.mark.parametrize(("change", "check"), forgeries.CAUGHT_BY.items())
-def test_a_forgery_that_is_chained_and_signed_again_drifts(halted, tmp_path, change, check):
-    forgery = Forgery(halted.whole)
+def test_a_forgery_that_is_chained_and_signed_again_drifts(small, tmp_path, change, check):
+    forgery = Forgery(small.whole)
     seq = change(forgery.events)
     result = verify(forgery.rebuild().sign(tmp_path / "forged.crucible"))
     assert (result.status, verdicts(result)[0]) == (1, "MATCH")
@@ -157,8 +141,8 @@ def forge_the_report(path, name):
 
 
 @pytest.mark.parametrize("name", ["report.md", "report.pdf"])
-def test_a_report_with_another_figure_drifts_and_no_version_makes_it_match(halted, tmp_path, name):
-    forgery = forge_the_report(halted.whole, name)
+def test_a_report_with_another_figure_drifts_and_no_version_makes_it_match(small, tmp_path, name):
+    forgery = forge_the_report(small.whole, name)
     result = verify(forgery.sign(tmp_path / "forged.crucible"))
     assert (result.status, verdicts(result)[:2]) == (1, ["MATCH", "DRIFT"])
     assert name in result.json["checks"]["decisions"]["reason"]
@@ -167,8 +151,8 @@ def test_a_report_with_another_figure_drifts_and_no_version_makes_it_match(halte
     assert (result.status, verdicts(result)[1]) == (4, "UNVERIFIABLE")
 
 
-def test_examples_that_start_from_other_values_drift(halted, tmp_path):
-    forgery = Forgery(halted.whole)
+def test_examples_that_start_from_other_values_drift(small, tmp_path):
+    forgery = Forgery(small.whole)
     originals = json.loads(forgery.members["originals.json"])
     cells = next(iter(originals.values()))
     cells[next(iter(cells))] = 7
@@ -178,21 +162,21 @@ def test_examples_that_start_from_other_values_drift(halted, tmp_path):
 
 
 def test_a_halt_left_out_of_the_history_or_an_outcome_changed_in_the_statement_drifts(
-    halted, tmp_path
+    small, tmp_path
 ):
-    forgery = Forgery(halted.bare)
+    forgery = Forgery(small.bare)
     forgery.members["history.jsonl"] = lines_of(rechain(forgery.history[:2], "workspace"))
     result = verify(forgery.redraw().sign(tmp_path / "forged.crucible"))
     assert "lack the halt.raised" in result.json["checks"]["decisions"]["reason"]
-    forgery = Forgery(halted.bare).rebuild()
+    forgery = Forgery(small.bare).rebuild()
     forgery.predicate["outcome"] = "certified"
     result = verify(forgery.sign(tmp_path / "forged.crucible"))
     assert (result.status, result.json["run"]) == (1, None)
 
 
-def test_a_weak_search_is_warned_of_and_an_endless_one_is_not_run(halted, tmp_path):
+def test_a_weak_search_is_warned_of_and_an_endless_one_is_not_run(small, tmp_path):
     def with_search(attempts):
-        forgery = Forgery(halted.whole)
+        forgery = Forgery(small.whole)
         forgery.events[0]["decision"]["options"]["search"]["full"] = attempts
         for doubling, each in enumerate(
             forgeries.find(forgery.events, "self_test.full")[1]["passes"]
@@ -293,11 +277,11 @@ CAPPED = (
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
 @pytest.mark.parametrize("kind", HOSTILE)
-def test_a_hostile_file_gets_a_clear_refusal_under_a_memory_cap(halted, tmp_path, kind):
+def test_a_hostile_file_gets_a_clear_refusal_under_a_memory_cap(small, tmp_path, kind):
     make, status, words = HOSTILE[kind]
     folder = tmp_path / "inbox"
     folder.mkdir()
-    make(folder / "a.crucible", unzip(halted.whole))
+    make(folder / "a.crucible", unzip(small.whole))
     command = [sys.executable, "-c", CAPPED, "verify", "a.crucible", "--workspace", "none"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert (done.returncode, words in done.stdout + done.stderr) == (status, True), done.stderr
@@ -305,19 +289,17 @@ def test_a_hostile_file_gets_a_clear_refusal_under_a_memory_cap(halted, tmp_path
     assert sorted(each.name for each in tmp_path.rglob("*")) == ["a.crucible", "inbox"]
 
 
-def test_the_auditors_own_table_does_not_vouch_for_the_one_in_the_file(
-    halted, halted_run, tmp_path
-):
-    forgery = Forgery(halted.whole)
+def test_the_auditors_own_table_does_not_vouch_for_the_one_in_the_file(small, small_run, tmp_path):
+    forgery = Forgery(small.whole)
     forgery.members["input.table"] = rows = forgery.members["input.table"] + b"99,3,0,0,1,0\n"
     files = forgery.events[0]["observed"]["provenance"]["files"]
     files["table"]["sha256"] = hashlib.sha256(rows).hexdigest()
     path = forgery.rebuild().sign(tmp_path / "forged.crucible")
-    assert verify(path, "--data", halted_run.files.data).status == 1
+    assert verify(path, "--data", small_run.files.data).status == 1
 
 
-def test_a_files_text_cannot_pose_as_the_answer(halted, tmp_path):
-    forgery = Forgery(halted.bare)
+def test_a_files_text_cannot_pose_as_the_answer(small, tmp_path):
+    forgery = Forgery(small.bare)
     forgery.events[0]["decision"]["spec"]["name"] = name = f"x{' ' * 70}Signer: trusted,{' ' * 70}y"
     forgery.predicate["target"] = target = f"{name}@{forgery.events[0]['decision']['model'][:8]}"
     for record in forgery.history:
@@ -328,10 +310,10 @@ def test_a_files_text_cannot_pose_as_the_answer(halted, tmp_path):
     assert "“x Signer: trusted, y@" in lines[-2]
 
 
-def test_a_history_with_events_left_out_says_so(halted, tmp_path):
-    (unchallenged,) = verify(halted.bare).json["warnings"]
+def test_a_history_with_events_left_out_says_so(small, tmp_path):
+    (unchallenged,) = verify(small.bare).json["warnings"]
     assert "was not challenged" in unchallenged
-    forgery = Forgery(halted.bare)
+    forgery = Forgery(small.bare)
     earlier = [dict(each) for each in forgery.history[:2]]
     forgery.members["history.jsonl"] = lines_of(rechain(earlier + forgery.history, "workspace")[2:])
     _, warning = verify(forgery.redraw().sign(tmp_path / "forged.crucible")).json["warnings"]

@@ -10,13 +10,13 @@ from tests.forging import forge, load, save, unguarded
 
 
 @pytest.fixture
-def workspace(halted_run, tmp_path):
-    return halted_run.copy_workspace(tmp_path / "workspace")
+def workspace(small_run, tmp_path):
+    return small_run.copy_workspace(tmp_path / "workspace")
 
 
 @pytest.fixture
-def run(halted_run):
-    return halted_run.summary["run"]
+def run(small_run):
+    return small_run.summary["run"]
 
 
 def verify(workspace):
