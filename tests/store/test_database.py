@@ -13,6 +13,7 @@ from crucible_core.store import database
 from crucible_core.store.canonical import canonical
 from crucible_core.store.chain import Draft, first_break
 from crucible_core.store.database import Store
+from tests.store.texts import texts
 
 SHA256_OF_ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
 
@@ -47,7 +48,7 @@ def test_a_long_stream_is_read_in_flat_memory(store):
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)
-@given(st.lists(st.tuples(st.sampled_from("zya"), st.lists(st.text(), max_size=3), st.booleans())))
+@given(st.lists(st.tuples(st.sampled_from("zya"), st.lists(texts, max_size=3), st.booleans())))
 def test_the_store_holds_exactly_what_was_committed(tmp_path_factory, appends):
     expected = {}
     with Store(tmp_path_factory.mktemp("store") / "store.db", create=True) as store:
