@@ -57,7 +57,7 @@ class Stage:
 
     def evidence(self, name: str) -> Path:
         """Of the halted run: `card-fraud` with its inputs, `no-rows` without, or `altered`."""
-        return self._copy("exported", self.halted, _hand_over).path / f"{name}.crucible"
+        return self._copy("exported", self.challenged, _hand_over).path / f"{name}.crucible"
 
     def window(self, workspace: Workspace, *buttons: str) -> MainWindow:
         """A window on the workspace, after these buttons were pressed in turn."""

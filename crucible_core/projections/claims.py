@@ -52,7 +52,7 @@ def claims_of(
         _on_override(opening),
     ]
     thesis = {
-        "title": f"{opening.target} meets the conditions for certifying in {run}",
+        "title": f"The conditions for certifying {opening.target}, in run {run}",
         "id": run,
         "claims": [
             {"id": each.id, "text": each.text, "falsification": each.falsification}

@@ -15,7 +15,7 @@ from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.table import Cell, Table
 from crucible_desktop.widgets.text import Paragraph
 
-NO_OPINION = "No reviewer’s opinion is on record. One never changes the computed outcome."
+NO_OPINION = "No reviewer’s opinion is on record. An opinion never changes the computed outcome."
 SEVERITY_TONES: dict[Severity, Tone] = {
     "low": "secondary",
     "medium": "warning",
