@@ -23,3 +23,10 @@ def brief_search():
         mock.patch("crucible_core.blue.comparing.TRIAL_ATTEMPTS", 32),
     ):
         yield
+
+
+@contextmanager
+def brief_review():
+    """The study for the advice is brief too. No run records that, so replay it only inside."""
+    with brief_search(), mock.patch("crucible_core.red.advice.ATTEMPTS", 32):
+        yield

@@ -12,6 +12,7 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.events.run import RoundClosed
 from crucible_core.events.values import Options, SearchBudget
 from tests import cases
+from tests.brief_search import brief_review
 from tests.command_line import crucible, decisions_of, review
 
 FIGURES = ["recall", "target_alone", "untouched", "false_alarms", "honest_stopped"]
@@ -165,6 +166,7 @@ def test_certifying_takes_a_doubling_that_finds_nothing(certified_run):
 
 
 @cases.needs_phishing
+@brief_review()
 def test_a_later_run_retries_earlier_witnesses_even_on_a_shuffled_table(tmp_path):
     source = cases.phishing()
     lenient = tmp_path / "spec.yaml"

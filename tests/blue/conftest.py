@@ -1,13 +1,13 @@
 import pytest
 
 from tests import cases
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review
 from tests.command_line import crucible
 from tests.conftest import finish
 
 
 @pytest.fixture(scope="session")
-@brief_search()
+@brief_review()
 def curable(tmp_path_factory):
     """A halt that the columns which cannot move can cure."""
     folder = tmp_path_factory.mktemp("curable")
@@ -17,8 +17,8 @@ def curable(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-@brief_search()
+@brief_review()
 def cured(curable, tmp_path_factory):
-    """Its workspace after the blue loop, and what that printed. Verify it in a `brief_search`."""
+    """Its workspace after the blue loop, and what that printed. Verify it in a `brief_review`."""
     workspace = curable.copy_workspace(tmp_path_factory.mktemp("cured") / "workspace")
     return workspace, crucible("blue", "last", "--workspace", workspace, "--json")

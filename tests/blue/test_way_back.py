@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tests import cases
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review
 from tests.command_line import crucible, decisions_of, review
 from tests.evidence_files import export, unzip, verdicts, verify
 from tests.forging import find, load, save, unguarded
@@ -20,8 +20,8 @@ FIGURES = ["recall", "target_alone", "untouched", "false_alarms", "honest_stoppe
 
 @pytest.fixture(autouse=True)
 def _brief():
-    """The demo in the window's tests goes the same way at full strength."""
-    with brief_search():
+    """tests/llm/test_panel.py and bench_demo.py lift a halt with the default search."""
+    with brief_review():
         yield
 
 
@@ -122,7 +122,7 @@ def test_where_every_telling_column_moves_freely_the_halt_stays(tmp_path):
 
 
 @pytest.fixture(scope="module")
-@brief_search()
+@brief_review()
 def spent(tmp_path_factory):
     """Patches help here, but not enough. Two tries have been made."""
     folder = tmp_path_factory.mktemp("spent")
@@ -170,13 +170,13 @@ import os, signal, sys
 from pathlib import Path
 from crucible_core.commands.blue import run_blue
 from crucible_core.commands.workspace import Workspace
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review
 
 def die(step, share):
     if step.startswith("Attacking the patch"):
         os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
-with brief_search():
+with brief_review():
     run_blue(Workspace(Path(sys.argv[1])), sys.argv[2], on_step=die)
 """
 

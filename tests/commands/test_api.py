@@ -6,7 +6,7 @@ import pytest
 
 import crucible_core
 from tests import cases
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review
 from tests.command_line import crucible
 from tests.evidence_files import export, verdicts, verify
 
@@ -39,7 +39,7 @@ def test_files_give_the_same_decisions_as_on_the_command_line(halted_run, tmp_pa
     assert all(title in repr(result) for title in ("HALTED", "Recall", "Honest stopped"))
 
 
-@brief_search()
+@brief_review()
 def test_a_function_is_reviewed_halted_patched_and_screened(tmp_path):
     model, workspace, table = cases.weak_model(), tmp_path / "workspace", cases.payments(3000)
     halted = run(scorer_of(model), workspace, table)
@@ -62,7 +62,7 @@ def test_a_function_is_reviewed_halted_patched_and_screened(tmp_path):
     assert verdicts(verify(path)) == ["MATCH", "MATCH", "UNVERIFIABLE", "UNVERIFIABLE"]
 
 
-@brief_search()
+@brief_review()
 def test_a_function_gets_its_columns_back_with_their_types_and_no_label(tmp_path):
     table, seen = cases.payments(300), []
     table = table.assign(
@@ -137,7 +137,7 @@ def test_a_priced_run_bills_every_query_and_its_stop_at_the_ceiling_replays(halt
     assert crucible("verify", "--workspace", tmp_path / "cut").status == 0
 
 
-@brief_search()
+@brief_review()
 def test_a_function_gets_text_as_text_whatever_it_looks_like(tmp_path):
     spellings = {
         "member": ["Yes", "No"],
@@ -155,7 +155,7 @@ def test_a_function_gets_text_as_text_whatever_it_looks_like(tmp_path):
     assert list(again.screen(table.head(2)).score) == [1, 0]
 
 
-@brief_search()
+@brief_review()
 def test_doubts_about_how_the_rows_were_read_reach_the_caller(tmp_path):
     table = cases.payments(400).assign(opened=45_000 + np.arange(400) % 50)
     table.to_csv(tmp_path / "rows.csv", index=False)
@@ -165,7 +165,7 @@ def test_doubts_about_how_the_rows_were_read_reach_the_caller(tmp_path):
     assert "'way' holds None" in run(lambda rows: rows.hour / 30, tmp_path, table).warnings[0]
 
 
-@brief_search()
+@brief_review()
 def test_serial_numbers_are_not_screened_as_dates(tmp_path):
     table = cases.payments(400).assign(opened=pd.date_range("2023-01-01", periods=400))
     result = run(lambda rows: rows.hour / 30, tmp_path, table)

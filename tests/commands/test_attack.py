@@ -27,9 +27,10 @@ def attack(files, out, *options):
     return result.json, pd.read_csv(out)
 
 
-def brute_force(table, model):
+@pytest.fixture(scope="module")
+def brute_force(case):
     """For each flagged positive that can evade, the fewest columns that it must move."""
-    fewest = {}
+    (_, table, model), fewest = case, {}
     flagged = table[(table.fraud == 1) & (model.predict(table[READS]) >= 0.5)]
     for index, row in flagged.iterrows():
         amounts = range(int(max(table.amount.min(), row.amount - 150)), int(row.amount) + 1)
@@ -42,10 +43,10 @@ def brute_force(table, model):
 
 
 @pytest.mark.parametrize("options", [(), ("--prove",)])
-def test_the_attack_finds_every_row_that_brute_force_does(case, tmp_path, options):
-    files, table, model = case
+def test_the_attack_finds_every_row_that_brute_force_does(case, brute_force, tmp_path, options):
+    files, _, model = case
     result, evasions = attack(files, tmp_path / "out.csv", *options)
-    flagged, fewest = brute_force(table, model)
+    flagged, fewest = brute_force
     assert (result["flagged"], list(evasions.row)) == (flagged, list(fewest))
     assert result["proven_safe"] == (flagged - len(fewest) if options else None)
     assert list(evasions) == ["row", *cases.FEATURES]

@@ -19,6 +19,7 @@ from crucible_core.events.values import Reason, Recipe, Step, Tactic
 from crucible_core.events.workspace import RunRegistered
 from crucible_core.projections.wording import FIGURE_TITLES
 from tests import cases
+from tests.brief_search import brief_review
 from tests.command_line import crucible, review
 from tests.reports import (
     changed,
@@ -51,6 +52,12 @@ class Story:
 
     def before(self, kind):
         return self.history[: [type(each.decision) for each in self.history].index(kind)]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _brief():
+    with brief_review():
+        yield
 
 
 @pytest.fixture(scope="module")
