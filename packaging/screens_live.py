@@ -7,11 +7,14 @@ from contextlib import ExitStack
 from PySide6.QtWidgets import QLabel, QWidget
 from stage import Stage, finish, first_run, pause, press, wait_until
 
+from crucible_core.commands.demo import write_demo
 from crucible_core.commands.journal import note, now
+from crucible_core.commands.review import prepare, run_review
 from crucible_core.commands.runs import opening_of, read_events
-from crucible_core.commands.workspace import STORE_NAME
+from crucible_core.commands.workspace import STORE_NAME, Workspace
 from crucible_core.events.base import Decision, Observed
 from crucible_core.events.run import OracleVoted, RoundTallied, RunPaused
+from crucible_core.events.values import Options
 from crucible_core.policy.records import registration
 from crucible_core.projections.typed import as_draft
 from crucible_desktop.live.lanes import Lanes
@@ -87,10 +90,31 @@ def lost_launcher(stage: Stage) -> QWidget:
     return _lost(stage, "Runs", "The workspace could not be read")
 
 
-def live_certified(stage: Stage) -> QWidget:
-    window = stage.window(stage.certified())
+def _last_run(stage: Stage, workspace: Workspace) -> QWidget:
+    window = stage.window(workspace)
     window.runs.open_run_named("last")
     wait_until(window.runs.view.isVisible)
+    return window
+
+
+def live_certified(stage: Stage) -> QWidget:
+    return _last_run(stage, stage.certified())
+
+
+def live_inconclusive(stage: Stage) -> QWidget:
+    """A red line that the recall meets, and its lower bound does not."""
+    workspace = stage.empty()
+    files = write_demo(workspace)
+    spec = files.spec.read_text(encoding="utf-8").replace("red_line: 0.90", "red_line: 0.51")
+    files.spec.write_text(spec, encoding="utf-8")
+    run_review(workspace, prepare(files.spec, files.model, files.data, Options(rounds=1)))
+    return _last_run(stage, workspace)
+
+
+def live_stopped(stage: Stage) -> QWidget:
+    window = _under_way(stage, RoundTallied, alive=False)
+    press(window, "Cancel run")
+    wait_until(lambda: bool(window.runs.view.run and window.runs.view.run.conclusion))
     return window
 
 
@@ -134,6 +158,8 @@ SCREENS = (
     lost_halts,
     lost_launcher,
     live_certified,
+    live_inconclusive,
+    live_stopped,
     live_time_travel,
     live_time_travel_in_a_file,
     live_event,
