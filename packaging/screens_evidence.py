@@ -18,7 +18,7 @@ def _verified(stage: Stage, name: str, *, wait: bool = True) -> QWidget:
 
 
 def halted(stage: Stage) -> QWidget:
-    return stage.run(stage.halted())
+    return stage.run(stage.challenged())
 
 
 def export(stage: Stage) -> QWidget:
