@@ -12,7 +12,7 @@ from crucible_core.commands.runs import list_runs, summary_of
 from crucible_core.events.values import Options
 from demo_target import write_case
 from tests import cases
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review, brief_search
 from tests.command_line import decisions_of
 from tests.desktop import screen
 from tests.desktop.screen import PATIENCE_MS
@@ -58,12 +58,12 @@ def open_newest_run(qtbot, window):
     qtbot.waitUntil(window.runs.view.isVisible, timeout=PATIENCE_MS)
 
 
-@brief_search()
+@brief_review()
 def test_the_demo_halts_is_blocked_is_lifted_and_is_then_certified(
     qtbot, window, workspace, monkeypatch
 ):
     """On part of its rows. bench_demo.py goes the same way on all, with the default search."""
-    monkeypatch.setattr("demo_target.payments._AUDIT_ROWS", 8000)
+    monkeypatch.setattr("demo_target.payments._AUDIT_ROWS", 6000)
     assert "synthetic" in screen.words(window)
     screen.click(window, "Try the demo")
     wait_for(qtbot, window, "RUNNING")
