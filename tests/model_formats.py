@@ -9,7 +9,7 @@ from crucible_core.data.table import text_code
 from crucible_core.errors import BadInput
 from crucible_core.targets.loading import load_model
 from crucible_core.targets.setting import Setting
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review
 from tests.cases import CaseFiles
 from tests.command_line import crucible, review
 
@@ -41,7 +41,7 @@ def shuffled(table):
     return table.assign(order=range(len(table)), note="none of its business").iloc[:, ::-1]
 
 
-@brief_search()
+@brief_review()
 def screened(folder, model, table, **spec_changes):
     """Completes a review of the file `model`, then gives the scores of `crucible screen`."""
     files = CaseFiles(folder / "spec.yaml", model, folder / "rows.csv")

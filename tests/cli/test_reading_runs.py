@@ -8,7 +8,7 @@ import pandas as pd
 import rfc8785
 
 from tests import cases
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review
 from tests.command_line import crucible, review
 from tests.forging import decisions_digest
 
@@ -80,9 +80,9 @@ def test_a_users_text_cannot_steer_the_terminal(tmp_path):
     assert "\ufffd[2J CERTIFIED.csv" in refusal
 
 
-@brief_search()
+@brief_review()
 def test_the_demo_halts_and_says_that_it_is_synthetic(tmp_path, monkeypatch):
-    """On a fifth of its rows. The window's tests review it whole."""
+    """On a fifth of its rows. bench_demo.py reviews it whole."""
     monkeypatch.setattr("demo_target.payments._AUDIT_ROWS", 4000)
     result = crucible("demo", "--out", tmp_path / "files", "--workspace", tmp_path / "w", "--json")
     assert (result.status, result.json["outcome"]) == (3, "halted")

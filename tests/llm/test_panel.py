@@ -13,6 +13,7 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.events.language import Reply
 from crucible_core.events.values import LanguageModel, Options
 from tests import cases
+from tests.brief_search import brief_review
 from tests.command_line import crucible, decisions_of, review
 from tests.evidence_files import Forgery, export, unzip, verdicts, verify
 from tests.forging import find
@@ -138,6 +139,7 @@ ENDINGS = st.tuples(
 
 @settings(max_examples=12)
 @given(st.lists(ENDINGS, max_size=12), st.integers(0, 100_000), st.sampled_from([0, 0.002]))
+@brief_review()
 def test_spend_never_passes_the_ceiling_and_is_the_sum_of_its_events(
     files, tmp_path_factory, endings, ceiling_micros, price
 ):
@@ -153,13 +155,14 @@ def test_spend_never_passes_the_ceiling_and_is_the_sum_of_its_events(
 
 
 def test_the_blue_loop_tries_a_proposed_patch_beside_its_own(tmp_path):
+    """The one try of the blue loop with the default search, so it also sees the halt lifted."""
     workspace = tmp_path / "workspace"
     review(cases.weak_case(tmp_path, cases.payments(1200)), workspace, rounds=1)
     tried = with_model(
         Scripted(), crucible, "blue", "last", "--workspace", workspace, "--json"
     ).json
     assert tried["candidates"][-1]["name"].endswith("(Property fuzz leads)")
-    assert len(tried["candidates"]) == 10
+    assert (len(tried["candidates"]), tried["lifted"]) == (10, True)
     assert crucible("verify", "--workspace", workspace).status == 0
 
 

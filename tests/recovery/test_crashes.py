@@ -11,11 +11,11 @@ from tests.benchmarks import bench_crashes  # First, as it sets the number of th
 
 import crucible_core.evidence.report.pades  # Or each victim would.
 from pytest import MonkeyPatch
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review
 from tests.remembered_fits import remember_fits
 
 remember_fits(MonkeyPatch())
-with brief_search():
+with brief_review():
     bench_crashes.main(kills=3)
 """
 

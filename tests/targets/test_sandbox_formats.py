@@ -33,7 +33,7 @@ from crucible_core.targets.sandbox import mlflow_folder
 from crucible_core.targets.sandbox.pickled import Pickled
 from crucible_core.targets.setting import Setting
 from tests import evidence_files
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review
 from tests.code_targets import COLUMNS, Calls, case_for, load, mixed_table, write_command
 from tests.command_line import crucible, review
 
@@ -84,7 +84,7 @@ def as_documented_command(model, folder):
 
 
 @pytest.mark.parametrize("save", [as_pickle, as_joblib, as_mlflow, as_documented_command])
-@brief_search()
+@brief_review()
 def test_each_kind_is_reviewed_and_gives_its_own_librarys_scores(pipeline, tmp_path, save):
     table, workspace = mixed_table(600), tmp_path / "workspace"
     files = case_for(save(pipeline, tmp_path), tmp_path, table)
@@ -99,7 +99,7 @@ def test_each_kind_is_reviewed_and_gives_its_own_librarys_scores(pipeline, tmp_p
     assert screened.table.score.to_numpy() == pytest.approx(expected, abs=1e-6)
 
 
-@brief_search()
+@brief_review()
 def test_a_pickle_that_would_write_a_file_is_loaded_only_with_consent(
     pipeline, tmp_path, monkeypatch
 ):

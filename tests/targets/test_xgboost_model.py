@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import xgboost
 
-from tests.brief_search import brief_search
+from tests.brief_search import brief_review
 from tests.evidence_files import export, verdicts, verify
 from tests.model_formats import (
     MIXED,
@@ -134,7 +134,7 @@ def test_a_missing_runtime_says_how_to_install_it(fitted, monkeypatch):
     assert "pip install '.[xgboost]'" in refusal(content)
 
 
-@brief_search()
+@brief_review()
 def test_evidence_is_unverifiable_without_the_runtime(fitted, tmp_path, monkeypatch):
     (tmp_path / "model.json").write_bytes(saved(fitted))
     screened(tmp_path, tmp_path / "model.json", TABLE)
