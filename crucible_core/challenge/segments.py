@@ -36,8 +36,8 @@ def split_period(ground: Ground) -> PeriodSplit:
     if not len(times):
         return PeriodSplit(run=ground.run, period=None)
     parts = None
-    for edge in cuts.edges(column, times, [_OLDER_SHARE]):
-        gate = _Gate(ground)
+    if edges := cuts.edges(column, times, [_OLDER_SHARE]):
+        gate, (edge,) = _Gate(ground), edges
         parts = gate.segment(cuts.under(column, edge)), gate.segment(cuts.at_least(column, edge))
     period = Period(
         first=cuts.shown(column, cuts.rounded_off(column, times[0], times)),

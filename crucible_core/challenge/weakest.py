@@ -43,7 +43,8 @@ def seek_weakest(ground: Ground) -> WeakestSought:
         ground.checkpoint()
         for best in _search(knives, study.indices, lost):
             weakness = _measure(ground.case, gate, best.knives, defence)
-            found += [weakness] if is_weak(*weakness.compared) else []
+            if is_weak(*weakness.compared):
+                found.append(weakness)
     return WeakestSought(
         run=ground.run, columns=len(columns), rows=len(study.indices), found=tuple(found)
     )

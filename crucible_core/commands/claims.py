@@ -62,7 +62,7 @@ def run_assessment(workspace: Workspace, run: str) -> Assessment:
 
 
 def _judged_again(store: Store, record: ClaimsAssessed) -> Assessment:
-    again = assess_again(record, store.blob)
+    again = assess_again(record, store.intact_blob)
     if again.record(record.thesis, record.measurements) != record:
         raise WorkspaceError(
             f"{store.path} was altered: the assessment of {record.thesis.name} does not follow "

@@ -68,12 +68,11 @@ def assessment_of_run(claims: RunClaims) -> Assessment:
     return replace(found, files=())
 
 
-def assess_again(record: ClaimsAssessed, blob: Callable[[str], bytes | None]) -> Assessment:
+def assess_again(record: ClaimsAssessed, intact_blob: Callable[[str], bytes | None]) -> Assessment:
     """From the stored copies of its files. Raises BadInput."""
 
     def stored(file: InputFile) -> File:
-        content = blob(file.sha256) or b""
-        if sha256(content).hexdigest() != file.sha256:
+        if (content := intact_blob(file.sha256)) is None:
             raise BadInput(f"The stored copy of {file.name} is lost or changed.")
         return file.name, content
 

@@ -25,7 +25,7 @@ def check_assessments(store: Store, records: Iterable[Event]) -> None:
     while cursor.at_any():
         record = cursor.take(ClaimsAssessed)
         try:
-            again = assess_again(record, store.blob)
+            again = assess_again(record, store.intact_blob)
         except BadInput as error:
             raise cursor.drift(f"cannot be assessed again. {str(error).rstrip('.')}") from None
         cursor.compare(record, again.record(record.thesis, record.measurements))
