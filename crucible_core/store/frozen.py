@@ -19,8 +19,11 @@ class Frozen:
 
     @classmethod
     def if_read_only(cls, path: Path) -> "Frozen | None":
+        # First, because a missing file is not writable either, and another process may yet make it.
+        if not path.is_file():
+            return None
         is_writable = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
-        return None if is_writable or not path.is_file() else cls._as_it_is(path)
+        return None if is_writable else cls._as_it_is(path)
 
     def require_unchanged(self) -> None:
         with explained(self.path):

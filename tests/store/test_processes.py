@@ -1,7 +1,9 @@
 import json
+import os
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 from crucible_core.store.chain import first_break
 from crucible_core.store.database import Store
@@ -68,3 +70,25 @@ def test_a_process_that_dies_in_a_transaction_leaves_only_what_it_committed(path
         store.append("run", drafts(1, "later"))
         assert [event.kind for event in store.read("run")] == ["committed", "later"]
         assert first_break(store.read("run")) is None
+
+
+def test_a_store_that_another_creates_while_we_look_for_it_is_not_taken_for_read_only(
+    path, drafts, monkeypatch
+):
+    def losing_the_race(look):
+        def look_then_lose(where, *arguments, **options):
+            try:
+                return look(where, *arguments, **options)
+            finally:
+                if Path(where) == path:
+                    monkeypatch.undo()
+                    with Store(path, create=True) as other:
+                        other.append("run", drafts(1, "theirs"))
+
+        return look_then_lose
+
+    monkeypatch.setattr(os, "access", losing_the_race(os.access))
+    monkeypatch.setattr(os, "stat", losing_the_race(os.stat))
+    with Store(path, create=True) as store:
+        store.append("run", drafts(1, "ours"))
+        assert [event.kind for event in store.read("run")] == ["theirs", "ours"]
