@@ -15,6 +15,10 @@ from crucible_core.spec.names import column_key
 from crucible_core.spec.schema import Spec
 
 
+class DerivedInACircle(BadInput):
+    """No one derived column is at fault, so only the whole spec shows it."""
+
+
 def check_columns(spec: Spec, table: Table) -> None:
     """Refuse a spec that names a column which the table lacks, or holds in another form."""
     table.column(spec.label.column, "the spec's label")
@@ -64,7 +68,7 @@ class Rules:
         try:
             order = list(TopologicalSorter(graph).static_order())
         except CycleError as error:
-            raise BadInput(
+            raise DerivedInACircle(
                 f"The spec's derived columns depend on each other in a circle "
                 f"({' → '.join(error.args[1])}). Write each from columns that come before it."
             ) from None

@@ -12,6 +12,7 @@ from crucible_core.commands.drafting.parts import Parts
 from crucible_core.commands.drafting.preview import moved_rows
 from crucible_core.commands.drafting.writing import spec_text
 from crucible_core.data.case import Case, bind
+from crucible_core.data.rules import DerivedInACircle
 from crucible_core.errors import BadInput
 from crucible_core.red.mobility import any_positive_can_move
 from crucible_core.red.proposals import Proposals
@@ -41,7 +42,7 @@ def examine(material: Material, draft: Draft) -> Findings:
         spec = parse_spec(spec_text(spec).encode(), "The spec")
         case = bind(spec, material.table, study.table)
     except BadInput as error:
-        place = "derived" if "derived columns" in str(error) else "moves"
+        place = "derived" if isinstance(error, DerivedInACircle) else "moves"
         return replace(found, remarks=(*remarks, Remark((place,), str(error))))
     target = Target(study.model, case.layout, spec.threshold) if study.model else None
     found = replace(found, remarks=(*remarks, *_on_reach(case, target), *_on_scores(case, target)))
