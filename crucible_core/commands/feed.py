@@ -1,6 +1,6 @@
 """Following a run in the store, whichever process writes it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from crucible_core.commands.runs import altered, list_runs, read_events
@@ -12,17 +12,11 @@ from crucible_core.projections.ledger import BILLED, spend_of
 from crucible_core.projections.link import Writer
 from crucible_core.projections.live import LiveFold, LiveRun, Status
 from crucible_core.projections.runs import RunListing
-from crucible_core.store.chain import GENESIS, StoredEvent, fault_of
+from crucible_core.store.chain import StoredEvent, first_break
 from crucible_core.store.database import Store
 
 PATIENCE_SECONDS = 1.0
 """A view says that the store is locked, where a command would wait for it."""
-
-
-@dataclass(frozen=True)
-class _Cursor:
-    seq: int = 0
-    hash: str = GENESIS
 
 
 class Feed:
@@ -35,7 +29,7 @@ class Feed:
 
     def _start_afresh(self) -> None:
         self._fold = LiveFold(self._run)
-        self._cursors = {self._run: _Cursor(), WORKSPACE_STREAM: _Cursor()}
+        self._cursors: dict[str, StoredEvent | None] = {self._run: None, WORKSPACE_STREAM: None}
         self._state: LiveRun | None = None
         self._alive = False
 
@@ -51,7 +45,7 @@ class Feed:
             for stream, events in news.items():
                 if events:
                     self._fold.take(events)
-                    self._cursors[stream] = _Cursor(events[-1].seq, events[-1].hash)
+                    self._cursors[stream] = events[-1]
             if any(news.values()) or alive != self._alive:
                 self._state, self._alive = self._fold.state(writer_alive=alive), alive
         except WorkspaceError:
@@ -99,18 +93,15 @@ def _status_of_writer(workspace: Workspace, run: str) -> Status:
     return "paused" if head and head.kind == RunPaused.kind else "running"
 
 
-def _after(store: Store, stream: str, cursor: _Cursor) -> list[StoredEvent]:
-    events = store.read(stream, max(0, cursor.seq - 1))
+def _after(store: Store, stream: str, cursor: StoredEvent | None) -> list[StoredEvent]:
+    events = store.read(stream, cursor.seq - 1 if cursor else 0)
     # The last event that was taken is read again, as the file may be another by now.
-    if cursor.seq and ((last := next(events, None)) is None or last.hash != cursor.hash):
+    if cursor and ((last := next(events, None)) is None or last.hash != cursor.hash):
         raise WorkspaceError(
             f"{store.path} no longer holds the events that are shown here: it may be an older "
             "copy. Put the right file back, or open the run again to see what this one holds."
         )
-    news, seq, prev = list(events), cursor.seq, cursor.hash
-    for event in news:
-        seq += 1
-        if fault := fault_of(event, stream, seq, prev):
-            raise altered(store, stream, f"event {seq} {fault}")
-        prev = event.hash
+    news = list(events)
+    if broken := first_break(news, cursor):
+        raise altered(store, stream, broken.reason)
     return news

@@ -88,7 +88,9 @@ def session_of(since: datetime, micros_by_run: Mapping[str, int]) -> Session:
 def ledger_of(
     rounds: Sequence[Round], *, billed: Sequence[Billed], ceiling_micros: int, planned_rounds: int
 ) -> Ledger:
+    """`billed` is all but the rounds' closing lines."""
     closed = [each for each in rounds if each.closed]
+    billed = [*billed, *(each.closed for each in closed if each.closed)]
     ordinary = [each for each in closed if not each.is_full]
     calls = [line for line in billed if isinstance(line, ModelCalled)]
     queries = sum(line.queries for line in billed if not isinstance(line, ModelCalled))

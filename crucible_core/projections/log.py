@@ -28,11 +28,16 @@ from crucible_core.projections.tactics import CapturedTactic, capture
 
 _LEFT_TO_ROUNDS = frozenset(
     each.kind
-    for each in (TacticProposed, BatchTried, OracleVoted, JudgeVoted, RoundTallied, SelfTested)
+    for each in (
+        TacticProposed,
+        BatchTried,
+        OracleVoted,
+        JudgeVoted,
+        RoundTallied,
+        SelfTested,
+        RoundClosed,
+    )
 )
-_EVERY_ROUND: dict[str, type[Decision]] = {
-    each.kind: each for each in (TacticCatalogued, RoundClosed)
-}
 
 
 class RunLog:
@@ -52,13 +57,14 @@ class RunLog:
 
     def extend(self, events: Iterable[Held]) -> None:
         for held in events:
-            if (kind := held.kind) == RoundStarted.kind:
-                self._start_round()
-            elif kind in _EVERY_ROUND and (decision := decision_of(_EVERY_ROUND[kind], held)):
-                self._index(decision)
-            elif kind not in _LEFT_TO_ROUNDS:
-                held = decoded(held)
-                self._index(held.decision)
+            if (kind := held.kind) not in _LEFT_TO_ROUNDS:
+                if kind == RoundStarted.kind:
+                    self._start_round()
+                elif kind == TacticCatalogued.kind and (win := decision_of(TacticCatalogued, held)):
+                    self._index(win)
+                else:
+                    held = decoded(held)
+                    self._index(held.decision)
             self._held.append(held)
 
     def event(self, number: int) -> Event:
@@ -85,6 +91,7 @@ class RunLog:
         return self._starts[place - 1] - 1 if place else 1
 
     def billed(self, upto: int) -> list[Billed]:
+        """Without the rounds' closing lines, which the rounds hold."""
         return self._billed[: sum(self._count(kind, upto) for kind in BILLED)]
 
     def catalog(self, upto: int) -> tuple[CapturedTactic, ...]:

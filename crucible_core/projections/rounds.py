@@ -80,10 +80,8 @@ class Round:
     held: tuple[Held, ...]
     """From its start to just before the next round's."""
     role: Role
-    asr: Figure | None
     evasions: int
     failed: bool
-    recall: Figure | None
     asr_point: Point | None
     recall_point: Point | None
     verdicts: int
@@ -142,8 +140,17 @@ class Round:
         return self._decision(RoundTallied)
 
     @property
+    def asr(self) -> Figure | None:
+        return self.tally.asr if self.tally else None
+
+    @cached_property
     def test(self) -> Event | None:
         return self.event(SelfTested) or self.event(FullyTested)
+
+    @property
+    def recall(self) -> Figure | None:
+        tested = self.test.decision if self.test else None
+        return tested.recall if isinstance(tested, SelfTested | FullyTested) else None
 
     @property
     def duration_ms(self) -> float | None:
@@ -187,10 +194,8 @@ def round_of(number: int, held: tuple[Held, ...]) -> Round:
         number=number,
         held=held,
         role=glance(held[0], _Start).role,
-        asr=asr,
         evasions=asr.count if asr else 0,
         failed=tally is not None and tally.aggregate == "fail",
-        recall=recall,
         asr_point=_point(number, asr),
         recall_point=_point(number, recall),
         verdicts=kinds.count(OracleVoted.kind) + has_judged,

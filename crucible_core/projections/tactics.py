@@ -41,7 +41,7 @@ def capture(before: CapturedTactic | None, entry: TacticCatalogued) -> CapturedT
     if before is None:
         return CapturedTactic(entry.tactic, (entry.round,), 1, entry.wins, entry.evades)
     return CapturedTactic(
-        entry.tactic,
+        before.tactic,
         (*before.rounds, entry.round)[:ROUNDS_NAMED],
         before.times + 1,
         before.wins + entry.wins,

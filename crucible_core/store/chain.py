@@ -10,8 +10,8 @@ from typing import NamedTuple
 GENESIS = "0" * 64
 """The `prev` of a stream's first event."""
 
-# The keys stand in the order that RFC 8785 gives them.
-_BODY = b'{"decision":%b,"kind":%b,"observed":%b,"prev":%b,"seq":%d,"stream":%b,"version":%d}'
+_LONE_SURROGATES = "surrogatepass"
+"""A stranger's JSON can spell one, which must fail a check and not raise."""
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,8 @@ class StoredEvent(NamedTuple):
     @property
     def body(self) -> bytes:
         """The bytes that are hashed. Both parts go in as stored, and are never parsed."""
-        return _BODY % (
-            self.decision,
-            _quoted_name(self.kind),
-            self.observed,
-            _quoted(self.prev),
-            self.seq,
-            _quoted_name(self.stream),
-            self.version,
-        )
+        stream, seq, kind, version, decision, observed, prev, _ = self
+        return _body_form(kind, stream, version) % (decision, observed, _quoted(prev), seq)
 
     @property
     def line(self) -> bytes:
@@ -77,10 +70,15 @@ def link(previous: StoredEvent | None, stream: str, draft: Draft) -> StoredEvent
     return event._replace(hash=sha256(event.body).hexdigest())
 
 
-def first_break(events: Iterable[StoredEvent]) -> ChainBreak | None:
-    """Check one stream from its start. Only a head that is kept elsewhere shows a cut-off end."""
-    stream, prev = None, GENESIS
-    for seq, event in enumerate(events, start=1):
+def first_break(
+    events: Iterable[StoredEvent], after: StoredEvent | None = None
+) -> ChainBreak | None:
+    """Check one stream from its start, or past an event that is known to be sound.
+
+    Only a head that is kept elsewhere shows a cut-off end.
+    """
+    stream, first, prev = (after.stream, after.seq + 1, after.hash) if after else (None, 1, GENESIS)
+    for seq, event in enumerate(events, start=first):
         stream = stream or event.stream
         if fault := fault_of(event, stream, seq, prev):
             return ChainBreak(seq, f"event {seq} {fault}")
@@ -114,22 +112,23 @@ class DecisionsDigest:
 
     def add(self, event: StoredEvent) -> None:
         if event.decision != b"{}":
-            self._digest.update(b"%b\n%b\n" % (_utf8(event.kind), event.decision))
+            kind = event.kind.encode("utf-8", _LONE_SURROGATES)
+            self._digest.update(b"%b\n%b\n" % (kind, event.decision))
 
     @property
     def hex(self) -> str:
         return self._digest.hexdigest()
 
 
+@lru_cache(maxsize=64)
+def _body_form(kind: str, stream: str, version: int) -> bytes:
+    """What is left to fill in for an event. The keys stand in the order of RFC 8785."""
+    its_kind, its_stream = (_quoted(name).replace(b"%", b"%%") for name in (kind, stream))
+    return (
+        b'{"decision":%%b,"kind":%b,"observed":%%b,"prev":%%b,"seq":%%d,"stream":%b,"version":%d}'
+    ) % (its_kind, its_stream, version)
+
+
 def _quoted(text: str) -> bytes:
     # The standard library escapes a string as RFC 8785 does, and far faster.
-    return _utf8(encode_basestring(text))
-
-
-_quoted_name = lru_cache(maxsize=64)(_quoted)
-"""A few kinds and one stream recur in every event."""
-
-
-def _utf8(text: str) -> bytes:
-    # A stranger's JSON can spell a lone surrogate, which must fail a check and not raise.
-    return text.encode("utf-8", "surrogatepass")
+    return encode_basestring(text).encode("utf-8", _LONE_SURROGATES)

@@ -1,6 +1,7 @@
 """The store: append-only streams of events, and blobs, in one SQLite file."""
 
 import sqlite3
+import sys
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,7 +26,8 @@ _CREATION_SECONDS = 2.0
 _RETRY_SECONDS = 0.01
 _NO_STORE = "holds no store yet. Run a review in this workspace first, or choose another"
 
-# Anybody can put any type in any column, so each is cast, and the types are reported apart.
+# Anybody can put any type in any column, so each is cast. The same bytes under another type would
+# pass the hash, yet hide from a query by kind, so such an event reads as having no hash.
 _SELECT_EVENTS = """
     SELECT
         rowid,
@@ -35,10 +37,13 @@ _SELECT_EVENTS = """
         ifnull(CAST(decision AS BLOB), x''),
         ifnull(CAST(observed AS BLOB), x''),
         ifnull(CAST(prev AS BLOB), x''),
-        ifnull(CAST(hash AS BLOB), x''),
-        typeof(seq) = 'integer' AND typeof(kind) = 'text' AND typeof(version) = 'integer'
-            AND typeof(decision) = 'text' AND typeof(observed) = 'text'
-            AND typeof(prev) = 'text' AND typeof(hash) = 'text'
+        iif(
+            typeof(seq) = 'integer' AND typeof(kind) = 'text' AND typeof(version) = 'integer'
+                AND typeof(decision) = 'text' AND typeof(observed) = 'text'
+                AND typeof(prev) = 'text' AND typeof(hash) = 'text',
+            CAST(hash AS BLOB),
+            x''
+        )
     FROM events WHERE stream = ?
 """
 
@@ -157,8 +162,7 @@ class Store:
             rows = self._query(
                 f"{select} {start} ORDER BY seq, rowid LIMIT {_PAGE_EVENTS}", arguments + place
             )
-            for row in rows:
-                yield _as_event(stream, row)
+            yield from _as_events(stream, rows)
             if len(rows) < _PAGE_EVENTS:
                 return
             start = "AND (seq, rowid) > (SELECT seq, rowid FROM events WHERE rowid = ?)"
@@ -166,7 +170,7 @@ class Store:
 
     def head(self, stream: str) -> StoredEvent | None:
         rows = self._query(f"{_SELECT_EVENTS} ORDER BY seq DESC LIMIT 1", [stream])
-        return _as_event(stream, rows[0]) if rows else None
+        return next(_as_events(stream, rows), None)
 
     def streams(self) -> list[str]:
         """In the order of their first events. A name that is not text reads as an empty stream."""
@@ -284,16 +288,11 @@ def _as_row(event: StoredEvent) -> dict[str, str | int]:
     }
 
 
-def _as_event(stream: str, row: Sequence[Any]) -> StoredEvent:
-    _, seq, kind, version, decision, observed, prev, digest, well_typed = row
-    return StoredEvent(
-        stream,
-        seq,
-        kind.decode(errors="replace"),
-        version,
-        decision,
-        observed,
-        prev.decode(errors="replace"),
-        # The same bytes under another type would pass the hash, yet hide from a query by kind.
-        digest.decode(errors="replace") if well_typed else "",
-    )
+def _as_events(stream: str, rows: Iterable[Sequence[Any]]) -> Iterator[StoredEvent]:
+    # Equal texts are kept once, which spares a long run a sixth of its memory.
+    last_digest, last_hash = b"", ""
+    for _, seq, kind, version, decision, observed, prev, digest in rows:
+        kind = sys.intern(kind.decode("utf-8", "replace"))
+        prev = last_hash if prev == last_digest else prev.decode("utf-8", "replace")
+        last_digest, last_hash = digest, digest.decode("utf-8", "replace")
+        yield StoredEvent(stream, seq, kind, version, decision, observed, prev, last_hash)

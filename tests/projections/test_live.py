@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from crucible_core.events.run import OracleVoted, RoundClosed, RunPaused, RunResumed, RunUnpaused
+from crucible_core.events.run import OracleVoted, RunPaused, RunResumed, RunUnpaused
 from crucible_core.events.workspace import WORKSPACE_STREAM, AboutRun, HaltRaised
 from crucible_core.policy.figures import figure
 from crucible_core.projections.live import LiveFold
@@ -184,7 +184,7 @@ def test_the_past_is_just_what_the_events_until_then_give():
         until_then.take([event])
         past, then = ended.at(event.seq), until_then.state(writer_alive=True)
         assert past == replace(then, sight="past")
-        assert past.last_of(RoundClosed) == then.last_of(RoundClosed)
+        assert past.last_of(RunPaused) == then.last_of(RunPaused)
         assert past.wins_of(tactic("amount")) == then.wins_of(tactic("amount"))
 
 

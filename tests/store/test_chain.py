@@ -3,7 +3,7 @@ from hashlib import sha256
 
 import pytest
 import rfc8785
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from crucible_core.store.chain import DecisionsDigest, Draft, first_break, link
@@ -34,6 +34,7 @@ def test_the_first_event_has_the_documented_bytes():
 
 @seeded
 @given(stream=texts, kind=texts, note=texts)
+@example(stream="%d%", kind="%b", note="%%")
 def test_a_line_can_be_checked_with_any_rfc_8785_library(stream, kind, note):
     event = link(None, stream, Draft(kind, 3, rfc8785.dumps({"note": note}), b"{}"))
     members = json.loads(event.line)
@@ -48,6 +49,13 @@ def test_the_stored_bytes_are_hashed_as_they_are():
 def test_a_whole_chain_and_an_empty_one_have_no_break():
     assert first_break(EVENTS) is None
     assert first_break([]) is None
+
+
+def test_a_chain_can_be_checked_on_from_an_event_that_was_checked_before():
+    assert first_break(EVENTS[2:], after=EVENTS[1]) is None
+    assert first_break(EVENTS[3:], after=EVENTS[1]).seq == 3
+    another = chain_of([Draft("other", 1, b"{}", b"{}")] * 2)
+    assert "does not follow" in first_break(EVENTS[2:], after=another[1]).reason
 
 
 @pytest.mark.parametrize(
