@@ -1,6 +1,7 @@
 """Verifying the workspace, or anyone's evidence file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from crucible_core.commands.files import read_source, replacing
@@ -14,7 +15,7 @@ from crucible_core.evidence.certificates import fingerprint_of, load_certificate
 from crucible_core.store.chain import StoredEvent
 from crucible_core.verify.evidence import Verification, verify_evidence
 from crucible_core.verify.findings import CheckName, Drift, Finding
-from crucible_core.verify.integrity import check_integrity, stored_events
+from crucible_core.verify.integrity import signed_events
 from crucible_core.verify.progress import Progress
 from crucible_core.verify.workspace import verify_store
 
@@ -89,18 +90,16 @@ def save_report(verification: Verification, out: Path) -> str:
     return "Its pages could not be checked against the events, so they may say anything."
 
 
-def evidence_events(path: Path, sha256: str) -> tuple[list[StoredEvent], list[StoredEvent]]:
-    """The run's events and its target's history, if the file is still the one that was verified.
+def evidence_events(path: Path, verified: Verification) -> list[StoredEvent]:
+    """The run's events, then its target's history, if the file is still the one that was verified.
 
     Verifying has read each of these very bytes strictly, so they are not parsed again here.
     """
-    with Archive(path) as archive:
-        try:
-            if check_integrity(archive, Progress()).envelope_sha256 == sha256:
-                run, history = (
-                    list(stored_events(archive, name)) for name in (members.EVENTS, members.HISTORY)
-                )
-                return run, history
-        except (Drift, Damaged):
-            pass
+    with Archive(path) as archive, suppress(Drift, Damaged):
+        if archive.digest(members.envelope_of(len(verified.countersigners))) == verified.sha256:
+            return [
+                event
+                for name in (members.EVENTS, members.HISTORY)
+                for event in signed_events(archive, name, verified.digests[name])
+            ]
     raise BadInput(f"{path.name} has changed since it was verified. Verify it again.")

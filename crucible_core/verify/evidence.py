@@ -62,6 +62,8 @@ class Verification:
     """None on any DRIFT: an approval must not speak for a record that does not hold."""
     pdf: bytes = field(default=b"", repr=False)
     """The report, with every signature. Empty unless its events follow."""
+    digests: dict[str, str] = field(default_factory=dict, repr=False)
+    """Of each signed member. Empty unless its events follow."""
 
 
 class _Unavailable(Exception):
@@ -111,6 +113,7 @@ def verify_evidence(
         countersigners=countersigners,
         sign_off=sign_off_in(contents.history, intact.predicate.run),
         pdf=intact.pdf,
+        digests=intact.digests,
     )
 
     try:

@@ -53,18 +53,40 @@ def check_integrity(archive: Archive, progress: Progress) -> Intact:
     found[members.REPORT_PDF] = sha256(first_pdf).hexdigest()
     for name, signed in digests.items():
         progress.checkpoint()
-        if (found.get(name) or archive.digest(name)) != signed:
-            raise Drift(f"Its {name} is not the one that was signed.")
+        _require_signed(name, found.get(name) or archive.digest(name), signed)
     _check_history(archive)
     last = archive.digest(members.envelope_of(len(countersigned)))
     return Intact(statement.predicate, certificate, digests, last, countersigned, pdf, first_pdf)
 
 
 def stored_events(archive: Archive, name: str) -> Iterator[StoredEvent]:
-    for number, line in enumerate(archive.lines(name), start=1):
+    return _events_in(archive.lines(name), name)
+
+
+def signed_events(archive: Archive, name: str, signed: str) -> list[StoredEvent]:
+    """Unpacked once, so that the bytes that are read are those that are compared."""
+    whole = sha256()
+
+    def hashed() -> Iterator[bytes]:
+        for line in archive.lines(name):
+            whole.update(line)
+            yield line
+
+    events = list(_events_in(hashed(), name))
+    _require_signed(name, whole.hexdigest(), signed)
+    return events
+
+
+def _events_in(lines: Iterator[bytes], name: str) -> Iterator[StoredEvent]:
+    for number, line in enumerate(lines, start=1):
         if (event := from_line(line)) is None:
             raise Drift(f"Line {number} of {name} is not an event.")
         yield event
+
+
+def _require_signed(name: str, digest: str, signed: str) -> None:
+    if digest != signed:
+        raise Drift(f"Its {name} is not the one that was signed.")
 
 
 def _check_names(archive: Archive, signed: list[str]) -> None:

@@ -66,10 +66,8 @@ def read_run(path: Path, verification: "Verification") -> LiveRun:
     from crucible_core.commands.verification import evidence_events
 
     if verification.run:
-        events, history = evidence_events(path, verification.sha256)
         fold = LiveFold(verification.run.run)
-        fold.take(events)
-        fold.take(history)
+        fold.take(evidence_events(path, verification))
         if run := fold.state(writer_alive=False):
             return replace(run, drifts=overall(verification.checks) == "DRIFT")
     raise BadInput(f"{path.name} holds no run that can be shown.")
