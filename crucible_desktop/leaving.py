@@ -1,4 +1,4 @@
-"""The questions before the window closes, or turns to another workspace."""
+"""The questions before something is lost or ended for good."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,12 +20,13 @@ class Concern:
     what: str
     consequences: str
     ways: dict[str, Way]
+    way_back: str = "Keep working"
 
 
 class Question(Dialog):
-    def __init__(self, parent: QWidget, concern: Concern, answer: Callable[[Way], None]) -> None:
+    def __init__(self, parent: QWidget, concern: Concern, answer: Callable[[Way], object]) -> None:
         super().__init__(parent, concern.what)
-        keep = self.close_button("Keep working")
+        keep = self.close_button(concern.way_back)
         buttons = row(keep, SPARE)
         for text, way in concern.ways.items():
             button = Button(text)
@@ -34,6 +35,13 @@ class Question(Dialog):
             buttons.addWidget(button)
         self.add(Paragraph(concern.consequences), buttons)
         keep.setFocus()
+
+
+def ask(parent: QWidget, concern: Concern) -> Question:
+    """A question of its own, whose answer is acted on at once."""
+    question = Question(parent, concern, lambda way: way())
+    question.open()
+    return question
 
 
 def settle(

@@ -140,9 +140,9 @@ class Pages(QStackedWidget):
 
     def concerns(self) -> list[Concern]:
         """What leaving would lose. The draft is first: saving it can still be called off."""
-        draft = self.runs.editor.concern()
+        settings = self.settings.language.concern() if "settings" in vars(self) else None
         at_work = [concern for job, concern in self._concerns.items() if job.is_busy]
-        return [draft, *at_work] if draft else at_work
+        return [*filter(None, (self.runs.editor.concern(), settings)), *at_work]
 
     def shut_down(self) -> None:
         """Blocks until all work has ended, and a review under way has recorded its stop."""

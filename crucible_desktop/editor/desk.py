@@ -18,7 +18,7 @@ from crucible_desktop.editor.rules_step import RulesStep
 from crucible_desktop.editor.work import Opened, check, open_files
 from crucible_desktop.files import SPEC_FILES, file_to_save
 from crucible_desktop.job import Job
-from crucible_desktop.leaving import Concern, Way
+from crucible_desktop.leaving import Concern, Question, Way
 from crucible_desktop.reviewing import Request
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, column, holding, row
@@ -26,7 +26,7 @@ from crucible_desktop.widgets.run_options import RunOptions
 from crucible_desktop.widgets.text import Elided, Text
 
 STEPS = ("1  Files and label", "2  Moves", "3  Rules", "4  Preview")
-UNSAVED = "The spec editor holds changes that are in no file, and leaving loses them."
+UNSAVED = "The spec editor holds changes that are in no file, and {} loses them."
 UNFINISHED = "The draft can be saved once it has no mistakes."
 
 
@@ -70,14 +70,15 @@ class Desk(QWidget):
         self._is_reviewing = is_reviewing
         self._show_controls()
 
-    def concern(self) -> Concern | None:
-        """What leaving would lose."""
+    def concern(self, step: str = "leaving") -> Concern | None:
+        """What that step would lose."""
         if not (self._is_edited and self._opened) or (self._is_checked and self._opened.is_saved):
             return None
         ways: dict[str, Way] = {"Discard the draft": lambda: None}
-        if self._save_button.isEnabled():
-            return Concern("The spec is not saved", UNSAVED, ways | {"Save it…": self._save})
-        return Concern("The spec is not saved", f"{UNSAVED} {UNFINISHED}", ways)
+        loss = UNSAVED.format(step)
+        if self._is_checked and self._opened.findings.spec:
+            return Concern("The spec is not saved", loss, ways | {"Save it…": self._save})
+        return Concern("The spec is not saved", f"{loss} {UNFINISHED}", ways)
 
     def _header(self) -> QWidget:
         back = Button("← All runs", "link")
@@ -105,7 +106,7 @@ class Desk(QWidget):
 
     def _read(self) -> None:
         spec, model, data = (field.path() for field in self._fields)
-        self._is_read = self._is_checked = False
+        self._is_read = False
         self._files.show_unread()
         if model and data:
             self._status.say("Reading the files…", "primary")
@@ -122,7 +123,27 @@ class Desk(QWidget):
         if isinstance(opened, Remark):
             self._files.show_unread(opened)
             self._status.say("A file could not be read.", "fail")
-            return
+        elif self._opened is None or self._opened.draft is opened.draft:
+            self._take(opened)
+        elif concern := self.concern("opening these files"):
+            question = Question(self, concern, partial(self._give_way, self._opened, opened))
+            question.rejected.connect(partial(self._read_again, self._opened))
+            question.open()
+        else:
+            self._is_edited = False
+            self._take(opened)
+
+    def _give_way(self, earlier: Opened, wanted: Opened, way: Way) -> None:
+        self._is_edited = way() is False
+        self._read_again(earlier if self._is_edited else wanted)
+
+    def _read_again(self, opened: Opened) -> None:
+        for field, path in zip(self._fields, opened.paths, strict=True):
+            with QSignalBlocker(field):
+                field.show_path(path)
+        self._read()
+
+    def _take(self, opened: Opened) -> None:
         self._opened, self._is_read = opened, True
         self._files.show_draft(opened.draft, opened.findings.profiles)
         self._rules.show_draft(opened.draft)

@@ -22,6 +22,11 @@ class Opened:
     findings: Findings
 
     @property
+    def paths(self) -> tuple[Path | None, Path, Path]:
+        spec = self.file.path if self.file else None
+        return spec, self.material.model_path, self.material.data_path
+
+    @property
     def is_saved(self) -> bool:
         return bool(self.file and self.file.spec == self.findings.spec and self.file.is_on_disk())
 
@@ -46,7 +51,7 @@ def open_files(
         material = Material(model, data, checkpoint)
     except BadInput as error:
         return Remark(("data",), str(error))
-    if kept and (file or material.profile(kept.draft.label)):
+    if kept and (file or data == kept.material.data_path or material.profile(kept.draft.label)):
         draft = kept.draft
     else:
         draft = Draft.of(file.spec) if file else material.with_ids_ignored(material.first_draft())

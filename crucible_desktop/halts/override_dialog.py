@@ -23,6 +23,7 @@ class OverrideDialog(TaskDialog):
         self._workspace, self._run = workspace, run
         self._by, self._reason = Entry("Who allows it"), Entry("Reason")
         self.ask(Paragraph(TERMS), self._by, self._reason)
+        self.guard(self._by, self._reason)
         self.go_button.clicked.connect(self._submit)
         self._by.setFocus()
 

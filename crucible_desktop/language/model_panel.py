@@ -53,6 +53,11 @@ class ModelPanel(Panel):
         self._address.line.textChanged.connect(self._on_edit)
         self._sees_rows.toggled.connect(self._on_edit)
         self._on_edit()
+        self._shown = self.setting()
+
+    @property
+    def is_edited(self) -> bool:
+        return self.setting() != self._shown or bool(self.key.text())
 
     def setting(self) -> Setting:
         """As typed, and not yet checked."""
@@ -69,6 +74,7 @@ class ModelPanel(Panel):
         self._address.line.setText(shown.address or "")
         self._sees_rows.setChecked(shown.sees_rows)
         self.key.line.clear()
+        self._shown = self.setting()
         self._key_source.say(f"{_whereabouts(setting, key_source)}{KEY}")
 
     def show_busy(self, busy: bool) -> None:

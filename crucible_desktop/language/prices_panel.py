@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from crucible_core.commands.language_model import Price
+from crucible_core.errors import BadInput
 from crucible_desktop.language.price_line import PriceLine
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, row
@@ -27,6 +28,13 @@ class PricesPanel(Panel):
         self.note = Paragraph(face="small", tone="pass")
         actions = row(self.save_button, (self.note, 1), gap=12)
         self.add(Paragraph(ABOUT, "small"), self._lines, self.problem, actions, SPARE)
+
+    @property
+    def is_edited(self) -> bool:
+        try:
+            return bool(self.changes())
+        except BadInput:
+            return True
 
     def show_prices(self, prices: Mapping[str, Price], current: str | None) -> None:
         models = list(dict.fromkeys([*([current] if current else []), *sorted(prices)]))

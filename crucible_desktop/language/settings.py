@@ -14,7 +14,10 @@ from crucible_desktop.language import work
 from crucible_desktop.language.leaving_panel import LeavingPanel
 from crucible_desktop.language.model_panel import ModelPanel
 from crucible_desktop.language.prices_panel import PricesPanel
+from crucible_desktop.leaving import Concern
 from crucible_desktop.widgets.layout import GAP, column, row
+
+UNSAVED = "Leaving loses what you changed under Settings → Language model."
 
 
 class LanguageSettings(QWidget):
@@ -35,9 +38,15 @@ class LanguageSettings(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         # The launcher, or the command line, may have changed them since the last look.
-        if not event.spontaneous():
+        if not (event.spontaneous() or self.concern()):
             self._prices.note.say("")
             self._read()
+
+    def concern(self) -> Concern | None:
+        """What leaving would lose."""
+        if self._model.is_edited or self._prices.is_edited:
+            return Concern("The settings are not saved", UNSAVED, {"Discard them": lambda: None})
+        return None
 
     def _read(self) -> None:
         # What was typed meanwhile would be overwritten.

@@ -10,6 +10,7 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import CrucibleError
 from crucible_core.projections.live import LiveRun
 from crucible_desktop.job import Job
+from crucible_desktop.leaving import Concern, Question, Way, ask
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import row
 
@@ -20,6 +21,10 @@ FAILURES: dict[Wish, str] = {
     "unpause": "The run could not be continued",
     "cancel": "The run could not be cancelled",
 }
+ABOUT_CANCELLING = (
+    "It is recorded as stopped for good: it cannot be resumed, and certifies nothing. "
+    "The rounds so far are kept."
+)
 
 
 class Controls(QWidget):
@@ -38,7 +43,7 @@ class Controls(QWidget):
         self._pause, self._cancel = Button("Pause"), Button("Cancel run")
         self._resume = Button("Resume", "primary")
         self._pause.clicked.connect(self._pause_or_continue)
-        self._cancel.clicked.connect(lambda: self._send("cancel"))
+        self._cancel.clicked.connect(self._ask_to_cancel)
         self._resume.clicked.connect(self._request_resume)
         self.setLayout(row(self._resume, self._pause, self._cancel))
 
@@ -47,6 +52,10 @@ class Controls(QWidget):
         self.setVisible(bool(self._workspace) and run.conclusion is None and not looking_back)
         if self._run and (self._run.run != run.run or self._is_answered(self._run, run)):
             self._wish = None
+        can_cancel = run.conclusion is None and run.is_current
+        if not (can_cancel and self._run and self._run.run == run.run):
+            for question in self.findChildren(Question):
+                question.reject()
         self._run = run
         self._draw()
 
@@ -80,6 +89,11 @@ class Controls(QWidget):
     def _pause_or_continue(self) -> None:
         if self._run:
             self._send("unpause" if self._run.status == "paused" else "pause")
+
+    def _ask_to_cancel(self) -> None:
+        if self._run:
+            ways: dict[str, Way] = {"Stop it for good": partial(self._send, "cancel")}
+            ask(self, Concern(f"Cancel run {self._run.run}?", ABOUT_CANCELLING, ways, "Keep it"))
 
     def _request_resume(self) -> None:
         if self._run:

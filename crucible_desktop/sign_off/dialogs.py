@@ -60,6 +60,7 @@ class FindingDialog(_SignOffDialog):
         severity = column(Text("Severity", "small", "secondary"), self._severity, gap=3)
         details = row((severity, 1), (self._owner, 2), (self._due, 1), gap=12)
         self.ask(Paragraph(FINDING_TERMS), self._text, details, self._by)
+        self.guard(self._text, self._owner, self._due)
         self.go_button.clicked.connect(self._submit)
         self._text.setFocus()
 
@@ -95,6 +96,7 @@ class ClosureDialog(_SignOffDialog):
             self._reason,
             self._by,
         )
+        self.guard(self._reason)
         self.go_button.clicked.connect(self._submit)
         self._finding.setFocus()
 
@@ -129,6 +131,7 @@ class OpinionDialog(_SignOffDialog):
             self._reason,
             row((self._by, 2), (self._lapses, 1), gap=12),
         )
+        self.guard(self._conditions, self._reason, self._lapses)
         for choice in self._choices.values():
             choice.toggled.connect(self._follow_choice)
         self._follow_choice()
@@ -144,18 +147,20 @@ class OpinionDialog(_SignOffDialog):
         sentence = difference(chosen, self._seal.outcome) if chosen else None
         self._difference.say(sentence or "")
         self._difference.setVisible(bool(sentence))
-        self._conditions.setVisible(chosen == "approve_with_conditions")
+        # Conditions that were written stay in sight, or another opinion would drop them unseen.
+        is_written = bool(self._conditions.text().strip())
+        self._conditions.setVisible(chosen == "approve_with_conditions" or is_written)
 
     def _submit(self) -> None:
         if (chosen := self._chosen) is None:
             self.show_failure(BadInput("Choose one of the three opinions."))
             return
         typed = {
+            "conditions": self._conditions.text(),
             "lapses": self._lapses.text(),
             "reason": self._reason.text(),
             "by": self._by.text(),
         }
-        typed["conditions"] = "" if self._conditions.isHidden() else self._conditions.text()
 
         def record() -> object:
             from crucible_core.commands.signing_off import give_opinion

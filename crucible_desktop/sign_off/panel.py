@@ -37,6 +37,7 @@ class SignOffPanel(Panel):
         self.add(self._none, self._opinion, self._superseded, self._findings)
         self._close_button = Button("Close a finding…", "link")
         self._close_button.clicked.connect(self._close_a_finding)
+        self._actions = [self._close_button]
         if workspace:
             self._offer_dialog("Add a finding…", FindingDialog)
             self.title_row.addWidget(self._close_button)
@@ -48,7 +49,9 @@ class SignOffPanel(Panel):
         self._run = run
         # An approval must not speak for a record that does not hold.
         self.setVisible(run.seal is not None and not run.drifts)
-        self.setEnabled(run.is_current)
+        # Not the whole panel: that would freeze a dialog of its own, with what was typed in it.
+        for button in self._actions:
+            button.setEnabled(run.is_current)
         sign_off = sign_off_in(run.records, run.run)
         self._none.setVisible(sign_off.opinion is None)
         self._opinion.show_opinion(sign_off, today())
@@ -70,6 +73,7 @@ class SignOffPanel(Panel):
         button = Button(title, "link")
         button.clicked.connect(open_dialog)
         self.title_row.addWidget(button)
+        self._actions.append(button)
 
 
 def _cells(finding: RecordedFinding, day: date) -> tuple[Cell, ...]:

@@ -45,7 +45,7 @@ class SettingsPage(QWidget):
         self._identity.add(self._saved)
         self._saved.hide()
         signing = holding(column(self._problem, self._identity, self._trust, gap=GAP))
-        language = LanguageSettings(workspace)
+        self.language = language = LanguageSettings(workspace)
         language.hide()
         signing_tab, self.language_tab = Button("Signing", "tab"), Button("Language model", "tab")
         signing_tab.setChecked(True)

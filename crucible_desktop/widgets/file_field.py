@@ -57,8 +57,8 @@ class FileField(QFrame):
             return Path.home() / typed[2:]
         return Path(typed) if typed else None
 
-    def show_path(self, path: Path) -> None:
-        self._path.setText(str(path))
+    def show_path(self, path: Path | None) -> None:
+        self._path.setText(str(path or ""))
 
     def clear(self) -> None:
         self._path.clear()

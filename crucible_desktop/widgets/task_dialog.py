@@ -7,13 +7,18 @@ from PySide6.QtWidgets import QWidget
 
 from crucible_core.errors import Cancelled, CrucibleError
 from crucible_desktop.job import Job
+from crucible_desktop.leaving import Concern, Way, ask
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.dialog import Dialog
+from crucible_desktop.widgets.entry import Entry
 from crucible_desktop.widgets.layout import SPARE, Item, add, column, holding, row
+from crucible_desktop.widgets.passage import Passage
 from crucible_desktop.widgets.problem import Problem
 from crucible_desktop.widgets.text import Paragraph, Text
 
 Result = TypeVar("Result")
+
+UNRECORDED = "Nothing is recorded yet, so closing the form loses it."
 
 
 class TaskDialog(Dialog):
@@ -21,6 +26,7 @@ class TaskDialog(Dialog):
         super().__init__(parent, title)
         self.job = Job(self)
         self._is_writing = self._is_cancellable = False
+        self._guarded: tuple[Entry | Passage, ...] = ()
         self._questions = column(gap=12)
         self._form = holding(self._questions)
         self._problem, self._account = Problem(), Paragraph()
@@ -34,6 +40,10 @@ class TaskDialog(Dialog):
 
     def ask(self, *questions: Item) -> None:
         add(self._questions, *questions)
+
+    def guard(self, *fields: Entry | Passage) -> None:
+        """Once one of these holds text, the dialog asks before it is left."""
+        self._guarded = fields
 
     def prepare(self, work: Callable[[], Result], on_done: Callable[[Result], None]) -> None:
         """Finds out what the questions depend on. The dialog can be left meanwhile."""
@@ -85,11 +95,15 @@ class TaskDialog(Dialog):
         self._leave.setDefault(True)
 
     def reject(self) -> None:
-        if not self._is_writing:
+        if self._is_writing:
+            if self._is_cancellable:
+                self.job.cancel()
+                self._activity.say("Cancelling…")
+        elif any(field.text().strip() for field in self._guarded):
+            ways: dict[str, Way] = {"Discard it": super().reject}
+            ask(self, Concern("Discard what you wrote?", UNRECORDED, ways, "Keep writing"))
+        else:
             super().reject()
-        elif self._is_cancellable:
-            self.job.cancel()
-            self._activity.say("Cancelling…")
 
     def _show_activity(self, activity: str, *, writing: bool = False) -> None:
         self._is_writing = writing

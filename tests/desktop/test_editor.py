@@ -136,6 +136,37 @@ def test_a_mistake_shows_by_its_field(qtbot, window, files):
     assert not screen.buttons(window)["Save spec…"].isEnabled()
 
 
+def test_derived_columns_in_a_circle_are_a_mistake_of_their_field(qtbot, window, files):
+    open_editor(qtbot, window, files.model, files.data, files.spec)
+    go(window, "Rules")
+    field = screen.named(window, "Derived columns")
+    field.setPlainText("noise = device\ndevice = noise")
+    screen.finish(qtbot, window)
+    assert "in a circle" in screen.words(field.parentWidget())
+
+
+def test_another_spec_replaces_an_edited_draft_only_after_a_question(
+    qtbot, window, files, choose, tmp_path
+):
+    def open_another(answer):
+        screen.drop(screen.named(window, "Spec file"), other)
+        screen.finish(qtbot, window)
+        screen.press(qtbot, window, answer)
+        return screen.named(window, "Name").text(), screen.named(window, "Spec file").text()
+
+    (other := tmp_path / "other.yaml").write_text(EXISTING)
+    open_editor(qtbot, window, files.model, files.data, files.spec)
+    screen.fill(window, "Name", "mine")
+    screen.finish(qtbot, window)
+    assert open_another("Keep working") == ("mine", str(files.spec))
+    choose("")
+    assert open_another("Save it…") == ("mine", str(files.spec))
+    choose(tmp_path / "mine.yaml")
+    assert open_another("Save it…") == ("payments #2", str(other))
+    assert parse_spec((tmp_path / "mine.yaml").read_bytes(), "mine").name == "mine"
+    assert window.pages.concerns() == []
+
+
 def test_a_model_that_is_code_waits_for_consent(qtbot, window, workspace, files, tmp_path):
     class Touches:
         def __reduce__(self):

@@ -187,6 +187,7 @@ def test_another_writers_run_is_listed_paused_continued_and_cancelled(
         screen.click(window, "Continue")
         see("RUNNING")
         screen.click(window, "Cancel run")
+        screen.click(window, "Stop it for good")
         see("The reviewer cancelled it.")
     finally:
         stop.set()
@@ -211,8 +212,39 @@ def test_a_run_that_cannot_be_resumed_says_why_and_can_be_cancelled(window, work
     see("The run could not go on")
     see("INTERRUPTED")
     screen.click(window, "Cancel run")
+    screen.click(window, "Stop it for good")
     see("STOPPED")
     assert list_runs(workspace)[0].outcome == "stopped"
+
+
+def test_the_question_about_cancelling_stays_while_the_run_goes_on_and_goes_when_it_ends(
+    window, workspace, see
+):
+    store_news(workspace, script := ScriptedRun(rounds=3).play(200))
+    with workspace.writing(RUN):
+        window.runs.open_run(RUN)
+        see("Round 1 of 3")
+        screen.click(window, "Cancel run")
+        store_news(workspace, script.play(200))
+        see("Round 2 of 3")
+        assert access.obstacles(screen.dialog(window)) == []
+        store_news(workspace, script.play(150).conclude())
+        see("Halted at round 3")
+    assert QApplication.activeModalWidget() is None
+
+
+def test_a_finding_that_is_being_written_outlasts_a_lost_store(
+    qtbot, window, workspace, halted_run, see
+):
+    halted_run.copy_workspace(workspace.path)
+    window.runs.open_run(halted_run.summary["run"])
+    see("No reviewer’s opinion")
+    screen.press(qtbot, window, "Add a finding…")
+    with moved(workspace):
+        see("Every attempt has failed")
+        assert not screen.buttons(window)["Add a finding…"].isEnabled()
+        assert screen.named(window, "What must be put right").isEnabled()
+        screen.click(screen.dialog(window), "Cancel")
 
 
 def test_a_certified_run_says_when_a_later_run_has_halted_its_target(

@@ -80,6 +80,21 @@ def test_a_model_is_set_tested_priced_and_turned_off(qtbot, window, workspace):
     assert read_setting(workspace) is None
 
 
+def test_what_is_typed_outlasts_another_page_and_is_asked_about_on_leaving(qtbot, window):
+    fill_in_model(qtbot, window, "")
+    for page in ("Runs", "Settings"):
+        screen.press(qtbot, window, page)
+    assert screen.named(window, "Model name").text() == "fake"
+    window.close()
+    screen.click(screen.dialog(window), "Keep working")
+    screen.press(qtbot, window, "Save")
+    assert window.pages.concerns() == []
+    screen.fill(window, "Input price of fake", "2.5")
+    window.close()
+    screen.click(screen.dialog(window), "Discard them")
+    assert window.isHidden()
+
+
 def test_a_key_is_hidden_and_goes_to_the_keyring_or_nowhere(qtbot, window, workspace, monkeypatch):
     with fake_model("openai", key=None) as server:
         fill_in_model(qtbot, window, server.address)

@@ -84,6 +84,33 @@ def test_a_finding_and_an_opinion_are_recorded_and_appear_beside_the_halt(
     assert "Close a finding…" not in screen.buttons(window)
 
 
+@pytest.mark.usefixtures("run")
+def test_a_form_with_something_written_in_it_asks_before_it_goes(qtbot, window):
+    screen.press(qtbot, window, "Add a finding…")
+    write(window, "What must be put right", "Half a thou")
+    dialog = screen.dialog(window)
+    for leave in (dialog.close, lambda: QTest.keyClick(dialog, Qt.Key.Key_Escape)):
+        leave()
+        screen.click(dialog, "Keep writing")
+        assert screen.named(window, "What must be put right").toPlainText() == "Half a thou"
+    screen.click(dialog, "Cancel")
+    screen.click(dialog, "Discard it")
+    assert "Record the finding" not in screen.buttons(window)
+
+
+def test_conditions_are_not_dropped_by_choosing_another_opinion(qtbot, window, workspace, run):
+    screen.press(qtbot, window, "Give an opinion…")
+    screen.click(window, "Approve with conditions")
+    write(window, "Conditions", "Cap amounts")
+    screen.click(window, "Reject")
+    screen.press(qtbot, window, "Record the opinion")
+    assert "states conditions" in screen.words(screen.dialog(window))
+    assert sign_off_of(workspace, run).opinion is None
+    screen.named(window, "Conditions").clear()
+    screen.press(qtbot, window, "Record the opinion")
+    assert sign_off_of(workspace, run).opinion.given.opinion == "reject"
+
+
 def test_a_second_person_points_at_their_key_countersigns_and_saves_the_report(
     qtbot, window, workspace, halted_run, key_file, choose, tmp_path, monkeypatch
 ):

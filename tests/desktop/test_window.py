@@ -141,7 +141,9 @@ def test_cancelling_stops_the_run(qtbot, window, workspace, sturdy):
     assert not screen.buttons(window)["Start review"].isEnabled()
 
     open_newest_run(qtbot, window)
-    screen.click(window, "Cancel run")
+    for answer in ("Keep it", "Stop it for good"):
+        screen.click(window, "Cancel run")
+        screen.click(screen.dialog(window), answer)
     wait_for(qtbot, window, "Stopped: the review did not finish")
     assert list_runs(workspace)[0].outcome == "stopped"
 
