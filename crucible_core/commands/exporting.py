@@ -63,6 +63,8 @@ def export_evidence(
         with store.snapshot():
             finished = _Finished(store, run, identity, with_inputs)
             pack(file, finished.contents(identity), finished.predicate, identity, checkpoint)
+        # Again, as somebody may have countersigned the old file meanwhile.
+        refuse_to_lose_countersignatures(out)
         _note_export(store, run, file, "evidence", identity, with_inputs)
     return Exported(out, (WITH_INPUTS_NOTE if with_inputs else WITHOUT_INPUTS_NOTE,))
 
@@ -89,6 +91,7 @@ def write_report(workspace: Workspace, run: str, out: Path, identity: Identity |
             file.write(
                 to_pdf(document, identity, finished.at) if identity else to_markdown(document)
             )
+        refuse_to_lose_countersignatures(out)
         _note_export(store, run, file, "report", identity, with_inputs=False)
     return out
 

@@ -15,6 +15,7 @@ import rfc8785
 from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
 
+from crucible_core.commands import exporting
 from crucible_core.commands.countersigning import Request, countersign_file
 from crucible_core.commands.identity import create_identity
 from crucible_core.commands.verification import verify_file
@@ -24,6 +25,7 @@ from crucible_core.evidence.archive import Archive, Damaged
 from crucible_core.evidence.certificates import pem_of
 from crucible_core.evidence.countersignature import Attestation, OwnChecks, countersign, update_of
 from crucible_core.evidence.identity import new_identity
+from crucible_core.evidence.report.compose import compose
 from crucible_core.evidence.report.pdf import signed_into
 from crucible_core.evidence.report.signature_field import Unsigned, last_signature
 from crucible_core.evidence.report.signature_value import cms_signs
@@ -267,6 +269,26 @@ def test_of_two_who_countersign_one_file_at_once_the_slower_is_refused(halted, b
     with pytest.raises(BadInput, match="would be lost"):
         countersigned(path, path, new_identity("Slower"), Progress(the_other_finishes))
     assert path.read_bytes() == both.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["shared.crucible", "shared.pdf"])
+def test_an_export_spares_a_file_that_is_countersigned_meanwhile(
+    halted_run, both, tmp_path, monkeypatch, name
+):
+    def the_other_finishes(*given):
+        path.write_bytes(theirs)
+        return compose(*given)
+
+    path, run = tmp_path / name, halted_run.summary["run"]
+    workspace = Workspace(halted_run.copy_workspace(tmp_path / "workspace"))
+    theirs = unzip(both)[PDF] if path.suffix == ".pdf" else both.read_bytes()
+    monkeypatch.setattr(exporting, "compose", the_other_finishes)
+    with pytest.raises(BadInput, match="would be lost"):
+        if path.suffix == ".pdf":
+            exporting.write_report(workspace, run, path, auditor())
+        else:
+            exporting.export_evidence(workspace, run, path, auditor(), with_inputs=False)
+    assert path.read_bytes() == theirs
 
 
 def test_a_countersigner_who_vouches_for_a_forgery_does_not_outweigh_the_drift(halted, tmp_path):
