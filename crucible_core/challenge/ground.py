@@ -16,7 +16,13 @@ from crucible_core.oracles.verifier import TargetAlone, Verifier
 from crucible_core.policy.course import FULL_TEST_UNITS
 from crucible_core.randomness import stream
 from crucible_core.red.advice import ATTEMPTS
-from crucible_core.red.baseline import flagged_positives, held_share, share_of
+from crucible_core.red.baseline import (
+    Screened,
+    flagged_positives,
+    held_share,
+    screen_fold,
+    share_of,
+)
 from crucible_core.red.proof import prove, why_no_proof
 from crucible_core.red.proposals import Proposals
 from crucible_core.red.search import Opponent, Resistance, Search
@@ -87,6 +93,8 @@ class Ground(Concluded):
     """The rows of the final full self-test, with its witnesses."""
     study: Attacked
     """The attack fold's, under a short search. Advice and anything searched for come from here."""
+    screened: Screened | None
+    """The whole gate, untouched. Votes cost many queries, so only if the spec asks for parts."""
     checkpoint: Callable[[], None]
     """Called often; it raises to end the work."""
 
@@ -98,9 +106,18 @@ class Ground(Concluded):
 def lay_ground(
     run: Concluded, case: Case, verifier: Verifier, checkpoint: Callable[[], None]
 ) -> Ground:
-    gate, study = _gate(case, verifier.target, run), _study(case, verifier, checkpoint)
+    """What steps share is made here, and not by the first to need it. A step's queries are then
+    the same after a break."""
+    rows = case.fold("gate")
+    flagged = flagged_positives(case, verifier.target, rows)
     return Ground(
-        **vars(run), case=case, verifier=verifier, gate=gate, study=study, checkpoint=checkpoint
+        **vars(run),
+        case=case,
+        verifier=verifier,
+        gate=_gate(case, flagged, run),
+        study=_study(case, verifier, checkpoint),
+        screened=screen_fold(case, verifier, rows, flagged) if case.described else None,
+        checkpoint=checkpoint,
     )
 
 
@@ -112,24 +129,26 @@ def attack(
     checkpoint: Callable[[], None],
     among: Flags | bool = True,
     slipping: Flags | bool = True,
+    shrunk: bool = False,
 ) -> Attacked:
     """What is `known`, and what a short search adds: on the target alone for the rows `among`, then
     on the verifier too for those of them that may be `slipping`.
 
     Each row's `values` are tried first, if the case's spec allows them. Where the target's trees
-    can be read, a proof leads the search.
+    can be read, a proof leads the search. If `shrunk`, what slips keeps no needless move.
     """
     proposals = Proposals(case, verifier.target)
     evades, slips, values = known.evades.copy(), known.slips.copy(), known.values.copy()
 
-    def search(resistance: Resistance, chosen: Flags) -> Indices:
+    def search(resistance: Resistance, chosen: Flags, shrink: bool) -> Indices:
         places = np.flatnonzero(chosen)
         opponent = Opponent(proposals, resistance, checkpoint)
         found = Search(opponent, case.rows[known.indices[places]], stream(0, "challenge"))
         leads = np.flatnonzero(case.moves.allows(found.reach, values[places]))
         found.offer(leads, values[places[leads]])
         found.run(attempts, focused=True)
-        found.shrink()
+        if shrink:
+            found.shrink()
         values[places[found.slipped]] = found.best[found.slipped]
         return places[found.slipped]
 
@@ -139,8 +158,8 @@ def attack(
         proof = prove(case, verifier.target, case.rows[known.indices[places]], checkpoint)
         values[places[proof.evadable]] = proof.values[proof.evadable]
         held[places[proof.safe]] = False
-    evades[search(TargetAlone(verifier.target), held)] = True
-    slips[search(verifier.resistance, among & slipping & evades & ~slips)] = True
+    evades[search(TargetAlone(verifier.target), held, shrink=True)] = True
+    slips[search(verifier.resistance, among & slipping & evades & ~slips, shrunk)] = True
     return Attacked(known.indices, evades, slips, values)
 
 
@@ -149,9 +168,8 @@ def _untouched(case: Case, indices: Indices) -> Attacked:
     return Attacked(indices, nothing, nothing, case.rows[indices][:, case.moves.positions])
 
 
-def _gate(case: Case, target: Target, run: Concluded) -> Attacked:
-    test = run.test
-    indices = case.first_units(flagged_positives(case, target, case.fold("gate")), FULL_TEST_UNITS)
+def _gate(case: Case, flagged: Indices, run: Concluded) -> Attacked:
+    test, indices = run.test, case.first_units(flagged, FULL_TEST_UNITS)
     values = _untouched(case, indices).values
     passed, moved, _ = rebuild(case, test.witnesses + test.target_witnesses)
     if len(indices) != test.rows or not np.isin(passed, indices).all():
@@ -164,4 +182,4 @@ def _gate(case: Case, target: Target, run: Concluded) -> Attacked:
 
 def _study(case: Case, verifier: Verifier, checkpoint: Callable[[], None]) -> Attacked:
     prey = flagged_positives(case, verifier.target, case.fold("attack"))[:_MOST_STUDIED]
-    return attack(case, verifier, _untouched(case, prey), ATTEMPTS, checkpoint)
+    return attack(case, verifier, _untouched(case, prey), ATTEMPTS, checkpoint, shrunk=True)

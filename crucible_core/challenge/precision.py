@@ -10,9 +10,13 @@ from crucible_core.targets.cores import by_blocks
 
 
 def rebase_precision(ground: Ground) -> PrecisionRebased:
-    case = ground.case
+    case, screened = ground.case, ground.screened
     negatives = case.negatives(case.fold("gate"))
-    flagged = share_of(case, negatives, by_blocks(ground.target.flags, case.rows[negatives]), ceil)
+    if screened:
+        flags = screened.flagged[~case.positive[screened.indices]]
+    else:
+        flags = by_blocks(ground.target.flags, case.rows[negatives])
+    flagged = share_of(case, negatives, flags, ceil)
     return PrecisionRebased(
         run=ground.run,
         honest_flagged=flagged,

@@ -13,7 +13,6 @@ from crucible_core.data.table import Column, Flags
 from crucible_core.events.challenge import PeriodSplit, Segmented
 from crucible_core.events.segments import Breakdown, Period, Segment
 from crucible_core.events.values import Figures
-from crucible_core.red.baseline import flagged_positives, screen_fold
 from crucible_core.spec.names import column_key
 
 _QUARTERS = (0.25, 0.5, 0.75)
@@ -49,13 +48,12 @@ def split_period(ground: Ground) -> PeriodSplit:
 
 
 class _Gate:
-    """Screened once, and counted for each part."""
+    """Counted for each part."""
 
     def __init__(self, ground: Ground) -> None:
-        self._case, self._attacked = ground.case, ground.gate
-        self._rows = ground.case.fold("gate")
-        flagged = flagged_positives(ground.case, ground.target, self._rows)
-        self._screened = screen_fold(ground.case, ground.verifier, self._rows, flagged)
+        assert ground.screened is not None
+        self._case, self._attacked, self._screened = ground.case, ground.gate, ground.screened
+        self._rows = ground.screened.indices
 
     def segments(self, column: Column) -> Iterator[Segment]:
         rest = np.ones(len(self._rows), dtype=bool)
