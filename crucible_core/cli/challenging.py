@@ -1,5 +1,6 @@
 """Challenging a run, on its own or straight after its outcome."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import typer
@@ -17,6 +18,9 @@ from crucible_core.errors import (
 if TYPE_CHECKING:
     from crucible_core.arena.inputs import Inputs
     from crucible_core.commands.workspace import Workspace
+    from crucible_core.projections.challenge import Challenge
+
+_UNDER_WAY = "Challenging the review"
 
 
 def challenge(
@@ -34,14 +38,14 @@ def challenge(
     place, status = Workspace(workspace), 0
     found = find_run(place, run)
     try:
-        _add_missing(place, found, None, allow_code)
+        state = _add_missing(place, found, None, allow_code)
     except (Cancelled, CeilingReached, ChallengeFailed, TargetFailed) as error:
         tell(f"The challenge ended early. {error}")
-        status = error.exit_status
+        state, status = challenge_of(place, found), error.exit_status
     if as_json:
-        say_json(challenge_json(challenge_of(place, found)))
+        say_json(challenge_json(state))
     else:
-        print_challenge(challenge_of(place, found))
+        print_challenge(state)
     raise typer.Exit(status)
 
 
@@ -56,34 +60,31 @@ def conclude(
     """Print the outcome, then challenge the run and print that. The exit status is the outcome's,
     whatever becomes of the challenge."""
     from crucible_core.cli.challenges import print_challenge
-    from crucible_core.cli.summaries import EXIT_STATUS, print_summary
+    from crucible_core.cli.summaries import EXIT_STATUS, print_summary, print_summary_json
     from crucible_core.commands.runs import challenge_of, summary_of
 
-    summary = summary_of(place, run) if as_json else print_summary(place, run, as_json)
+    summary, state = summary_of(place, run), None
+    if not as_json:
+        print_summary(place, summary)
     if not no_challenge and summary.outcome not in (None, "stopped"):
         if as_json:
             tell(f"{str(summary.outcome).upper()}  {summary.opening.target}  run {run}")
         try:
-            _add_missing(place, run, inputs, allow_code)
+            state = _add_missing(place, run, inputs, allow_code)
         except (CrucibleError, KeyboardInterrupt) as error:
             tell(f"The challenge ended early, and the outcome stands. {error}")
+    state = state or challenge_of(place, run)
     if as_json:
-        print_summary(place, run, as_json)
+        print_summary_json(place, summary, state)
     else:
-        print_challenge(challenge_of(place, run))
+        print_challenge(state)
     return EXIT_STATUS[summary.outcome]
 
 
-def _add_missing(place: "Workspace", run: str, inputs: "Inputs | None", allow_code: bool) -> None:
-    with interruptible() as cancel, Bar("Challenging the review") as bar:
+def _add_missing(
+    place: "Workspace", run: str, inputs: "Inputs | None", allow_code: bool
+) -> "Challenge":
+    with interruptible() as cancel, Bar(_UNDER_WAY) as bar:
         from crucible_core.commands.challenging import challenge_run
-        from crucible_core.commands.runs import challenge_of
-        from crucible_core.events.base import Event
 
-        state = challenge_of(place, run)
-
-        def show(event: Event) -> None:
-            state.see(event)
-            bar.show("Challenging the review", len(state.events) / len(state.due))
-
-        challenge_run(place, run, inputs, show, cancel, allow_code)
+        return challenge_run(place, run, inputs, partial(bar.show, _UNDER_WAY), cancel, allow_code)

@@ -48,15 +48,18 @@ def runs(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
 def show(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
     """Print a run's summary, and its challenge."""
     from crucible_core.cli.challenges import print_challenge
-    from crucible_core.cli.summaries import print_summary
-    from crucible_core.commands.runs import challenge_of, find_run
+    from crucible_core.cli.summaries import print_summary, print_summary_json
+    from crucible_core.commands.runs import challenge_of, find_run, summary_of
     from crucible_core.commands.workspace import Workspace
 
     place = Workspace(workspace)
     found = find_run(place, run)
-    print_summary(place, found, as_json)
-    if not as_json:
-        print_challenge(challenge_of(place, found))
+    summary, challenge = summary_of(place, found), challenge_of(place, found)
+    if as_json:
+        print_summary_json(place, summary, challenge)
+    else:
+        print_summary(place, summary)
+        print_challenge(challenge)
 
 
 def events(run: RunName, workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:

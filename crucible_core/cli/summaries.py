@@ -3,12 +3,11 @@
 from crucible_core.cli.sign_offs import detail_lines, opinion_lines, sign_off_json
 from crucible_core.cli.terminal import say, say_columns, say_json
 from crucible_core.commands.days import today
-from crucible_core.commands.runs import challenge_of, sign_off_of, summary_of
+from crucible_core.commands.runs import sign_off_of
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Figure, Figures, Outcome
-from crucible_core.projections.challenge import challenge_json
+from crucible_core.projections.challenge import Challenge, challenge_json
 from crucible_core.projections.patches import name_of_patch
-from crucible_core.projections.sign_off import SignOff
 from crucible_core.projections.summary import Summary, how_to_go_on
 from crucible_core.projections.wording import (
     FIGURE_MEANINGS,
@@ -38,19 +37,12 @@ def figures_json(figures: Figures) -> dict[str, object]:
     return {name: figure_json(getattr(figures, name)) for name in FIGURE_TITLES}
 
 
-def print_summary(workspace: Workspace, run: str, as_json: bool) -> Summary:
-    summary = summary_of(workspace, run)
-    state = state_of(workspace, run, summary.outcome)
-    sign_off = sign_off_of(workspace, run)
-    if as_json:
-        later = {
-            "challenge": challenge_json(challenge_of(workspace, run)),
-            "sign_off": sign_off_json(sign_off, today()),
-        }
-        say_json(summary_json(summary, state) | later)
-    else:
-        _print_for_people(summary, state, sign_off)
-    return summary
+def print_summary_json(workspace: Workspace, summary: Summary, challenge: Challenge) -> None:
+    later = {
+        "challenge": challenge_json(challenge),
+        "sign_off": sign_off_json(sign_off_of(workspace, summary.run), today()),
+    }
+    say_json(summary_json(summary, state_of(workspace, summary.run, summary.outcome)) | later)
 
 
 def summary_json(summary: Summary, state: str) -> dict[str, object]:
@@ -73,8 +65,9 @@ def summary_json(summary: Summary, state: str) -> dict[str, object]:
     }
 
 
-def _print_for_people(summary: Summary, state: str, sign_off: SignOff) -> None:
-    opening = summary.opening
+def print_summary(workspace: Workspace, summary: Summary) -> None:
+    state = state_of(workspace, summary.run, summary.outcome)
+    opening, sign_off = summary.opening, sign_off_of(workspace, summary.run)
     say(
         f"{state.upper()}  {opening.target}  run {summary.run}",
         f"{summary.rounds} of {opening.options.rounds} rounds, seed {opening.options.seed}, "

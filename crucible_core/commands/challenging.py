@@ -14,7 +14,6 @@ from crucible_core.commands.runs import challenge_of, read_events
 from crucible_core.commands.sources import stored_inputs, with_stored_patch
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
-from crucible_core.events.base import Event
 from crucible_core.events.challenge import AboutChallenge, ChallengeBilled
 from crucible_core.policy.ledger import queries_left
 from crucible_core.projections.challenge import Challenge
@@ -25,12 +24,12 @@ def challenge_run(
     workspace: Workspace,
     run: str,
     inputs: Inputs | None = None,
-    on_event: Callable[[Event], None] | None = None,
+    on_progress: Callable[[float], None] = lambda share: None,
     cancel: threading.Event | None = None,
     allow_code: bool = False,
     scorer: Scorer | None = None,
 ) -> Challenge:
-    """Add the results that are missing. `on_event` gets each event once it is stored.
+    """Add the results that are missing. `on_progress` gets the share that is stored.
 
     `inputs` are those that the run was made from, if they are still at hand. Raises Cancelled,
     CeilingReached, TargetFailed or ChallengeFailed, and what was finished by then stays.
@@ -52,8 +51,7 @@ def challenge_run(
         def record(decision: AboutChallenge) -> None:
             for event in note(store, [decision]):
                 state.see(event)
-                if on_event:
-                    on_event(event)
+            on_progress(len(state.events) / len(state.due))
 
         concluded = Concluded.of(read_events(store, run, ENDING))
         left, before = queries_left(state.opening, concluded.conclusion), state.queries
