@@ -1,7 +1,10 @@
 """The synthetic demo's files."""
 
+from dataclasses import astuple
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from crucible_core.commands.files import replacing
 from crucible_core.commands.workspace import Workspace
 from crucible_core.errors import BadInput
 from demo_target import CaseFiles as DemoFiles
@@ -13,8 +16,15 @@ __all__ = ["DemoFiles", "write_demo"]
 def write_demo(workspace: Workspace, out: Path | None = None) -> DemoFiles:
     folder = out or workspace.path / "demo"
     try:
-        return write_case(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory() as scratch:
+            made = astuple(write_case(Path(scratch)))
+            # Another demo may be reading them, and would review half a table.
+            for each in made:
+                with replacing(folder / each.name) as file:
+                    file.write(each.read_bytes())
     except OSError as error:
         raise BadInput(
             f"{folder} cannot be written: {error.strerror}. Choose another folder."
         ) from None
+    return DemoFiles(*(folder / each.name for each in made))

@@ -40,20 +40,17 @@ def storable(name: str) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[BufferedRandom]:
     """The file appears whole or not at all, and one that is there is lost only to a whole one."""
-    partial = path.parent / f".{path.name[:50]}.{secrets.token_hex(4)}{_PARTIAL}"
     try:
         if path.is_dir():
             raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
         _remove_abandoned(path.parent)
+        partial, file = _new_partial(path)
         try:
-            with partial.open("x+b") as file:
-                with suppress(OSError):
-                    _hold(file)
+            with file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-                if sys.platform == "win32":
-                    file.close()
+                _close_on_windows(file)
                 partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -63,18 +60,36 @@ def replacing(path: Path) -> Iterator[BufferedRandom]:
         ) from None
 
 
+def _new_partial(path: Path) -> tuple[Path, BufferedRandom]:
+    while True:
+        partial = path.parent / f".{path.name[:50]}.{secrets.token_hex(4)}{_PARTIAL}"
+        file = partial.open("x+b")
+        with suppress(OSError):
+            _hold(file, wait=True)
+        # Until it was held, another writer in this folder could take it for abandoned.
+        if partial.exists():
+            return partial, file
+        file.close()
+
+
 def _remove_abandoned(folder: Path) -> None:
     """What writers that were killed have left."""
     for partial in folder.glob(f".*{_PARTIAL}"):
-        with suppress(OSError):
-            with partial.open("r+b") as file:
-                _hold(file)
+        with suppress(OSError), partial.open("r+b") as file:
+            _hold(file, wait=False)
+            _close_on_windows(file)
             partial.unlink()
 
 
-def _hold(file: BufferedRandom) -> None:
-    """Raises OSError if its writer is alive. Windows needs no lock: it removes no open file."""
+def _hold(file: BufferedRandom, *, wait: bool) -> None:
+    """Raises OSError if it is not to be had. Windows needs no lock: it removes no open file."""
     if sys.platform != "win32":
         import fcntl
 
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+
+
+def _close_on_windows(file: BufferedRandom) -> None:
+    """Elsewhere it stays open, and so held, until it has been moved or removed."""
+    if sys.platform == "win32":
+        file.close()
