@@ -67,9 +67,7 @@ def signing_identity(
     """The given key file; else the workspace's identity; else the user's, made on first use."""
     if key_file is not None:
         return KeyFile(key_file).unlock(_passphrase(key_file, ask_passphrase))
-    own = read_identity(workspace)
-    if own is None:
-        return _adopt_users_identity(workspace)
+    own = read_identity(workspace) or _adopt_users_identity(workspace)
     if own.key_file is not None:
         return _own_key_file(own, own.key_file).unlock(_passphrase(own.key_file, ask_passphrase))
     identity = keyring_store.kept_identity(own.fingerprint)
@@ -187,13 +185,16 @@ def _signer_in(certificate: Path) -> Signer:
     return signer_of(load_certificate(read_credential(certificate), str(certificate)))
 
 
-def _adopt_users_identity(workspace: Workspace) -> Identity:
+def _adopt_users_identity(workspace: Workspace) -> IdentityInfo:
     identity = keyring_store.default_identity()
     if identity is None:
         identity = new_identity(_login())
         keyring_store.keep_new(identity)
-    _sign_as(workspace, identity, None)
-    return identity
+    with changing_settings(workspace):
+        # The keyring may have waited for its user, who has chosen a key meanwhile.
+        if (own := read_identity(workspace)) is None:
+            write_identity(workspace, own := info_of(identity.certificate, None))
+    return own
 
 
 def _require_room(workspace: Workspace, key_file: Path | None) -> None:

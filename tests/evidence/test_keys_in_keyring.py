@@ -109,6 +109,19 @@ def test_a_keyring_that_may_prompt_is_not_asked_for_a_halt(workspace):
     assert signing_identity(workspace, None, never_asked).fingerprint == made["fingerprint"]
 
 
+def test_first_use_gives_way_to_a_key_that_is_chosen_while_the_keyring_waits(
+    workspace, monkeypatch
+):
+    keyring.set_keyring(backend("Vault", 5))
+
+    def waiting():
+        assert key(workspace.path, "new", "--name", "Chosen").status == 0
+
+    monkeypatch.setattr("crucible_core.evidence.keyring_store.default_identity", waiting)
+    assert signing_identity(workspace, None, never_asked).name == "Chosen"
+    assert describe_identity(workspace).name == "Chosen"
+
+
 def test_a_keyring_that_hangs_is_left_behind(workspace, monkeypatch):
     keyring.set_keyring(backend("Vault", 5))
     assert key(workspace.path, "new", "--name", "Reviewer").status == 0
