@@ -3,7 +3,7 @@
 from crucible_core.cli.sign_offs import detail_lines, opinion_lines, sign_off_json
 from crucible_core.cli.terminal import say, say_columns, say_json
 from crucible_core.commands.days import today
-from crucible_core.commands.runs import sign_off_of
+from crucible_core.commands.runs import list_runs, sign_off_of
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Figure, Figures, Outcome
 from crucible_core.projections.challenge import Challenge, challenge_json
@@ -26,7 +26,11 @@ EXIT_STATUS: dict[Outcome | None, int] = {
 
 
 def state_of(workspace: Workspace, run: str, outcome: Outcome | None) -> str:
-    return outcome or ("running" if workspace.is_running(run) else "interrupted")
+    """As it was when `outcome` was read: a run that has ended since was running then."""
+    if outcome or workspace.is_running(run):
+        return outcome or "running"
+    has_ended = any(each.run == run and each.outcome for each in list_runs(workspace))
+    return "running" if has_ended else "interrupted"
 
 
 def figure_json(figure: Figure) -> dict[str, object]:

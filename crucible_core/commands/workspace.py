@@ -22,6 +22,10 @@ Request = Literal["pause", "cancel"]
 _TURN_SECONDS = 10
 
 
+class Taken(WorkspaceError):
+    """The run has a writer already."""
+
+
 class Workspace:
     """Holds no connection, so any thread may use it."""
 
@@ -46,7 +50,7 @@ class Workspace:
         """Tell other processes that the run's writer is alive. The system lets go if it dies."""
         with explained(self.path), self._turn():
             if (lock := self._take_lock(run)) is None:
-                raise WorkspaceError(
+                raise Taken(
                     f"Another process is at work on '{run}' in {self.path}. Wait until it ends."
                 )
             self._remove(run, *get_args(Request))
@@ -64,6 +68,9 @@ class Workspace:
         try:
             with self._turn():
                 return self._has_writer(run)
+        except TimeoutError:
+            # A suspended process has the turn, which is no sign that the writer has died.
+            return True
         except OSError:
             return False
 
