@@ -29,6 +29,17 @@ def challenges(monkeypatch):
     monkeypatch.setattr(ChallengeWork, "start", lambda *_: None)
 
 
+@pytest.fixture(autouse=True)
+def _patient(monkeypatch):
+    """On a busy machine, a store that is only slow could pass for one that is lost."""
+    for limit in (
+        "crucible_core.store.database._CREATION_SECONDS",
+        "crucible_desktop.follower.OVERDUE_SECONDS",
+        "crucible_desktop.watch.PATIENCE_SECONDS",
+    ):
+        monkeypatch.setattr(limit, screen.PATIENCE_MS / 1000)
+
+
 @pytest.fixture
 def workspace(tmp_path):
     return Workspace(tmp_path / "workspace")
@@ -39,6 +50,8 @@ def window(qtbot, workspace):
     made = MainWindow(workspace)
     made.resize(*SMALLEST)
     made.show()
+    # Its first read would race with the test that copies a store into place.
+    screen.finish(qtbot, made)
     yield made
     made.shut_down()
     made.hide()

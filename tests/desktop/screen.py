@@ -30,9 +30,17 @@ def wait_until(qtbot, is_so: Callable[[], bool]) -> None:
 
 
 def finish(qtbot, window: QWidget) -> None:
-    """Waits until the window has no work under way."""
-    wait_until(qtbot, lambda: not any(job.is_busy for job in window.findChildren(Job)))
-    settle()
+    """Waits until the window has no work under way, and so leaves the workspace to the test."""
+
+    def is_idle() -> bool:
+        return not any(job.is_busy for job in window.findChildren(Job))
+
+    def stays_idle() -> bool:
+        # A timer may begin a read while the layouts settle.
+        settle()
+        return is_idle()
+
+    wait_until(qtbot, lambda: is_idle() and stays_idle())
 
 
 def dialog(window: QWidget) -> QDialog:

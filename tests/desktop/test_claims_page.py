@@ -78,7 +78,7 @@ def test_an_assessment_from_elsewhere_is_listed_and_opens(qtbot, window, workspa
     screen.press(qtbot, window, "Claims")
     record_assessment(workspace, *write(CLAIMS[:1], MEASUREMENTS[:1], title="From elsewhere"))
     past = screen.named(window, "Recorded assessments")
-    qtbot.waitUntil(lambda: "From elsewhere" in screen.words(past), timeout=screen.PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: "From elsewhere" in screen.words(past))
     (when,) = screen.buttons(past)
     screen.click(past, when)
     assert "MATCH: every claim" in screen.words(window)

@@ -91,7 +91,7 @@ def test_two_files_become_a_finished_review(qtbot, window, workspace, files, cho
     assert {name: move.scale for name, move in spec.moves.items()} == {"amount": (0.2, 1)}
     (listing,) = list_runs(workspace)
     assert listing.outcome in ("certified", "inconclusive", "halted")
-    qtbot.waitUntil(lambda: "AUC" in screen.words(window), timeout=screen.PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: "AUC" in screen.words(window))
     assert window.runs.view.run.opened.options.price == 0.001
 
     window.runs.show_launcher()

@@ -81,17 +81,20 @@ def test_a_lost_store_leaves_a_stale_view_until_the_reviewer_tries_again(window,
         assert screen.buttons(window)["Pause"].isEnabled()
 
 
-def test_a_dead_writer_and_one_that_is_out_of_sight_are_told_apart(window, workspace, see):
+def test_a_dead_writer_and_one_that_is_out_of_sight_are_told_apart(qtbot, window, workspace, see):
     store_news(workspace, two_verdicts_in())
     with workspace.writing(RUN):
         window.runs.open_run(RUN)
         see("RUNNING")
+        # A probe of the lock that is under way would make the folder anew.
+        screen.finish(qtbot, window)
         with unmounted(workspace):
             see("Every attempt has failed")
             assert "cannot tell whether the run is still going" in screen.words(window)
     with moved(workspace):
         screen.click(window, "Try now")
         see("The run is no longer going")
+        see("Every attempt has failed")
     screen.click(window, "Try now")
     see("Interrupted: the run has no outcome")
 
@@ -101,11 +104,12 @@ def test_a_read_that_hangs_marks_the_view_stale_and_never_holds_the_window(
 ):
     answer, poll = threading.Event(), feed.Feed.poll
     store_news(workspace, two_verdicts_in())
-    window.runs.follower.overdue_seconds = 0.05
     window.runs.open_run(RUN)
     see("INTERRUPTED")
+    patience, window.runs.follower.overdue_seconds = window.runs.follower.overdue_seconds, 0.05
     monkeypatch.setattr(feed.Feed, "poll", lambda *given: answer.wait(60) and poll(*given))
     see("has not answered")
+    window.runs.follower.overdue_seconds = patience
     answer.set()
     see("INTERRUPTED")
 

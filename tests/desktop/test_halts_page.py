@@ -169,7 +169,7 @@ def test_a_try_can_be_cancelled_and_closing_asks_first(qtbot, halted, workspace)
     screen.click(halted, "Run the blue loop")
     halted.close()
     screen.click(screen.dialog(halted), "Cancel the try")
-    qtbot.waitUntil(lambda: not halted.isVisible(), timeout=screen.PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: not halted.isVisible())
     assert list_halts(workspace)[0].tries == []
 
 

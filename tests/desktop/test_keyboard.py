@@ -134,5 +134,5 @@ def test_a_past_run_opens_from_the_keyboard(qtbot, used, workspace):
     table = next(each for each in access.tab_round(used) if "Runs in" in access.name_of(each))
     table.setFocus(Qt.FocusReason.TabFocusReason)
     access.key(Qt.Key.Key_Return)
-    qtbot.waitUntil(lambda: "Halt id" in screen.words(used), timeout=screen.PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: "Halt id" in screen.words(used))
     assert list_runs(workspace)[0].run in screen.words(used)

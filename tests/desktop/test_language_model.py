@@ -135,7 +135,7 @@ def test_the_launcher_asks_for_an_unknown_price_and_the_session_counts_the_run(
         screen.fill(window, "Output price of unpriced", 2)
         screen.click(window, "Save the price")
         screen.press(qtbot, window, "Start review")
-    qtbot.waitUntil(lambda: "Ledger · frozen" in screen.words(window), timeout=screen.PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: "Ledger · frozen" in screen.words(window))
     # Three calls of 120 tokens in and 30 out. The earlier run is not of this session.
     for run in reversed(list_runs(workspace)):
         window.runs.open_run(run.run)

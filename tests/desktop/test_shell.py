@@ -25,7 +25,6 @@ from crucible_desktop.reviewing import Request
 from crucible_desktop.surprises import SurpriseDialog, Surprises
 from crucible_desktop.window import MainWindow
 from tests.desktop import screen
-from tests.desktop.screen import PATIENCE_MS
 
 
 def recent(window):
@@ -52,7 +51,7 @@ def test_the_first_screen_offers_the_demo_and_verifying_until_there_is_a_run(
 
     screen.click(window, "Runs")
     halted_run.copy_workspace(workspace.path)
-    qtbot.waitUntil(lambda: "Runs in this workspace" in screen.words(window), timeout=PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: "Runs in this workspace" in screen.words(window))
     assert "Verify a file" not in screen.buttons(window)
 
 
@@ -62,11 +61,11 @@ def test_halts_and_the_catalog_notice_what_another_process_wrote(
     screen.press(qtbot, window, "Catalog")
     assert "No tactic has slipped yet." in screen.words(window)
     halted_run.copy_workspace(tmp_path / "copy").rename(workspace.path)
-    qtbot.waitUntil(lambda: "Latest verifier" in screen.words(window), timeout=PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: "Latest verifier" in screen.words(window))
 
     screen.press(qtbot, window, "Halts")
     record_override(workspace, halted_run.summary["run"], "Risk", "Written elsewhere.")
-    qtbot.waitUntil(lambda: "Written elsewhere." in screen.words(window), timeout=PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: "Written elsewhere." in screen.words(window))
 
 
 def test_the_size_and_recent_files_outlive_the_window(qtbot, workspace, tmp_path):
@@ -146,12 +145,12 @@ def test_a_review_that_is_left_is_interrupted_and_resumes_to_the_same_decisions(
     # The review's own thread waits here, so it cannot finish first however fast it is.
     window.runs.job.told.connect(lambda _: left.wait(60), Qt.ConnectionType.DirectConnection)
     window.runs.start_review(Request(files.spec, files.model, files.data, Options(rounds=3)))
-    qtbot.waitUntil(lambda: bool(list_runs(workspace)), timeout=PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: bool(list_runs(workspace)))
     window.close()
     window.close()
     answer(window, "Leave it to resume later")
     left.set()
-    qtbot.waitUntil(window.isHidden, timeout=PATIENCE_MS)
+    screen.wait_until(qtbot, window.isHidden)
 
     (listing,) = list_runs(workspace)
     assert (listing.outcome, workspace.is_running(listing.run)) == (None, False)

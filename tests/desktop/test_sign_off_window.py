@@ -34,7 +34,7 @@ def key_file(tmp_path_factory):
 def run(qtbot, window, workspace, halted_run):
     halted_run.copy_workspace(workspace.path)
     window.runs.open_run(halted_run.summary["run"])
-    qtbot.waitUntil(lambda: "Add a finding…" in screen.buttons(window))
+    screen.wait_until(qtbot, lambda: "Add a finding…" in screen.buttons(window))
     return halted_run.summary["run"]
 
 
@@ -67,7 +67,7 @@ def test_a_finding_and_an_opinion_are_recorded_and_appear_beside_the_halt(
     QTest.keyClick(screen.named(window, "Lapses on"), Qt.Key.Key_Return)
 
     panel = screen.named(window, "Sign-off")
-    qtbot.waitUntil(lambda: "APPROVE WITH CONDITIONS" in screen.words(panel))
+    screen.wait_until(qtbot, lambda: "APPROVE WITH CONDITIONS" in screen.words(panel))
     for words in ("stays halted", "Cap amounts", "Validator", "<b>Amount</b>", "2090-04-03"):
         assert words in screen.words(panel)
     assert "certification is suspended" in screen.words(window)
@@ -79,7 +79,7 @@ def test_a_finding_and_an_opinion_are_recorded_and_appear_beside_the_halt(
     screen.click(window, "Withdrawn")
     write(window, "Reason", "Wrong column")
     screen.press(qtbot, window, "Close the finding")
-    qtbot.waitUntil(lambda: "“Wrong column”" in screen.words(panel))
+    screen.wait_until(qtbot, lambda: "“Wrong column”" in screen.words(panel))
     assert sign_off_of(workspace, run).findings[0].status == "withdrawn"
     assert "Close a finding…" not in screen.buttons(window)
 
@@ -178,5 +178,5 @@ def test_a_cancelled_export_writes_nothing(
         screen.click(dialog, "Cancel")
     finally:
         cancelled.set()
-    qtbot.waitUntil(lambda: bool(closed), timeout=screen.PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: bool(closed))
     assert list((tmp_path / "out").iterdir()) == []

@@ -202,7 +202,7 @@ def test_names_in_a_file_are_never_read_as_markup(qtbot, window, handover):
 def test_a_file_that_cannot_be_read_gets_one_message(qtbot, window, choose, tmp_path):
     choose(tmp_path / "absent.crucible")
     window.activateWindow()
-    qtbot.waitUntil(window.isActiveWindow)
+    screen.wait_until(qtbot, window.isActiveWindow)
     QTest.keyClick(window, Qt.Key.Key_O, Qt.KeyboardModifier.ControlModifier)
     screen.finish(qtbot, window)
     assert "The file was refused" in screen.words(window)
@@ -224,6 +224,9 @@ def test_a_file_that_changed_after_it_was_verified_does_not_open(
 
 
 def test_a_cancelled_verification_gives_no_verdict(qtbot, window, handover):
+    job = window.pages.verification.job
+    # The work's own thread waits here, so it cannot finish first however fast it is.
+    job.told.connect(lambda _: job.cancelled.wait(60), Qt.ConnectionType.DirectConnection)
     screen.drop(window, handover.whole)
     press(qtbot, window, "Cancel")
     assert "Cancelled" in panel(window, "Headline")

@@ -15,7 +15,6 @@ from tests import cases
 from tests.brief_search import brief_review, brief_search
 from tests.command_line import decisions_of
 from tests.desktop import screen
-from tests.desktop.screen import PATIENCE_MS
 
 PHISHING = Path(__file__).resolve().parents[3] / "shared" / "phishing"
 ENDLESS = 100_000
@@ -51,11 +50,11 @@ def wait_until_idle(qtbot, window):
 
 def open_newest_run(qtbot, window):
     table = window.runs.launcher.findChild(QTreeWidget)
-    qtbot.waitUntil(lambda: table.isVisible() and table.topLevelItemCount() > 0)
+    screen.wait_until(qtbot, lambda: table.isVisible() and table.topLevelItemCount() > 0)
     screen.settle()
     middle = table.visualItemRect(table.topLevelItem(0)).center()
     QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=middle)
-    qtbot.waitUntil(window.runs.view.isVisible, timeout=PATIENCE_MS)
+    screen.wait_until(qtbot, window.runs.view.isVisible)
 
 
 @brief_review()
@@ -160,7 +159,7 @@ def test_closing_in_mid_run_asks_then_cancels_and_waits(qtbot, window, workspace
     assert screen.buttons(window)["Cancel run"].isEnabled()
 
     answer("Stop the run")
-    qtbot.waitUntil(lambda: not window.isVisible(), timeout=PATIENCE_MS)
+    screen.wait_until(qtbot, lambda: not window.isVisible())
     assert list_runs(workspace)[0].outcome == "stopped"
 
 
