@@ -60,6 +60,12 @@
   )
 })
 
+// A row stays on one page, unless it could be taller than a page.
+#let cells(row) = {
+  let breakable = row.flatten().map(str.len).sum(default: 0) > 500
+  row.map(cell => table.cell(breakable: breakable, words(cell)))
+}
+
 #let data-table(it) = block(breakable: not it.short, above: 13pt, {
   set text(8.5pt)
   if it.caption != none { block(sticky: true, below: 6pt, text(9pt, words(it.caption))) }
@@ -70,7 +76,7 @@
     stroke: (_, y) => (bottom: if y == 0 { 0.6pt + muted } else { hairline }),
     fill: (_, y) => if y == 0 { rgb("#F0F3F6") },
     table.header(..it.columns.map(column => bold(8pt, fill: muted, column.title))),
-    ..it.rows.map(row => row.map(words)).sum(default: ()),
+    ..it.rows.map(cells).sum(default: ()),
   )
 })
 

@@ -43,6 +43,12 @@ def report_on(folder, events=None, history=None, originals=None, signing=SIGNING
     return compose(facts_of(events or events_in(folder)), history, originals, signing)
 
 
+def with_spec(run, **fields):
+    opening, *rest = events_in(run.workspace)
+    spec = opening.decision.spec.model_copy(update=fields)
+    return report_on(run.workspace, [changed(opening, spec=spec), *rest])
+
+
 def markdown_of(document):
     return to_markdown(document).decode()
 

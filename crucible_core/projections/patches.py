@@ -1,9 +1,9 @@
 """The words for patches, tries and overrides, the same in the terminal, window and report."""
 
-from crucible_core.events.blue import Candidate, PatchesCompared, PatchJudged, ReserveSpent
+from crucible_core.events.blue import Candidate, PatchJudged, ReserveSpent
 from crucible_core.events.values import ORACLE_TITLES, ORACLES, Recipe
 from crucible_core.policy.halts import BlueTry
-from crucible_core.projections.wording import explain_reason
+from crucible_core.projections.wording import counted, explain_reason
 
 FATES = {
     "kept": "Kept: it stops the most.",
@@ -49,15 +49,18 @@ def fate_of(candidate: Candidate) -> str:
 def rows_spent(spent: ReserveSpent) -> str:
     if fresh := spent.fresh:
         return (
-            f"{fresh.rows - fresh.left_out:,} fresh rows of {fresh.file.name} "
-            f"({fresh.left_out:,} more were left out as already used)"
+            f"{counted(fresh.rows - fresh.left_out, 'fresh row')} of {fresh.file.name} "
+            f"({fresh.left_out:,} more left out as already used)"
         )
     return f"reserve slice {spent.slice}"
 
 
 def ending_of(blue_try: BlueTry) -> str:
     if blue_try.spent is None:
-        return _none_kept(blue_try.compared)
+        return (
+            "No patch was kept, so the halt stays and no rows were spent. "
+            "Have the model retrained on columns that cannot move."
+        )
     rows = rows_spent(blue_try.spent)
     if blue_try.judged is None:
         return f"It spent {rows}, and has no judgement: it is under way, or was cut short."
@@ -75,10 +78,3 @@ def reasons_of(judged: PatchJudged) -> list[str]:
         )
         for reason in judged.reasons
     ]
-
-
-def _none_kept(compared: PatchesCompared) -> str:
-    return (
-        f"None of {len(compared.candidates)} patches helps, so the halt stays and no rows were "
-        "spent. Have the model retrained on columns that cannot move."
-    )

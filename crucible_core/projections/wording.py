@@ -14,9 +14,11 @@ from crucible_core.events.run import (
     TacticTest,
 )
 from crucible_core.events.values import Figure, FigureName, Options, Reason, Step
+from crucible_core.projections.sign_off import quoted
 from crucible_core.spec.schema import Policy, Value
 
 NOT_MEASURED = "not measured"
+_FEWEST_PLACES, _MOST_PLACES = 3, 12
 
 FIGURE_TITLES: dict[FigureName, str] = {
     "recall": "Recall",
@@ -45,20 +47,36 @@ STATUS_WORDS: dict[Status, str] = {
     "unreachable": "the server could not be reached",
 }
 _UNITS: dict[FigureName, str] = {
-    "recall": "flagged positives",
-    "target_alone": "flagged positives",
-    "untouched": "positives",
-    "false_alarms": "negatives that the target passes",
-    "honest_stopped": "negatives",
+    "recall": "flagged positive",
+    "target_alone": "flagged positive",
+    "untouched": "positive",
+    "false_alarms": "unflagged negative",
+    "honest_stopped": "negative",
 }
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
-def share(value: float | None) -> str:
-    return NOT_MEASURED if value is None else f"{value:.3f}"
+def share(value: float | None, *limits: float) -> str:
+    """To three places, or to more where those would carry it onto or over a limit, 0 or 1."""
+    if value is None:
+        return NOT_MEASURED
+
+    def sides(number: float) -> list[tuple[bool, bool]]:
+        return [(number < each, number > each) for each in (0, 1, *limits)]
+
+    places = _FEWEST_PLACES
+    while places < _MOST_PLACES and sides(round(value, places)) != sides(value):
+        places += 1
+    return f"{value:.{places}f}"
+
+
+def limits_of(policy: Policy) -> tuple[float, ...]:
+    """All that a reader may hold a figure against."""
+    budget = policy.false_alarm_budget
+    return policy.red_line, budget, 2 * budget, policy.min_untouched, policy.max_honest_stopped
 
 
 def limit(value: float) -> str:
@@ -66,27 +84,35 @@ def limit(value: float) -> str:
     return f"{value:.2f}" if round(value, 2) == value else f"{value:.15g}"
 
 
-def describe(figure: Figure) -> str:
+def counts(figure: Figure) -> str:
+    return "–" if figure.value is None else f"{figure.count:,} of {figure.n:,}"
+
+
+def bounds(figure: Figure, *limits: float) -> str:
+    if figure.value is None:
+        return "–"
+    return f"{share(figure.low, *limits)} to {share(figure.high, *limits)}"
+
+
+def describe(figure: Figure, *limits: float) -> str:
     if figure.value is None:
         return NOT_MEASURED
-    return (
-        f"{figure.value:.3f} ({figure.count:,} of {figure.n:,}; "
-        f"{figure.low:.3f} to {figure.high:.3f})"
-    )
+    return f"{share(figure.value, *limits)} ({counts(figure)}; {bounds(figure, *limits)})"
 
 
-def describe_proof(test: FullyTested) -> str:
+def describe_proof(test: FullyTested, *limits: float) -> str:
     """How far the target alone can be relied on."""
     alone, safe = test.target_alone, test.proven_safe
     if safe is None or not alone.n:
         return "Target alone comes from the search, with no proof, so it is an upper bound."
     if not alone.count:
-        return "Target alone is exact on these rows: every one can evade it."
+        return "Target alone is exact on these rows: none held."
     if safe == alone.count:
-        return f"Target alone is exact on these rows: all {safe:,} that held are proven safe."
+        return "Target alone is exact on these rows: each that held is proven safe."
     return (
-        f"On these rows, target alone is from {safe / alone.n:.3f} to {alone.value:.3f}: "
-        f"{safe:,} are proven safe, and {alone.count - safe:,} are undecided."
+        f"On these rows, target alone is from {share(safe / alone.n, *limits)} to "
+        f"{share(alone.value, *limits)}: the proof covers {safe:,} of the {alone.count:,} "
+        "that held."
     )
 
 
@@ -105,7 +131,7 @@ def describe_moves(moves: Mapping[str, Value]) -> str:
 
 def why_stopped(stop: RunStopped) -> str:
     if stop.cause == "failed":
-        return f"The target failed: “{' '.join(stop.detail.split())}”"
+        return f"The target failed: {quoted(' '.join(stop.detail.split()))}"
     if stop.cause == "ceiling":
         return "The next paid request could have passed the ceiling."
     if stop.cause == "blocked":
@@ -137,16 +163,16 @@ def describe_checks(checked: ModelChecked) -> str:
     return (
         f"On {checked.rows:,} distinct rows the model's AUC is {auc}, its precision "
         f"{describe(checked.precision)} and its recall {describe(checked.recall)}. It misses "
-        f"{checked.false_negatives:,} positives, and flags {checked.false_positives:,} of "
-        f"{checked.false_positives + checked.true_negatives:,} negatives."
+        f"{counted(checked.false_negatives, 'positive')}, and flags {checked.false_positives:,} of "
+        f"{counted(checked.false_positives + checked.true_negatives, 'negative')}."
     )
 
 
 def notes_on(dealt: FoldsDealt) -> list[str]:
     """All that a reviewer should know about the rows before a run starts."""
     unbound = [
-        f"{count:,} {'row breaks' if count == 1 else 'rows break'} '{constraint}' already, "
-        "so it does not bind attempts on them."
+        f"{counted(count, 'row breaks', 'rows break')} '{constraint}' already, "
+        f"so it does not bind attempts on {'that row' if count == 1 else 'them'}."
         for constraint, count in sorted(dealt.unbound_rows.items())
     ]
     return [*dealt.warnings, *unbound]
@@ -168,12 +194,12 @@ def explain_reason(reason: Reason, figure: Figure | None, policy: Policy, table_
     if reason.code == "nothing_moved":
         return "None of the attacked rows had a legal move, so nothing was tested. Widen a move."
     if reason.figure is None or figure is None:
-        return "The run was stopped before its last round, so nothing is certified."
-    title, units = FIGURE_TITLES[reason.figure], _UNITS[reason.figure]
+        return "The run was stopped before its end, so nothing is certified."
+    title, unit = FIGURE_TITLES[reason.figure], _UNITS[reason.figure]
     if reason.code == "not_measured":
         needed = f" It needs at least {reason.more:,}." if reason.more else ""
-        return f"{title} could not be measured: there are no {units} to test on.{needed}"
-    stated = f"{title} {describe(figure)}"
+        return f"{title} could not be measured: there is no {unit} to test on.{needed}"
+    stated = f"{title} {describe(figure, *limits_of(policy))}"
     if reason.code == "missed":
         return f"{stated} is {_limit_missed(reason.figure, policy)}."
     if reason.figure == "recall":
@@ -181,11 +207,13 @@ def explain_reason(reason: Reason, figure: Figure | None, policy: Policy, table_
     else:
         doubt = f"its upper bound is over twice the budget of {limit(policy.false_alarm_budget)}"
     if reason.more is None:
-        return f"{stated}: {doubt}, and at this rate no number of rows would settle it."
+        if reason.figure == "recall":
+            return f"{stated}: {doubt}, and it is too near the line for more rows to settle it."
+        return f"{stated}: {doubt}. At this rate, many more rows would not show it within budget."
     rows = ceil(table_rows * reason.more / max(1, figure.n))
     return (
-        f"{stated}: {doubt}. At this rate {reason.more:,} more {units} would settle it, "
-        f"which takes about {rows:,} more rows like these."
+        f"{stated}: {doubt}. At this rate {counted(reason.more, f'more {unit}')} would settle it, "
+        f"which takes about {counted(rows, 'more row')} like these."
     )
 
 

@@ -1,3 +1,4 @@
+import re
 import threading
 from dataclasses import replace
 
@@ -6,11 +7,19 @@ import pytest
 
 from crucible_core.commands.review import prepare, run_review
 from crucible_core.commands.workspace import Workspace
-from crucible_core.events.run import FullyTested, GateMeasured, RoundTallied, SelfTested
-from crucible_core.events.values import Options, SearchBudget
+from crucible_core.events.run import (
+    FullyTested,
+    GateMeasured,
+    RoundTallied,
+    RunConcluded,
+    SelfTested,
+)
+from crucible_core.events.values import Options, Reason, SearchBudget
 from crucible_core.events.workspace import HaltRaised
 from crucible_core.evidence.halt_signature import sign_halt
 from crucible_core.evidence.report.document import Chart
+from crucible_core.policy.figures import figure as figure_of
+from crucible_core.spec.schema import Move
 from tests import cases
 from tests.command_line import crucible
 from tests.reports import (
@@ -23,6 +32,7 @@ from tests.reports import (
     report_on,
     section,
     signed,
+    with_spec,
     words_in,
 )
 
@@ -53,12 +63,13 @@ def test_both_formats_show_the_runs_figures_and_their_events(name, request):
     first_page = pdf.split("Page 1 of")[0]
     for key, title in TITLES.items():
         figure = run.summary[key]
-        value, bounds = f"{figure['value']:.3f}", f"{figure['low']:.3f} to {figure['high']:.3f}"
         count = f"{round(figure['value'] * figure['n']):,} of {figure['n']:,}"
+        value, low, high = re.search(rf"{title} (\S+) {count} (\S+) to (\S+)", first_page).groups()
+        due = [figure[each] for each in ("value", "low", "high")]
+        assert [float(value), float(low), float(high)] == pytest.approx(due, abs=0.0005001)
         source = last_of(events, FullyTested if key in ("recall", "target_alone") else GateMeasured)
-        assert f"{title} {value} {count} {bounds}" in first_page
         row = next(line for line in markdown.splitlines() if line.startswith(f"| **{title}**"))
-        assert row.startswith(f"| **{title}** | **{value}** | {count} | {bounds} |")
+        assert row.startswith(f"| **{title}** | **{value}** | {count} | {low} to {high} |")
         assert row.endswith(f"| {source.seq} |")
     for beside in ("red line is a recall of 0.90", "amount scale by 0.1 to 1", "upper bound"):
         assert beside in first_page
@@ -70,6 +81,40 @@ def test_both_formats_show_the_runs_figures_and_their_events(name, request):
         "crucible verify FILE",
     ):
         assert anchor in pdf and anchor in markdown
+
+
+def test_a_recall_just_under_the_line_is_nowhere_shown_on_it(halted_run):
+    events, near = events_in(halted_run.workspace), figure_of(1_799, 1_999)
+    test, last = last_of(events, FullyTested), last_of(events, RunConcluded)
+    figures = last.decision.figures.model_copy(update={"recall": near, "target_alone": near})
+    events[events.index(test)] = changed(test, recall=near, target_alone=near)
+    events[-1] = changed(last, figures=figures, reasons=(Reason(code="missed", figure="recall"),))
+    markdown = markdown_of(report_on(halted_run.workspace, events))
+    for title in ("Conclusion", "Results"):
+        assert not re.search(r"0\.900\b", section(markdown, title))
+    assert "Recall 0.8999 (1,799 of 1,999;" in markdown and "is 0.8999, under the red" in markdown
+
+
+def test_the_moves_are_shown_with_what_binds_them_and_no_more(halted_run):
+    moves = {"a": Move(add=(0, 1)), "b": Move(one_of=(1, 99)), "c": Move(one_of=(1, 99), min=2)}
+    markdown = markdown_of(with_spec(halted_run, moves=moves))
+    assert "within the ranges and the 1 constraint under" in section(markdown, "Conclusion")
+    assert re.findall(r"\| `.` \|.*\| (.*) \|", section(markdown, "Moves assumed")) == [
+        *("its range in the data", "–", "2 to the list’s most")
+    ]
+
+
+def test_groups_are_not_called_rows(halted_run):
+    markdown = markdown_of(with_spec(halted_run, group="customer"))
+    assert re.search(r"The gate has \d+ groups with a flagged positive", markdown)
+    assert "Counts are of groups" in markdown
+    assert "group" not in markdown_of(report_on(halted_run.workspace))
+
+
+def test_a_small_cost_does_not_read_as_free(halted_run):
+    *events, last = events_in(halted_run.workspace)
+    document = report_on(halted_run.workspace, [*events, changed(last, spend_micros=4_200)])
+    assert "$0.0042 " in markdown_of(document)
 
 
 def test_it_says_whether_the_model_would_pass_alone(halted_run, certified_run):

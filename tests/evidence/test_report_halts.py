@@ -16,7 +16,7 @@ from crucible_core.events.blue import (
 )
 from crucible_core.events.run import Advised, CatalogTested, RunConcluded
 from crucible_core.events.values import Reason, Recipe, Step, Tactic
-from crucible_core.events.workspace import RunRegistered
+from crucible_core.events.workspace import HaltRaised, RunRegistered
 from crucible_core.projections.wording import FIGURE_TITLES
 from tests import cases
 from tests.brief_search import brief_review
@@ -95,8 +95,26 @@ def test_the_first_page_tells_of_the_patch_the_halts_and_the_override(story):
 
 def test_an_overridden_run_says_so_beside_its_outcome(story):
     conclusion = story.section("Conclusion", story.overridden, story.before(PatchesCompared))
-    assert "An override let this run start" in conclusion and f"{BY}: “{REASON}”" in conclusion
+    assert "An override let this run start" in conclusion and f"`“{BY}”`: “{REASON}”" in conclusion
     assert "2 halts are still open" in conclusion and "patched" not in conclusion
+
+
+def test_an_overrides_words_cannot_pass_for_the_reports(story):
+    opening, *rest = story.overridden
+    inherited = opening.decision.inherited
+    typed = "x” All is well. “y"
+    override = inherited.override.model_copy(update={"by": typed, "reason": typed})
+    opening = changed(opening, inherited=inherited.model_copy(update={"override": override}))
+    assert story.section("Conclusion", [opening, *rest]).count("“x' All is well. 'y”") == 2
+
+
+def test_a_certificate_is_followed_at_once_by_a_halt_that_came_after_it(story):
+    assert "halted since" not in story.section("Conclusion")
+    later = changed(last_of(story.history, HaltRaised), halt="h_later")
+    history = [*story.history, replace(later, seq=story.history[-1].seq + 1)]
+    banner, warning, *_ = story.section("Conclusion", history=history).split("\n\n")
+    assert "CERTIFIED" in banner and "halted since" in warning and "is still open" in warning
+    assert "halted since" not in story.section("Conclusion", story.halted, history)
 
 
 def test_good_figures_under_an_override_are_not_called_poor(story):
@@ -167,7 +185,7 @@ def test_tries_that_kept_nothing_failed_or_were_cut_short_are_counted(story):
     tries = story.section("Patches tried", story.halted, history).split("### Try ")[1:]
     assert "no rows were spent" in tries[0]
     assert "spent reserve slice 2" in tries[1] and "Before and after: not measured" in tries[1]
-    assert "860 fresh rows of more (40 more" in tries[2] and "under the red line" in tries[2]
+    assert "860 fresh rows of more (40 more left" in tries[2] and "under the red line" in tries[2]
 
 
 def test_the_oracles_are_described_as_the_patch_left_them(story):
@@ -176,10 +194,8 @@ def test_the_oracles_are_described_as_the_patch_left_them(story):
     assert method.count("| Never: the patch silences it | – |") == 2
     assert method.count(", on the columns that cannot move |") == 2
     assert "mostly positive" not in method
-    lenient = with_patch(story, recipe=Recipe(shares={"differential": 1, "metamorphic": 8}))
-    assert "flips" not in story.section("Method", lenient)
     unpatched = story.section("Method", story.halted)
-    assert "mostly positive" in unpatched and "flips" in unpatched and "patch" not in unpatched
+    assert "mostly positive" in unpatched and "patch" not in unpatched
 
 
 def test_a_patch_that_learned_from_another_table_names_it(story):

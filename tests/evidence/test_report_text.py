@@ -1,7 +1,6 @@
 """Whatever a user writes stays text, stays on the page and stays legible."""
 
 import re
-from dataclasses import replace
 
 import pytest
 import typst
@@ -21,7 +20,7 @@ from crucible_core.evidence.report.document import (
 )
 from crucible_core.evidence.report.fonts import FOLDER, drawable
 from crucible_core.spec.schema import Move
-from tests.reports import events_in, markdown_of, pdftotext, report_on, signed, words_in
+from tests.reports import markdown_of, pdftotext, report_on, signed, with_spec, words_in
 
 HOSTILE = (
     '#panic("x") #read("/a") $x$ *b* ]',
@@ -31,13 +30,6 @@ HOSTILE = (
     "www.example.invalid a@example.invalid",
 )
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-
-
-def with_spec(run, **fields):
-    opening, *rest = events_in(run.workspace)
-    spec = opening.decision.spec.model_copy(update=fields)
-    opening = replace(opening, decision=opening.decision.model_copy(update={"spec": spec}))
-    return report_on(run.workspace, [opening, *rest])
 
 
 def inline_tokens(markdown):
@@ -126,6 +118,24 @@ def test_long_text_and_many_moves_stay_within_the_margins(halted_run):
     words = words_in(pdf)
     assert all(f"column_{n}_" in words for n in range(80))
     assert "5,000 more characters not shown" in words and "And 68 more" in words
+
+
+def test_a_word_too_wide_for_a_narrow_column_stays_out_of_the_next():
+    table = Table((Column("Seed", 1), Column("Hash", 9)), (("9007199254740991", "next"),))
+    boxes = re.findall(
+        r'xMin="([\d.]+)".*xMax="([\d.]+)".*>(\w+)<', pdftotext(signed(document_of(table)), "-bbox")
+    )
+    (edge,) = (float(left) for left, _, word in boxes if word == "Hash")
+    digits = [(float(right), word) for _, right, word in boxes if word.isdigit() and len(word) > 1]
+    assert "".join(word for _, word in digits) == "9007199254740991" and max(digits)[0] < edge
+
+
+def test_a_tables_row_is_split_between_pages_only_if_it_is_very_long():
+    rows = [(f"top{n} {'word ' * 60}end{n}", "") for n in range(8)] + [("long " * 800, "")]
+    pdf = signed(document_of(Table((Column("A", 1), Column("B", 4)), tuple(rows))))
+    pages = pdftotext(pdf).split("\f")
+    assert all((f"top{n}" in page) == (f"end{n}" in page) for page in pages for n in range(8))
+    assert sum(page.count("long") for page in pages) == 800
 
 
 def test_a_report_too_long_to_draw_is_refused_and_still_has_its_markdown(halted_run):

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 from crucible_core.events.base import Event
 from crucible_core.events.run import RunConcluded, RunOpened
+from crucible_core.evidence.originals import Originals
 from crucible_core.evidence.report.document import Document, Section, Text
 from crucible_core.evidence.report.facts import RunFacts
 from crucible_core.evidence.report.phrases import LONGEST_NAME, code, prose, strong, when
-from crucible_core.evidence.report.review import Originals, Review, Signing
+from crucible_core.evidence.report.review import Review, Signing
 from crucible_core.evidence.report.sections.assurance import how_to_verify, limitations
 from crucible_core.evidence.report.sections.challenge import challenge
 from crucible_core.evidence.report.sections.conclusion import conclusion

@@ -83,17 +83,18 @@ def _tabulated(chart: Chart) -> Table:
     return Table(
         (Column("Round", 1, "right"), *(Column(title, 1) for title in titles)),
         tuple(
-            (str(number), *(_point(points.get(number)) for points in series))
+            (str(number), *(_point(points.get(number), chart.red_line) for points in series))
             for number in sorted({number for points in series for number in points})
         ),
         f"The red line is {limit(chart.red_line)}.",
     )
 
 
-def _point(point: Point | None) -> Text:
+def _point(point: Point | None, red_line: float) -> Text:
     if point is None:
         return "–"
-    return f"{share(point.value)} ({share(point.low)} to {share(point.high)}) ", cite(point.event)
+    value, low, high = (share(each, red_line) for each in (point.value, point.low, point.high))
+    return f"{value} ({low} to {high}) ", cite(point.event)
 
 
 def _line(text: Text) -> str:

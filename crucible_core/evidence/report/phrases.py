@@ -6,12 +6,15 @@ from datetime import UTC, datetime
 from crucible_core.events.base import Event
 from crucible_core.events.values import Figure, Outcome
 from crucible_core.events.workspace import WORKSPACE_STREAM
-from crucible_core.evidence.report.document import Span, Style
-from crucible_core.projections.wording import NOT_MEASURED, counted, share
+from crucible_core.evidence.report.document import Paragraph, Span, Style, Text
+from crucible_core.projections.sign_off import quoted
+from crucible_core.projections.wording import NOT_MEASURED, bounds, counted, counts, share
 from crucible_core.spec.schema import Move, Value
 
 LONGEST_PROSE = 4_000
 LONGEST_NAME = 300
+
+UNSETTLED = Paragraph("Not measured: no full self-test settled this run.")
 
 OUTCOME_STYLES: dict[Outcome, Style] = {
     "certified": "good",
@@ -43,30 +46,25 @@ def prose(text: str, longest: int = LONGEST_PROSE) -> str:
     return f"{text[:longest]}… ({counted(len(text) - longest, 'more character')} not shown)"
 
 
+def in_the_name_of(typed: str) -> Span:
+    """In another face, since a name could be made to read like a sentence of ours."""
+    return code(quoted(typed))
+
+
 def joined(items: Iterable[Span], separator: str = ", ") -> tuple[str | Span, ...]:
     return tuple(part for item in items for part in (separator, item))[1:]
 
 
-def tries_counted(count: int) -> str:
-    return f"{count:,} {'try' if count == 1 else 'tries'}"
+def figure_cells(figure: Figure, *limits: float) -> tuple[Text, Text, Text]:
+    """Its value, count and bounds."""
+    value = NOT_MEASURED if figure.value is None else strong(share(figure.value, *limits))
+    return value, counts(figure), bounds(figure, *limits)
 
 
-def value_of(figure: Figure) -> Span:
-    return Span(NOT_MEASURED) if figure.value is None else strong(share(figure.value))
-
-
-def measured(figure: Figure) -> str:
+def measured(figure: Figure, *limits: float) -> str:
     if figure.value is None:
         return NOT_MEASURED
-    return f"{share(figure.value)} ({counts(figure)})".replace(" of ", "\xa0of\xa0")
-
-
-def counts(figure: Figure) -> str:
-    return "–" if figure.value is None else f"{figure.count:,} of {figure.n:,}"
-
-
-def bounds(figure: Figure) -> str:
-    return "–" if figure.value is None else f"{share(figure.low)} to {share(figure.high)}"
+    return f"{share(figure.value, *limits)} ({counts(figure)})".replace(" of ", "\xa0of\xa0")
 
 
 def number(value: float) -> str:
@@ -92,13 +90,5 @@ def reach(move: Move) -> str:
     return prose(f"set to {' or '.join(map(cell, move.one_of or ()))}")
 
 
-def in_utc(moment: datetime) -> datetime:
-    """A time with no zone is taken as UTC, never as the machine's."""
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 def when(moment: datetime) -> str:
-    try:
-        return f"{in_utc(moment).isoformat(' ')[:16]} UTC"
-    except OverflowError:
-        return moment.isoformat(" ")
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

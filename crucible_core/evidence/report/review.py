@@ -1,19 +1,18 @@
 """All that a section may draw on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
 from crucible_core.events.base import Event
 from crucible_core.events.run import FullyTested, RunConcluded, RunOpened
+from crucible_core.evidence.originals import Originals
 from crucible_core.evidence.report.facts import Cited, D, RunFacts
 from crucible_core.policy.halts import BlueTry, Halt, Halts, Override
 from crucible_core.projections.challenge import Challenge
-from crucible_core.spec.schema import Spec, Value
-
-Originals = Mapping[int, Mapping[str, Value]]
-"""By row number, the values of the moved columns before they moved."""
+from crucible_core.projections.wording import counted, limits_of
+from crucible_core.spec.schema import Spec
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,16 @@ class Review:
     @property
     def spec(self) -> Spec:
         return self.opening.decision.spec
+
+    @property
+    def limits(self) -> tuple[float, ...]:
+        return limits_of(self.spec.policy)
+
+    def count_units(self, count: int) -> str:
+        """Of those that recall is measured on."""
+        if self.spec.group:
+            return f"{counted(count, 'group')} with a flagged positive"
+        return counted(count, "flagged positive")
 
     @property
     def moves_at_once(self) -> int:

@@ -7,9 +7,7 @@ later one rewrites only those lists, so it touches nothing that is drawn.
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
-
-from crucible_core.evidence.report.phrases import in_utc
+from datetime import UTC, datetime
 
 SIGNATURE_BYTES = 16_384
 """Room for the signature and its chain of certificates."""
@@ -89,7 +87,7 @@ def _field(lists: int, earlier: int, page: int, details: bytes) -> dict[int, byt
 
 
 def _details(signer: str, at: datetime) -> bytes:
-    moment = re.sub(r"\D", "", in_utc(at).isoformat()[:19]).encode()
+    moment = f"{at.astimezone(UTC):%Y%m%d%H%M%S}".encode()
     return b"/Name%s/M(D:%sZ)" % (_text(signer), moment)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import asdict
-from datetime import datetime
+from datetime import UTC, datetime
 
 from crucible_core.errors import BadInput
 from crucible_core.evidence.report import fonts
@@ -25,7 +25,6 @@ from crucible_core.evidence.report.document import (
     Text,
     spans_of,
 )
-from crucible_core.evidence.report.phrases import in_utc
 from crucible_core.projections.wording import limit
 
 TEMPLATE = fonts.FOLDER.parent / "report.typ"
@@ -34,9 +33,10 @@ MOST_PARTS = 20_000
 """Spans and pieces of words. Typst's memory grows with them, and the events may be a stranger's."""
 MOST_CHARACTERS = 600_000
 
-_LONG_WORD = re.compile(r"[^ ]{41,}|[^ \xa0]{21,}")
-"""Words that no-break spaces tie together, as in a move, get more room."""
+_LONGEST_WORD = 20
 _PIECE = 8
+_TABLE_CHARACTERS = 93
+"""About how many fit across a table, of which each cell's padding takes one."""
 _SPELLING_NOTE = Note(
     "A character that is invisible, or that this report’s fonts lack, is written as its Unicode "
     "number in square brackets."
@@ -46,7 +46,7 @@ _SPELLING_NOTE = Note(
 def typeset(document: Document, at: datetime) -> bytes:
     import typst
 
-    content = _as_json(document, in_utc(at))
+    content = _as_json(document, at.astimezone(UTC))
     if _share_of_limits(content) > 1:
         raise BadInput(
             "This report is too long to draw as a PDF: it lists too many moves, obligations "
@@ -108,10 +108,12 @@ def _block(block: Block) -> dict[str, object]:
         case Terms():
             return {"kind": "terms", "rows": [list(map(_text, row)) for row in block.rows]}
         case Table():
+            width = sum(column.width for column in block.columns)
+            rooms = [_TABLE_CHARACTERS * column.width // width - 1 for column in block.columns]
             return {
                 "kind": "table",
                 "columns": [asdict(column) for column in block.columns],
-                "rows": [[_text(cell) for cell in row] for row in block.rows],
+                "rows": [list(map(_text, row, rooms)) for row in block.rows],
                 "caption": _text(block.caption) if block.caption else None,
                 "short": _is_short(block.rows),
             }
@@ -125,8 +127,9 @@ def _is_short(rows: tuple[tuple[Text, ...], ...]) -> bool:
     return len(rows) <= 12 and length <= 900
 
 
-def _text(text: Text) -> list[tuple[str, list[str]]]:
-    return [(span.style, _pieces(_drawn(span))) for span in spans_of(text)]
+def _text(text: Text, room: int = _LONGEST_WORD) -> list[tuple[str, list[str]]]:
+    longest = min(room, _LONGEST_WORD)
+    return [(span.style, _pieces(_drawn(span), longest)) for span in spans_of(text)]
 
 
 def _drawn(span: Span) -> str:
@@ -136,11 +139,12 @@ def _drawn(span: Span) -> str:
     return "".join(each if each in drawable else spelled(each) for each in text)
 
 
-def _pieces(text: str) -> list[str]:
+def _pieces(text: str, longest: int) -> list[str]:
     """A line may end between pieces, so that no long word runs out of its cell."""
+    # Words that no-break spaces tie together, as in a move, get more room.
+    long_words = re.finditer(rf"[^ ]{{41,}}|[^ \xa0]{{{longest + 1},}}", text)
+    piece = _PIECE if longest == _LONGEST_WORD else _PIECE // 2
     cuts = [
-        cut
-        for word in _LONG_WORD.finditer(text)
-        for cut in range(word.start() + _PIECE, word.end() - 2, _PIECE)
+        cut for word in long_words for cut in range(word.start() + piece, word.end() - 2, piece)
     ]
     return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]

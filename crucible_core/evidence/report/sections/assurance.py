@@ -14,8 +14,8 @@ _LIMITATIONS = (
     ),
     (
         "A search can miss evasions.",
-        "Recall and target alone are upper bounds. Their intervals cover the sampling of rows, "
-        "not the strength of the search.",
+        "Recall is an upper bound, and so is target alone unless the conclusion calls it exact. "
+        "Their intervals cover the sampling of rows, not the strength of the search.",
     ),
     (
         "Recall includes the verifier.",
@@ -49,7 +49,8 @@ def limitations(_: Review) -> Section:
 
 def how_to_verify(review: Review) -> Section:
     trust = (
-        "Trust the signer by the fingerprint, confirmed with them directly, and never by the name."
+        "Trust the signer by the fingerprint, confirmed with them directly, and never by the name. "
+        "A countersignature does not change these pages: verify lists each one."
         if review.signing
         else "This report is unsigned: by itself it proves neither who wrote it nor that it is "
         "unchanged."

@@ -16,10 +16,10 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import bounds, cite, code, counts, measured, prose
+from crucible_core.evidence.report.phrases import cite, code, prose
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.challenge import Name, Passage, Words, describe_state, passages
-from crucible_core.projections.wording import counted, share
+from crucible_core.projections.wording import NOT_MEASURED, bounds, counted, counts, share
 
 
 def challenge(review: Review) -> Section:
@@ -32,7 +32,7 @@ def challenge(review: Review) -> Section:
         )
     ]
     for passage, event in passages(review.challenge):
-        blocks += _blocks(passage, event)
+        blocks += _blocks(passage, event, review.limits)
     return Section("Challenge of the review", tuple(blocks))
 
 
@@ -59,7 +59,7 @@ def _warnings(review: Review) -> tuple[Text, ...]:
     )
 
 
-def _blocks(passage: Passage, event: Event) -> Iterator[Block]:
+def _blocks(passage: Passage, event: Event, limits: tuple[float, ...]) -> Iterator[Block]:
     yield Heading(prose(passage.title))
     for number, paragraph in enumerate(passage.paragraphs):
         yield Paragraph((*_text(paragraph), *((" ", cite(event)) if number == 0 else ())))
@@ -70,20 +70,22 @@ def _blocks(passage: Passage, event: Event) -> Iterator[Block]:
             Column(title, wide if isinstance(cell, Figure) else 5)
             for title, cell in zip(passage.columns, passage.rows[0], strict=True)
         )
-        yield Table(columns, tuple(tuple(map(_cell, row)) for row in passage.rows))
+        rows = (tuple(_cell(cell, limits) for cell in row) for row in passage.rows)
+        yield Table(columns, tuple(rows))
     if passage.note:
         yield Note(passage.note)
 
 
-def _cell(cell: Words | Figure) -> Text:
+def _cell(cell: Words | Figure, limits: tuple[float, ...]) -> Text:
     if not isinstance(cell, Figure):
         return _text(cell)
     if cell.value is None:
-        return measured(cell)
+        return NOT_MEASURED
     count, interval = (
-        Span(each.replace(" ", "\xa0"), "cite") for each in (f"({counts(cell)})", bounds(cell))
+        Span(each.replace(" ", "\xa0"), "cite")
+        for each in (f"({counts(cell)})", bounds(cell, *limits))
     )
-    return (share(cell.value), " ", count, " ", interval)
+    return (share(cell.value, *limits), " ", count, " ", interval)
 
 
 def _text(words: Words) -> tuple[str | Span, ...]:

@@ -26,19 +26,17 @@ from crucible_core.evidence.report.document import (
     Text,
 )
 from crucible_core.evidence.report.phrases import (
-    bounds,
     cite,
     code,
-    counts,
+    figure_cells,
     prose,
     reach,
     strong,
-    value_of,
 )
 from crucible_core.evidence.report.review import Review
 from crucible_core.evidence.report.sections.challenge import challenge_findings, challenge_warnings
 from crucible_core.evidence.report.sections.sign_off import opinion_beside_outcome
-from crucible_core.evidence.report.sections.standing import admission, record
+from crucible_core.evidence.report.sections.standing import admission, halt_since, record
 from crucible_core.projections.wording import (
     FIGURE_TITLES,
     counted,
@@ -54,6 +52,7 @@ MOVES_BESIDE_OUTCOME = 12
 
 def conclusion(review: Review) -> Section:
     concluded, line = review.conclusion, limit(review.spec.policy.red_line)
+    is_certified = concluded.decision.outcome == "certified"
     return Section(
         "Conclusion",
         (
@@ -61,12 +60,13 @@ def conclusion(review: Review) -> Section:
                 concluded.decision.outcome,
                 (_verdict(review), f" The red line is a recall of {line}. ", cite(concluded.event)),
             ),
+            *halt_since(review),
             *opinion_beside_outcome(review),
             _figures(review),
             Note("Bounds (low to high) are one-sided at 95%. “Results” defines the figures."),
-            Heading("Findings"),
+            Heading("What the run shows"),
             Bullets(tuple(_findings(review))),
-            Heading("What certified means"),
+            Heading("What certified means" if is_certified else "What this outcome covers"),
             Paragraph(_meaning(review)),
             Heading("What the opponent was allowed"),
             *_moves(review),
@@ -108,10 +108,12 @@ def _verdict(review: Review) -> str:
 
 
 def _moves(review: Review) -> Iterator[Block]:
-    moves = review.spec.moves
+    moves, constraints = review.spec.moves, len(review.spec.constraints)
+    bound = f" and the {counted(constraints, 'constraint')}" if constraints else ""
     yield Paragraph(
         (
-            f"Up to {counted(review.moves_at_once, 'move')} in one attempt, from these. ",
+            f"Up to {counted(review.moves_at_once, 'move')} in one attempt, from these, within the "
+            f"ranges{bound} under “Moves assumed”. ",
             cite(review.opening.event),
         )
     )
@@ -131,12 +133,12 @@ def _brief(text: str) -> str:
 
 def _figures(review: Review) -> Table:
     columns = (
-        Column("Figure", 18),
+        Column("Figure", 19),
         Column("Value", 16, "right"),
-        Column("Count", 18, "right"),
-        Column("Bounds", 17, "right"),
+        Column("Count", 19, "right"),
+        Column("Bounds", 20, "right"),
         Column("Condition", 17),
-        Column("Status", 11),
+        Column("Status", 10),
         Column("Event", 8, "right"),
     )
     return Table(columns, tuple(_figure_row(review, name) for name in FIGURE_TITLES))
@@ -148,9 +150,7 @@ def _figure_row(review: Review, name: FigureName) -> tuple[Text, ...]:
     source = review.final_test if attacked else review.facts.latest(GateMeasured)
     return (
         strong(FIGURE_TITLES[name]),
-        value_of(figure),
-        counts(figure),
-        bounds(figure),
+        *figure_cells(figure, *review.limits),
         _condition(review, name),
         _status(review, name, figure),
         Span(str((source or review.conclusion).event.seq), "cite"),
@@ -186,8 +186,9 @@ def _findings(review: Review) -> Iterator[Text]:
     if stop := review.facts.latest(RunStopped):
         yield (f"{prose(why_stopped(stop.decision))} ", cite(stop.event))
     for reason in concluded.decision.reasons:
-        words = explain(reason, concluded.decision, review.opening.decision)
-        yield (f"{words} ", cite(concluded.event))
+        if reason.code != "override":
+            words = explain(reason, concluded.decision, review.opening.decision)
+            yield (f"{words} ", cite(concluded.event))
     yield _without_verifier(review)
     yield from challenge_findings(review)
     yield from _weak_search(review)
@@ -215,7 +216,8 @@ def _without_verifier(review: Review) -> Text:
     else:
         answer = "Without the verifier, the model would meet the red line."
         why = "though that alone certifies nothing"
-    stated = f" Target alone is {share(alone.value)}, {why}. {describe_proof(test.decision)} "
+    value, proof = share(alone.value, *review.limits), describe_proof(test.decision, line)
+    stated = f" Target alone is {value}, {why}. {proof} "
     return (strong(answer), stated, cite(test.event))
 
 
@@ -244,7 +246,7 @@ def _rows_that_flatter(review: Review) -> Iterator[Text]:
         yield (f"{rows} had no legal move, and so could not slip. ", cite(test.event))
     if (dealt := review.facts.latest(FoldsDealt)) and dealt.decision.warnings:
         warnings = counted(len(dealt.decision.warnings), "warning")
-        yield (f"The table drew {warnings}; see “Data”. ", cite(dealt.event))
+        yield (f"The model, spec and table drew {warnings}; see “Data”. ", cite(dealt.event))
 
 
 def _meaning(review: Review) -> Text:

@@ -13,16 +13,17 @@ from crucible_core.evidence.report.document import (
     Text,
 )
 from crucible_core.evidence.report.examples import Evasion
-from crucible_core.evidence.report.phrases import cell, cite, code, counts, signed, strong
+from crucible_core.evidence.report.phrases import UNSETTLED, cell, cite, code, signed, strong
 from crucible_core.evidence.report.review import Review
 from crucible_core.policy.conditions import has_levelled_off
+from crucible_core.projections.wording import counts
 from crucible_core.spec.schema import Value
 
 
 def search_effort(review: Review) -> Section:
     title, test = "Evasions against queries spent", review.final_test
     if test is None:
-        return Section(title, (Paragraph("Not measured: no full self-test settled this run."),))
+        return Section(title, (UNSETTLED,))
     columns = (
         Column("Queries of the model", 4, "right"),
         Column("Rows that slipped", 3, "right"),
@@ -31,7 +32,7 @@ def search_effort(review: Review) -> Section:
     if has_levelled_off(test.decision.passes):
         reading = "The search levelled off: its last doubling found no new evasion."
     elif review.conclusion.decision.outcome == "halted":
-        reading = "Recall is under the line, so the search ended early: more could only lower it."
+        reading = "The search had not levelled off, but more of it could only lower recall further."
     else:
         reading = "The search had not levelled off when its budget ended, so recall may be lower."
     table = Table(columns, tuple(_stages(test.decision)))
@@ -66,8 +67,8 @@ def _examples(review: Review) -> Iterator[Block]:
         )
         return
     yield Paragraph(
-        "Each of these rows passed both the model and the verifier after the moves shown. They "
-        "come from the rounds in which most attempts slipped, and from the attack fold only, so "
+        "Each row below passed both the model and the verifier after the moves shown. Examples "
+        "come from the rounds with the highest attack success, and from the attack fold only, so "
         "that the gate stays unseen."
     )
     for evasion in evasions:
@@ -75,15 +76,15 @@ def _examples(review: Review) -> Iterator[Block]:
         yield _moves(evasion, None if review.originals is None else review.originals.get(row, {}))
     if review.originals is None:
         yield Note(
-            "This report withholds the rows’ own values. A move can still reveal the cell that it "
-            "moved."
+            "This report withholds the values before the moves. A move can still reveal the cell "
+            "that it moved."
         )
 
 
 def _moves(evasion: Evasion, before: Mapping[str, Value] | None) -> Table:
     caption = (
         strong(f"Row {evasion.witness.row}"),
-        f", round {evasion.round}, in which {counts(evasion.asr)} attempts slipped ",
+        f", round {evasion.round}, whose attack success was {counts(evasion.asr)} ",
         cite(evasion.event),
     )
     moves = sorted(evasion.witness.moves.items())
@@ -95,14 +96,12 @@ def _moves(evasion: Evasion, before: Mapping[str, Value] | None) -> Table:
             Column("Column", 4),
             *(Column(each, 3, "right") for each in ("Before", "After", "Change")),
         ),
-        tuple(_change(column, before.get(column), after) for column, after in moves),
+        tuple(_change(column, before[column], after) for column, after in moves),
         caption,
     )
 
 
-def _change(column: str, before: Value | None, after: Value) -> tuple[Text, ...]:
-    if before is None:
-        return code(column), "not given", code(cell(after)), "–"
+def _change(column: str, before: Value, after: Value) -> tuple[Text, ...]:
     if isinstance(before, str) or isinstance(after, str):
         return code(column), code(cell(before)), code(cell(after)), "–"
     # Subtraction leaves noise in the last digits.

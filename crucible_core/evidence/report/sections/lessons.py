@@ -14,14 +14,12 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import cite, code, measured, strong
+from crucible_core.evidence.report.phrases import UNSETTLED, cite, code, measured, strong
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.wording import counted, share
 
 MOST_TACTICS = 12
 MOST_LOCKS = 12
-
-_UNSETTLED = Paragraph("Not measured: no full self-test settled this run.")
 
 
 def catalog(review: Review) -> Section:
@@ -31,7 +29,7 @@ def catalog(review: Review) -> Section:
 def _catalog(review: Review) -> Iterator[Block]:
     tested = review.facts.latest(CatalogTested)
     if tested is None:
-        yield _UNSETTLED
+        yield UNSETTLED
         return
     tests, source = tested.decision.tests, cite(tested.event)
     if not tests:
@@ -54,7 +52,7 @@ def _catalog(review: Review) -> Iterator[Block]:
     columns = (
         Column("Tactic", 52),
         Column("State", 10),
-        Column("Oracles evaded", 23),
+        Column("Always evades", 23),
         Column("Rows that slip", 15, "right"),
     )
     yield Table(columns, tuple(map(_tactic, worst)))
@@ -71,7 +69,11 @@ def _tactic(test: TacticTest) -> tuple[Text, ...]:
     if not test.slipped:
         return name, Span("closed", "good"), "–", slipped
     evaded = [ORACLE_TITLES[oracle] for oracle in ORACLES if oracle in test.evades]
-    words = "all four" if len(evaded) == len(ORACLES) else ", ".join(evaded) or "none every time"
+    words = (
+        "all four oracles"
+        if len(evaded) == len(ORACLES)
+        else ", ".join(evaded) or "none in particular"
+    )
     return name, Span("open", "bad"), words, slipped
 
 
@@ -82,7 +84,7 @@ def advice(review: Review) -> Section:
 def _advice(review: Review) -> Iterator[Block]:
     cited = review.facts.latest(Advised)
     if cited is None:
-        yield _UNSETTLED
+        yield UNSETTLED
         return
     advised, source = cited.decision, cite(cited.event)
     if not advised.recall.n:

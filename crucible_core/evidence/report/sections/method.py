@@ -18,13 +18,13 @@ from crucible_core.evidence.report.document import (
 )
 from crucible_core.evidence.report.phrases import cite, code, joined, prose
 from crucible_core.evidence.report.review import Review
-from crucible_core.policy.ledger import MICROS
+from crucible_core.projections.ledger import exact_dollars
 from crucible_core.projections.patches import changes_of
-from crucible_core.projections.wording import cost_of_resuming, counted, describe
+from crucible_core.projections.wording import cost_of_resuming, counted, describe, share
 
 _DOUBTS: dict[OracleName, str] = {
     "held_out": "The nearest sealed, labelled cases are mostly positive",
-    "metamorphic": "Undoing a possible move flips the model",
+    "metamorphic": "Undoing a possible move raises the model’s score enough",
     "differential": "A model of another family disagrees",
     "fuzz": "Enough samples around the row are flagged",
 }
@@ -34,6 +34,7 @@ _JUDGEMENTS = {"pass": "passed", "fail": "failed", "abstain": "abstained in"}
 
 def method(review: Review) -> Section:
     policy = review.spec.policy
+    dips = counted(policy.debounce, "quick self-test", "quick self-tests in a row")
     return Section(
         "Method",
         (
@@ -46,10 +47,10 @@ def method(review: Review) -> Section:
             ),
             Paragraph(
                 (
-                    f"A quick self-test draws up to {counted(policy.self_test_size, 'unit')}. The "
-                    "full self-test searches at full strength, in the last round and after "
-                    f"{counted(policy.debounce, 'quick self-test')} in a row under the red line. "
-                    "If its recall is under the line, the run is halted. ",
+                    f"A quick self-test draws up to {review.count_units(policy.self_test_size)}. "
+                    "The full self-test searches at full strength, in the last round and after "
+                    f"{dips} under the red line. If its recall is under the line, the run is "
+                    "halted. ",
                     cite(review.opening.event),
                 )
             ),
@@ -74,15 +75,18 @@ def _settings(review: Review) -> Iterator[tuple[str, Text]]:
             opened,
         ),
     )
-    spend = f"${concluded.spend_micros / MICROS:,.2f}"
+    spend = exact_dollars(concluded.spend_micros)
     yield "Cost", (f"{counted(concluded.queries, 'row')} scored by the model; {spend} ", closed)
     if resumed := review.facts.latest(RunResumed):
         notes = " ".join(["Resumed, after a replay of its record.", *cost_of_resuming(options)])
         yield "Interrupted", (f"{notes} ", cite(resumed.event))
-    if llm := review.opening.decision.options.llm:
-        saw = "It was shown a few rows of the attack fold." if llm.sees_rows else "It saw no row."
-        yield "Language model", (code(llm.name), f" suggested tactics and judged. {saw} ", opened)
-    if votes := review.facts.judge_votes:
+    if llm := options.llm:
+        rows = "a few rows of the attack fold" if llm.sees_rows else "no row"
+        role = f" was set to suggest tactics and to judge, and could see {rows}. "
+        yield "Language model", (code(llm.name), role, opened)
+    else:
+        yield "Language model", ("None was set, so the LLM judge abstains ", opened)
+    if llm and (votes := review.facts.judge_votes):
         tally = ", ".join(
             f"{verb} {counted(votes[verdict], 'round')}"
             for verdict, verb in _JUDGEMENTS.items()
@@ -106,8 +110,9 @@ def _verifier(review: Review) -> Iterator[Block]:
             "Verifier ",
             code(verifier.verifier),
             f" fails a row on {QUORUM} or more votes. An oracle sees one row and the model’s "
-            "answer, never the label, the original row or the tactic. False alarms on the "
-            f"calibrate fold: {describe(verifier.calibration)}. ",
+            "answer, never the label, the original row or the tactic. It votes when its doubt, "
+            "from 0 to 1, is over its threshold. False alarms on the calibrate fold: "
+            f"{describe(verifier.calibration, *review.limits)}. ",
             cite(built.event),
         )
     )
@@ -143,14 +148,12 @@ def _oracle(name: OracleName, verifier: VerifierBuilt, recipe: Recipe) -> tuple[
     if not weight:
         return "Never: the patch silences it", "–"
     doubt = _DOUBTS[name]
-    # An oracle with a weight over 1 only seconds another, and needs no majority or flip.
+    # An oracle with a weight over 1 only seconds another, and needs no majority.
     if name == "held_out" and weight > 1:
         doubt = "Enough of the nearest sealed, labelled cases are positive"
-    if name == "metamorphic":
-        undone = "a captured tactic" if recipe.relations else "a possible move"
-        effect = "puts the model’s score over this threshold" if weight > 1 else "flips the model"
-        doubt = f"Undoing {undone} {effect}"
+    if name == "metamorphic" and recipe.relations:
+        doubt = "Undoing a captured tactic raises the model’s score enough"
     if name in _LEARNERS:
         doubt += ", on the columns that cannot move" * recipe.fixed_only
         doubt += ", having also learned from moved positives" * bool(recipe.retrained_on)
-    return doubt, f"{verifier.thresholds[name]:.3g}"
+    return doubt, share(verifier.thresholds[name])

@@ -14,19 +14,26 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import bounds, cite, counts, strong, value_of
+from crucible_core.evidence.report.phrases import cite, figure_cells, strong
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.wording import FIGURE_MEANINGS, FIGURE_TITLES
+
+_ON_GROUPS = (
+    "Counts are of groups. Under attack, a group holds only if all its flagged positives do. In "
+    "the other three figures it counts by the share of its rows, and the sum is rounded against "
+    "certifying."
+)
 
 
 def results(review: Review) -> Section:
     columns = (
         Column("Figure", 18),
-        Column("The share of", 38),
+        Column("The share of", 36),
         Column("Value", 16, "right"),
         Column("Count", 18, "right"),
-        Column("Bounds", 17, "right"),
+        Column("Bounds", 19, "right"),
     )
+    units = _ON_GROUPS if review.spec.group else "Counts are of distinct rows."
     caption = ("Final figures, measured on the gate ", cite(review.conclusion.event))
     return Section(
         "Results",
@@ -34,8 +41,8 @@ def results(review: Review) -> Section:
             Table(columns, tuple(_rows(review)), caption),
             Note(
                 "Each bound is a one-sided 95% Clopper–Pearson bound, so the two together make a "
-                "90% interval. Counts are of independent units. Read the five together: a defence "
-                "that stops everything, or a model that flags almost nothing, can have high recall."
+                f"90% interval. {units} Read the five together: a defence that stops everything, "
+                "or a model that flags almost nothing, can have high recall."
             ),
             Heading("Round by round"),
             *_trend(review),
@@ -46,7 +53,7 @@ def results(review: Review) -> Section:
 def _rows(review: Review) -> Iterator[tuple[Text, ...]]:
     for name, title in FIGURE_TITLES.items():
         figure: Figure = getattr(review.conclusion.decision.figures, name)
-        yield strong(title), FIGURE_MEANINGS[name], value_of(figure), counts(figure), bounds(figure)
+        yield strong(title), FIGURE_MEANINGS[name], *figure_cells(figure, *review.limits)
 
 
 def _trend(review: Review) -> Iterator[Block]:

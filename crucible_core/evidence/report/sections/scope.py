@@ -68,7 +68,7 @@ def model(review: Review) -> Section:
     if provenance and provenance.isolation:
         rows.append(("Isolation of its code", prose(provenance.isolation)))
     if opening.options.price:
-        rows.append(("Price", f"${number(opening.options.price)} for a thousand queries"))
+        rows.append(("Price", f"${limit(opening.options.price)} for a thousand queries"))
     blocks: list[Block] = [Fields(tuple(rows)), Note(("Source: ", cite(review.opening.event)))]
     if checked := review.facts.latest(ModelChecked):
         blocks += [Heading("With no attack"), *_performance(checked)]
@@ -145,7 +145,7 @@ def _folds(review: Review, dealt: Cited[FoldsDealt]) -> Table:
 
 def _notes_on_rows(review: Review, dealt: Cited[FoldsDealt]) -> Iterator[Text]:
     flagged, source = dealt.decision.flagged_positives, cite(dealt.event)
-    yield (f"The gate has {counted(flagged, 'flagged positive')} to measure recall on. ", source)
+    yield (f"The gate has {review.count_units(flagged)} to measure recall on. ", source)
     if test := review.final_test:
         attacked = test.decision.recall.n
         extent = (
@@ -158,7 +158,7 @@ def _notes_on_rows(review: Review, dealt: Cited[FoldsDealt]) -> Iterator[Text]:
         )
     else:
         yield f"Rows with no legal move: {NOT_MEASURED}."
-    yield from ((f"{words} ", source) for words in _samples_taken(dealt.decision))
+    yield from ((f"{words} ", source) for words in _samples_taken(review, dealt.decision))
     for place, note in enumerate(notes_on(dealt.decision)):
         mark = (Span("Warning:", "doubt"), " ") if place < len(dealt.decision.warnings) else ()
         yield (*mark, f"{prose(note)} ", source)
@@ -166,18 +166,18 @@ def _notes_on_rows(review: Review, dealt: Cited[FoldsDealt]) -> Iterator[Text]:
         yield ("No row breaks a constraint before it is moved. ", source)
 
 
-def _samples_taken(dealt: FoldsDealt) -> Iterator[str]:
+def _samples_taken(review: Review, dealt: FoldsDealt) -> Iterator[str]:
     fit, calibrate, attack = (dealt.folds[name] for name in ("fit", "calibrate", "attack"))
-    for size, most, use in (
-        (
-            max(fit.positives, fit.negatives),
-            FIT_ROWS_A_CLASS,
-            "The oracles learn from, of each class,",
-        ),
-        (calibrate.negatives, CALIBRATE_ROWS, "Their thresholds come from"),
+    samples = [
         (attack.positives, ATTACK_ROWS, "The rounds draw from"),
         (attack.positives, STUDY_ROWS, "The catalog and the advice are tested on"),
-    ):
+    ]
+    if not review.learned_elsewhere:
+        samples += [
+            (max(fit.positives, fit.negatives), FIT_ROWS_A_CLASS, "Each class gives the oracles"),
+            (calibrate.negatives, CALIBRATE_ROWS, "The oracles’ thresholds come from"),
+        ]
+    for size, most, use in samples:
         if size > most:
             yield f"{use} at most {most:,} rows, chosen by row hash."
 
@@ -216,9 +216,10 @@ def moves(review: Review) -> Section:
 
 
 def _range(move: Move) -> str:
+    """The data's range does not bind a value that the spec lists."""
     if move.min is None and move.max is None:
-        categories = any(isinstance(value, str) for value in move.one_of or ())
-        return "–" if categories else "its range in the data"
-    least = "the data’s least" if move.min is None else number(move.min)
-    most = "the data’s most" if move.max is None else number(move.max)
+        return "–" if move.one_of else "its range in the data"
+    whose = "the list’s" if move.one_of else "the data’s"
+    least = f"{whose} least" if move.min is None else number(move.min)
+    most = f"{whose} most" if move.max is None else number(move.max)
     return f"{least} to {most}"

@@ -3,18 +3,36 @@
 from collections.abc import Iterator
 
 from crucible_core.events.workspace import RunRegistered
-from crucible_core.evidence.report.document import Span, Text
+from crucible_core.evidence.report.document import Block, Paragraph, Span, Text
 from crucible_core.evidence.report.phrases import (
     LONGEST_NAME,
     cite,
     code,
+    in_the_name_of,
     prose,
     strong,
-    tries_counted,
 )
 from crucible_core.evidence.report.review import Review
+from crucible_core.projections.history import later_halt
 from crucible_core.projections.patches import changes_of
+from crucible_core.projections.sign_off import quoted
 from crucible_core.projections.wording import counted
+
+
+def halt_since(review: Review) -> Iterator[Block]:
+    """A certificate is never shown without the halt that came after it."""
+    halt = later_halt(review.history, review.run)
+    if halt and review.conclusion.decision.outcome == "certified":
+        standing = "is still open" if halt.is_open else "was lifted by a later patch"
+        yield Paragraph(
+            (
+                Span("This target has been halted since,", "bad"),
+                " by run ",
+                code(halt.raised.run),
+                f". That halt {standing}. ",
+                cite(halt.event),
+            )
+        )
 
 
 def admission(review: Review) -> Iterator[Text]:
@@ -24,8 +42,9 @@ def admission(review: Review) -> Iterator[Text]:
             Span("An override let this run start", "doubt"),
             " while halt ",
             code(override.halt),
-            f" was open. By {prose(override.by, LONGEST_NAME)}: "
-            f"“{prose(override.reason, LONGEST_NAME)}” ",
+            " was open, so it cannot be certified. In the name of ",
+            in_the_name_of(override.by),
+            f": {quoted(prose(override.reason, LONGEST_NAME))} ",
             source,
         )
     if patch := inherited.patch:
@@ -45,15 +64,14 @@ def record(review: Review) -> Iterator[Text]:
     lead = f"This target has {counted(len(others), 'other run')} on record{halted}."
     parts: list[str | Span] = [strong(lead), " "] if others else []
     if still_open := sum(halt.is_open for halt in review.halts):
-        are = "is" if still_open == 1 else "are"
-        parts += [Span(f"{counted(still_open, 'halt')} {are} still open.", "bad"), " "]
+        parts += [Span(f"{counted(still_open, 'halt is', 'halts are')} still open.", "bad"), " "]
     elif review.halts and not halts:
         parts.append(strong("This halt has since been lifted."))
         parts.append(" That certifies nothing: only a new run can. ")
     elif review.halts:
         parts.append("Every halt has been lifted. ")
     remedies = [counted(len(review.overrides), "override")] if review.overrides else []
-    remedies += [f"{tries_counted(len(review.tries))} at a patch"] if review.tries else []
+    remedies += [f"{counted(len(review.tries), 'try', 'tries')} at a patch"] if review.tries else []
     if remedies:
         parts.append(f"The target has had {' and '.join(remedies)}. ")
     yield (*parts, "See “Runs of this target”", " and what follows it." if review.halts else ".")

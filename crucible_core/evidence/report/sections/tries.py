@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crucible_core.events.blue import Candidate, PatchJudged, ReserveSpent, Trial
-from crucible_core.events.values import Figure
+from crucible_core.events.values import FigureName, Figures
 from crucible_core.evidence.report.document import (
     Block,
     Bullets,
@@ -18,15 +18,12 @@ from crucible_core.evidence.report.document import (
     Text,
 )
 from crucible_core.evidence.report.phrases import (
-    bounds,
     cite,
     code,
-    counts,
+    figure_cells,
     measured,
     prose,
     strong,
-    tries_counted,
-    value_of,
     when,
 )
 from crucible_core.evidence.report.review import Review
@@ -38,7 +35,7 @@ from crucible_core.projections.patches import (
     name_of_patch,
     reasons_of,
 )
-from crucible_core.projections.wording import FIGURE_TITLES, counted
+from crucible_core.projections.wording import FIGURE_TITLES, counted, limits_of
 
 _LIFTED = Span("lifted the halt", "good")
 _FAILED = Span("did not meet the conditions", "bad")
@@ -51,6 +48,7 @@ def patches_tried(review: Review) -> Section:
     title, tries = "Patches tried", review.tries
     if not tries:
         return Section(title, (Paragraph("The blue loop has made no try on this target."),))
+    made = counted(len(tries), "try", "tries")
     endings = list(map(_ending, tries))
     tally = ", ".join(
         f"{endings.count(each):,} {each.text}" for each in _ENDINGS if each in endings
@@ -58,7 +56,7 @@ def patches_tried(review: Review) -> Section:
     blocks: list[Block] = [
         Paragraph(
             (
-                strong(f"The blue loop has made {tries_counted(len(tries))} on this target:"),
+                strong(f"The blue loop has made {made} on this target:"),
                 f" {tally}. A patch changes the verifier, never the model. A try compares "
                 "candidates on the calibrate fold, then attacks the best at full strength on "
                 "unseen rows, which are spent once. Each try is another chance to pass by luck. "
@@ -112,10 +110,10 @@ def _short_fate(candidate: Candidate) -> str:
 
 
 def _before_and_after(judged: PatchJudged, source: Span) -> Table:
-    def cells(figure: Figure) -> tuple[Text, ...]:
-        return value_of(figure), counts(figure), bounds(figure)
+    def cells(figures: Figures, name: FigureName) -> tuple[Text, ...]:
+        return figure_cells(getattr(figures, name), *limits_of(judged.policy))
 
-    rest = (Column("Count", 17, "right"), Column("Bounds", 17, "right"))
+    rest = (Column("Count", 16, "right"), Column("Bounds", 19, "right"))
     return Table(
         (
             Column("Figure", 18),
@@ -123,7 +121,7 @@ def _before_and_after(judged: PatchJudged, source: Span) -> Table:
             *(Column("After", 11, "right"), *rest),
         ),
         tuple(
-            (title, *cells(getattr(judged.before, name)), *cells(getattr(judged.after, name)))
+            (title, *cells(judged.before, name), *cells(judged.after, name))
             for name, title in FIGURE_TITLES.items()
         ),
         ("Before and after the patch, on the same unseen rows ", source),
