@@ -110,4 +110,10 @@ def first_difference(found: Any, due: Any, place: str = "") -> tuple[str, str, s
         for index, (one, other) in enumerate(zip(found, due, strict=True)):
             if one != other:
                 return first_difference(one, other, f"{place}[{index}]")
-    return place[:80] or "its content", f"{found!r:.60}", f"{due!r:.60}"
+    return place[:80] or "its content", _in_brief(found), _in_brief(due)
+
+
+def _in_brief(value: object) -> str:
+    """A SHA-256 in its quotes is whole."""
+    text = repr(value)
+    return text if len(text) <= 66 else f"{text[:65]}…"
