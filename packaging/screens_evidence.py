@@ -1,5 +1,7 @@
 """Screens of a finished run, of signing it, and of verifying its evidence."""
 
+from pathlib import Path
+
 from PySide6.QtWidgets import QWidget
 from stage import Stage, finish, press, with_key
 
@@ -8,8 +10,7 @@ from crucible_core.evidence.certificates import pem_of
 from crucible_core.evidence.identity import new_identity
 
 
-def _verified(stage: Stage, name: str, *, wait: bool = True) -> QWidget:
-    file = stage.evidence(name)
+def _verified(stage: Stage, file: Path, *, wait: bool = True) -> QWidget:
     window = stage.window(stage.empty())
     window.verify(file)
     if wait:
@@ -46,23 +47,33 @@ def verify_empty(stage: Stage) -> QWidget:
 
 
 def verify_under_way(stage: Stage) -> QWidget:
-    return _verified(stage, "card-fraud", wait=False)
+    return _verified(stage, stage.evidence("card-fraud"), wait=False)
 
 
 def verify(stage: Stage) -> QWidget:
-    return _verified(stage, "card-fraud")
+    return _verified(stage, stage.evidence("card-fraud"))
 
 
 def verify_no_rows(stage: Stage) -> QWidget:
-    return _verified(stage, "no-rows")
+    return _verified(stage, stage.evidence("no-rows"))
 
 
 def verify_altered(stage: Stage) -> QWidget:
-    return _verified(stage, "altered")
+    return _verified(stage, stage.evidence("altered"))
 
 
 def run_from_file(stage: Stage) -> QWidget:
-    window = _verified(stage, "no-rows")
+    window = _verified(stage, stage.evidence("no-rows"))
+    press(window, "Open the run")
+    return window
+
+
+def verify_drifted(stage: Stage) -> QWidget:
+    return _verified(stage, stage.swapped_evidence())
+
+
+def run_from_drifted_file(stage: Stage) -> QWidget:
+    window = verify_drifted(stage)
     press(window, "Open the run")
     return window
 
@@ -79,4 +90,6 @@ SCREENS = (
     verify_no_rows,
     verify_altered,
     run_from_file,
+    verify_drifted,
+    run_from_drifted_file,
 )

@@ -10,7 +10,7 @@ from stage import Stage, finish, first_run, pause, press, wait_until
 from crucible_core.commands.demo import write_demo
 from crucible_core.commands.journal import note, now
 from crucible_core.commands.review import prepare, run_review
-from crucible_core.commands.runs import opening_of, read_events
+from crucible_core.commands.runs import list_runs, opening_of, read_events
 from crucible_core.commands.workspace import STORE_NAME, Workspace
 from crucible_core.events.base import Decision, Observed
 from crucible_core.events.run import OracleVoted, RoundTallied, RunPaused
@@ -90,30 +90,49 @@ def lost_launcher(stage: Stage) -> QWidget:
     return _lost(stage, "Runs", "The workspace could not be read")
 
 
-def _last_run(stage: Stage, workspace: Workspace) -> QWidget:
+def _opened(stage: Stage, workspace: Workspace, run: str = "last") -> QWidget:
     window = stage.window(workspace)
-    window.runs.open_run_named("last")
+    window.runs.open_run_named(run)
     wait_until(window.runs.view.isVisible)
     return window
 
 
+def _review_with_red_line(workspace: Workspace, line: str) -> None:
+    files = write_demo(workspace)
+    spec = files.spec.read_text(encoding="utf-8").replace("red_line: 0.90", f"red_line: {line}")
+    files.spec.write_text(spec, encoding="utf-8")
+    run_review(workspace, prepare(files.spec, files.model, files.data, Options(rounds=1)))
+
+
 def live_certified(stage: Stage) -> QWidget:
-    return _last_run(stage, stage.certified())
+    return _opened(stage, stage.certified())
 
 
 def live_inconclusive(stage: Stage) -> QWidget:
     """A red line that the recall meets, and its lower bound does not."""
     workspace = stage.empty()
-    files = write_demo(workspace)
-    spec = files.spec.read_text(encoding="utf-8").replace("red_line: 0.90", "red_line: 0.51")
-    files.spec.write_text(spec, encoding="utf-8")
-    run_review(workspace, prepare(files.spec, files.model, files.data, Options(rounds=1)))
-    return _last_run(stage, workspace)
+    _review_with_red_line(workspace, "0.51")
+    return _opened(stage, workspace)
+
+
+def live_halted_later(stage: Stage) -> QWidget:
+    """A certified run, after a review with a higher red line has halted its target."""
+    workspace = stage.certified()
+    certified = list_runs(workspace)[-1].run
+    _review_with_red_line(workspace, "0.999")
+    return _opened(stage, workspace, certified)
+
+
+def live_cancelling(stage: Stage) -> QWidget:
+    window = live(stage)
+    press(window, "Cancel run")
+    return window
 
 
 def live_stopped(stage: Stage) -> QWidget:
     window = _under_way(stage, RoundTallied, alive=False)
-    press(window, "Cancel run")
+    for text in ("Cancel run", "Stop it for good"):
+        press(window, text)
     wait_until(lambda: bool(window.runs.view.run and window.runs.view.run.conclusion))
     return window
 
@@ -159,6 +178,8 @@ SCREENS = (
     lost_launcher,
     live_certified,
     live_inconclusive,
+    live_halted_later,
+    live_cancelling,
     live_stopped,
     live_time_travel,
     live_time_travel_in_a_file,

@@ -4,7 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
-from stage import PASSPHRASE, Stage, finish, first_run, press, with_key
+from stage import PASSPHRASE, Stage, fill, finish, first_run, press, with_key
 
 from crucible_core.commands.countersigning import Request, countersign_file
 from crucible_core.commands.days import today
@@ -65,6 +65,13 @@ def sign_off_finding(stage: Stage) -> QWidget:
     return stage.run(stage.halted(), "Add a finding…")
 
 
+def sign_off_discarding(stage: Stage) -> QWidget:
+    window = sign_off_finding(stage)
+    fill(window, "Owner", "Fraud")
+    press(window, "Cancel")
+    return window
+
+
 def sign_off_closure(stage: Stage) -> QWidget:
     return stage.run(_signed_off(stage), "Close a finding…")
 
@@ -93,6 +100,7 @@ def use_key_file(stage: Stage) -> QWidget:
 SCREENS = (
     sign_off,
     sign_off_finding,
+    sign_off_discarding,
     sign_off_closure,
     sign_off_opinion,
     countersign,

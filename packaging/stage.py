@@ -6,6 +6,7 @@ import time
 import zipfile
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QRect, QTimer
@@ -23,6 +24,7 @@ from crucible_core.commands.runs import list_runs
 from crucible_core.commands.workspace import Workspace
 from crucible_core.events.values import Options
 from crucible_core.evidence import members
+from crucible_core.evidence.identity import new_identity
 from crucible_desktop.job import Job
 from crucible_desktop.window import MainWindow
 
@@ -58,6 +60,10 @@ class Stage:
     def evidence(self, name: str) -> Path:
         """Of the halted run: `card-fraud` with its inputs, `no-rows` without, or `altered`."""
         return self._copy("exported", self.challenged, _hand_over).path / f"{name}.crucible"
+
+    def swapped_evidence(self) -> Path:
+        """Sound in form, but its run asked another model than the one that it holds."""
+        return self._copy("swapped", self.empty, _swap_the_model).path / "swapped.crucible"
 
     def window(self, workspace: Workspace, *buttons: str) -> MainWindow:
         """A window on the workspace, after these buttons were pressed in turn."""
@@ -189,3 +195,14 @@ def _hand_over(workspace: Workspace) -> None:
             if member.filename == members.EVENTS:
                 content = content.replace(b'"halted"', b'"certified"')
             copy.writestr(member, content)
+
+
+def _swap_the_model(workspace: Workspace) -> None:
+    files, other = write_demo(workspace), workspace.path / "other.txt"
+    other.write_bytes(files.model.read_bytes().replace(b"sigmoid:1", b"sigmoid:2"))
+    filed, asked = (
+        prepare(files.spec, model, files.data, Options(rounds=1)) for model in (files.model, other)
+    )
+    swapped = replace(filed, inputs=replace(filed.inputs, model=asked.inputs.model))
+    run, out = run_review(workspace, swapped), workspace.path / "swapped.crucible"
+    export_evidence(workspace, run, out, new_identity("Reviewer"), with_inputs=True)

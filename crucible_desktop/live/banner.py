@@ -89,7 +89,8 @@ def _sentences(run: LiveRun) -> list[str]:
         figures = conclusion.figures
         return [
             *([_since(run.later_halt)] if run.later_halt else ()),
-            f"Recall’s lower bound, {share(figures.recall.low)}, clears the red line of "
+            f"{'In this run, recall' if run.later_halt else 'Recall'}’s lower bound, "
+            f"{share(figures.recall.low)}, clears the red line of "
             f"{limit(run.policy.red_line)}; without the verifier it is "
             f"{share(figures.target_alone.low)}.",
             "This holds for this model with this verifier, under the spec’s moves, against this "

@@ -56,6 +56,8 @@ class Header(QFrame):
             word, tone = "STALE", "warning"
         elif run.drifts and run.conclusion:
             word, tone = formats.claimed_mark(run.status)
+        elif run.later_halt:
+            tone = "warning"
         self._status.say(f"WAS {word}" if run.sight == "past" else word, tone)
         self._target.say(run.opened.target)
         origin = [run.run, formats.day_and_time(run.opened_at), f"seed {run.opened.options.seed}"]

@@ -1,5 +1,7 @@
 """What the run has cost. It leads with dollars if anything is priced, and else with queries."""
 
+from crucible_core.events.base import Event
+from crucible_core.events.run import RoundClosed
 from crucible_core.projections.ledger import (
     BILLED,
     DANGER_SHARE,
@@ -53,7 +55,7 @@ class LedgerPanel(Panel):
 
     def show_run(self, run: LiveRun) -> None:
         self.title.say(f"Ledger · {_state(run)}")
-        self._link.lead_to(run.last_of(*BILLED))
+        self._link.lead_to(_latest_line(run))
         # The session's total is today's, and holds what came later.
         self._is_past = run.sight == "past"
         self._session_part.setVisible(self._has_session and not self._is_past)
@@ -107,6 +109,12 @@ class LedgerPanel(Panel):
             _outlook(run, formats.whole(ledger.projected_queries)),
             Fact("Spent", formats.spent(ledger)),
         )
+
+
+def _latest_line(run: LiveRun) -> Event | None:
+    # Only the last round can still be open.
+    lines = (run.last_of(*BILLED), *(each.event(RoundClosed) for each in run.rounds[-2:]))
+    return max(filter(None, lines), key=lambda line: line.seq, default=None)
 
 
 def _state(run: LiveRun) -> str:

@@ -262,6 +262,7 @@ def test_a_certified_run_says_when_a_later_run_has_halted_its_target(
     later = review(cases.write_case(tmp_path / "wide", table, model), workspace.path, rounds=1).json
     see("Certified, but a later run has halted this target")
     assert f"In run {later['run']}" in screen.words(window)
+    assert "In this run, recall’s lower bound" in screen.words(window)
     assert screen.clipped(window) == []
     screen.click(window, "Lift the halt…")
     see(f"{later['target']} halted at round 1")

@@ -218,3 +218,11 @@ def test_a_specs_numbers_are_never_rounded(view):
     view.show_run(ScriptedRun(policy={"red_line": 0.9000001}, moves=moves).state())
     assert "0.9000001" in screen.words(view)
     assert "+0 to +1234567" in screen.words(view)
+
+
+def test_the_ledger_leads_to_the_last_round_that_was_billed(view):
+    script = ScriptedRun().play(200, 200)
+    closed = script.events[-1]
+    view.show_run(script.start().state())
+    link = screen.buttons(view)["Event behind the ledger’s latest line"]
+    assert (closed.decision.kind, link.text()) == ("round.closed", f"Event {closed.seq}")
