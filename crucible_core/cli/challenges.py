@@ -6,7 +6,7 @@ from crucible_core.cli.terminal import say, say_columns
 from crucible_core.events.values import Figure
 from crucible_core.policy.ledger import MICROS
 from crucible_core.projections.challenge import Challenge, Passage, describe_state, passages, plain
-from crucible_core.projections.wording import describe
+from crucible_core.projections.wording import describe, limits_of
 
 _WIDTH = 100
 
@@ -15,7 +15,7 @@ def print_challenge(challenge: Challenge) -> None:
     if not challenge.is_possible:
         return
     for passage, _ in passages(challenge):
-        _print_passage(passage)
+        _print_passage(passage, limits_of(challenge.opening.spec.policy))
     if challenge.queries:
         spend = f"${challenge.spend_micros / MICROS:.2f}"
         say("", f"The challenge took {challenge.queries:,} more target queries, {spend}.")
@@ -23,12 +23,12 @@ def print_challenge(challenge: Challenge) -> None:
         say("", f"{lacking} `crucible challenge {challenge.run}` does what is missing.")
 
 
-def _print_passage(passage: Passage) -> None:
+def _print_passage(passage: Passage, limits: tuple[float, ...]) -> None:
     say("", passage.title)
     say(*(f"  {plain(paragraph)}" for paragraph in passage.paragraphs))
     if passage.rows:
         rows = [
-            [describe(cell) if isinstance(cell, Figure) else plain(cell) for cell in row]
+            [describe(cell, *limits) if isinstance(cell, Figure) else plain(cell) for cell in row]
             for row in passage.rows
         ]
         say_columns([passage.columns, *rows], indent="    ")

@@ -14,6 +14,8 @@ from crucible_core.projections.wording import (
     FIGURE_TITLES,
     describe,
     describe_proof,
+    limit,
+    limits_of,
 )
 
 EXIT_STATUS: dict[Outcome | None, int] = {
@@ -72,10 +74,11 @@ def summary_json(summary: Summary, state: str) -> dict[str, object]:
 def print_summary(workspace: Workspace, summary: Summary) -> None:
     state = state_of(workspace, summary.run, summary.outcome)
     opening, sign_off = summary.opening, sign_off_of(workspace, summary.run)
+    limits = limits_of(opening.spec.policy)
     say(
         f"{state.upper()}  {opening.target}  run {summary.run}",
         f"{summary.rounds} of {opening.options.rounds} rounds, seed {opening.options.seed}, "
-        f"red line {opening.spec.policy.red_line:g}",
+        f"red line {limit(opening.spec.policy.red_line)}",
         *summary.reasons,
         *([how_to_go_on(summary)] if state == "interrupted" else []),
         *opinion_lines(sign_off, today()),
@@ -83,14 +86,14 @@ def print_summary(workspace: Workspace, summary: Summary) -> None:
     )
     say_columns(
         [
-            (title, describe(getattr(summary.figures, name)), FIGURE_MEANINGS[name])
+            (title, describe(getattr(summary.figures, name), *limits), FIGURE_MEANINGS[name])
             for name, title in FIGURE_TITLES.items()
         ],
         indent="  ",
     )
     say("", "Bounds are one-sided at 95%. A search can miss evasions: true recall may be lower.")
     if test := summary.final_test:
-        say(describe_proof(test))
+        say(describe_proof(test, *limits))
         say(f"Attacked rows with no legal move, counted as stopped: {test.immovable:,}.")
     if summary.isolation:
         say(f"The target is code. Its isolation: {summary.isolation}")

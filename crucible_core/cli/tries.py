@@ -12,7 +12,7 @@ from crucible_core.projections.patches import (
     name_of_patch,
     reasons_of,
 )
-from crucible_core.projections.wording import FIGURE_TITLES, describe
+from crucible_core.projections.wording import FIGURE_TITLES, describe, limits_of, share
 
 _UNMEASURED = Figures(**dict.fromkeys(FIGURE_TITLES, NOT_MEASURED))
 
@@ -29,8 +29,9 @@ def print_try(halt: Halt, as_json: bool) -> None:
     say(ending_of(last), *(reasons_of(judged) if judged else ()), "")
     if judged and compared.kept:
         say(f"Patch {judged.verifier}: {'; '.join(changes_of(compared.kept.recipe))}.", "")
+        sides, limits = (judged.before, judged.after), limits_of(judged.policy)
         figures = [
-            (title, describe(getattr(judged.before, name)), describe(getattr(judged.after, name)))
+            (title, *(describe(getattr(each, name), *limits) for each in sides))
             for name, title in FIGURE_TITLES.items()
         ]
         say_columns([("", "Before", "After"), *figures], "  ")
@@ -41,11 +42,7 @@ def print_try(halt: Halt, as_json: bool) -> None:
         (name_of_patch(each.recipe), each.trial, fate_of(each)) for each in compared.candidates
     ]
     rows = [
-        (
-            name,
-            *(describe(each).split(" (")[0] for each in (trial.recall, trial.false_alarms)),
-            fate,
-        )
+        (name, share(trial.recall.value), share(trial.false_alarms.value), fate)
         for name, trial, fate in trials
     ]
     say_columns([("Patch", "Recall", "False alarms", ""), *rows], "  ")

@@ -13,7 +13,7 @@ from crucible_core.events.values import Options
 from crucible_core.events.workspace import RunRegistered
 from crucible_core.policy.halts import Halt, Halts
 from crucible_core.policy.ledger import most_queries
-from crucible_core.projections.wording import describe
+from crucible_core.projections.wording import describe, limit
 from crucible_core.spec.names import column_key
 from crucible_core.store.database import Store
 from crucible_core.targets.target import Target
@@ -121,10 +121,10 @@ class _Recognition:
 
 
 def _why_blocked(halt: Halt) -> str:
-    raised = halt.raised
+    raised, line = halt.raised, halt.raised.policy.red_line
     return (
         f"This target is halted ({raised.halt}): in run {raised.run} of {raised.target}, recall "
-        f"was {describe(raised.recall)}, under the red line of {raised.policy.red_line:g}. "
+        f"was {describe(raised.recall, line)}, under the red line of {limit(line)}. "
         f"To lift the halt, run the blue loop: `crucible blue {raised.run}`. Or review a retrained "
         f"model. `crucible override {raised.run} --by NAME --reason TEXT` lets one run start, "
         "which cannot be certified."

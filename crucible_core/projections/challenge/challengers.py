@@ -3,7 +3,7 @@
 from crucible_core.events.challenge import Challenger, ChallengersCompared, Remedy
 from crucible_core.policy.challenge import CHANCE, HONEST_MARGIN, standing
 from crucible_core.projections.challenge.passage import Passage, note_on_groups
-from crucible_core.projections.wording import FIGURE_TITLES
+from crucible_core.projections.wording import FIGURE_TITLES, share
 from crucible_core.spec.schema import Spec
 
 _TITLE = "Simpler remedies"
@@ -59,11 +59,11 @@ def _compared(subject: str, challenger: Challenger, verified: Remedy) -> str:
     honest = ""
     if verified.honest_stopped.n:
         honest = (
-            f", and {challenger.honest_stopped.value:.3f} of honest rows against "
-            f"{verified.honest_stopped.value:.3f}"
+            f", and {share(challenger.honest_stopped.value)} of honest rows against "
+            f"{share(verified.honest_stopped.value)}"
         )
     return (
         f"{subject} {_VERDICTS[standing(challenger, verified)]} the target with its verifier: "
-        f"under attack it stops {challenger.attacked.value:.3f} of all positives against "
-        f"{verified.attacked.value:.3f}{honest}."
+        f"under attack it stops {share(challenger.attacked.value)} of all positives against "
+        f"{share(verified.attacked.value)}{honest}."
     )

@@ -3,7 +3,7 @@
 from crucible_core.events.challenge import ColumnsFreed
 from crucible_core.policy.figures import is_under
 from crucible_core.projections.challenge.passage import Name, Passage
-from crucible_core.projections.wording import FIGURE_TITLES, limit
+from crucible_core.projections.wording import FIGURE_TITLES, limit, share
 from crucible_core.spec.schema import Spec
 
 _TITLE = "If a fixed column could move"
@@ -19,8 +19,9 @@ def on_freeing(result: ColumnsFreed, spec: Spec) -> Passage:
     found: tuple[str, ...] = (
         "If the opponent could also change ",
         Name(worst.column),
-        f", recall would go from {now.recall.value:.3f} to {worst.recall.value:.3f}, and target "
-        f"alone from {now.target_alone.value:.3f} to {worst.target_alone.value:.3f}.",
+        f", recall would go from {share(now.recall.value, line)} to "
+        f"{share(worst.recall.value, line)}, and target alone from "
+        f"{share(now.target_alone.value, line)} to {share(worst.target_alone.value, line)}.",
     )
     if (worst.recall, worst.target_alone) == (now.recall, now.target_alone):
         found = ("The search gained nothing by changing any one of these columns.",)

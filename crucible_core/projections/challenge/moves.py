@@ -3,7 +3,7 @@
 from crucible_core.events.challenge import MovesLimited
 from crucible_core.policy.figures import is_under
 from crucible_core.projections.challenge.passage import Passage
-from crucible_core.projections.wording import FIGURE_TITLES, limit
+from crucible_core.projections.wording import FIGURE_TITLES, limit, share
 from crucible_core.spec.schema import Spec
 
 _TITLE = "Fewer moves"
@@ -21,9 +21,9 @@ def on_moves(result: MovesLimited, spec: Spec) -> Passage:
     return Passage(
         _TITLE,
         (
-            f"With one move, recall is {first.recall.value:.3f} and target alone "
-            f"{first.target_alone.value:.3f}. With the spec’s {last.moves:,}, they are "
-            f"{last.recall.value:.3f} and {last.target_alone.value:.3f}. "
+            f"With one move, recall is {share(first.recall.value, line)} and target alone "
+            f"{share(first.target_alone.value, line)}. With the spec’s {last.moves:,}, they are "
+            f"{share(last.recall.value, line)} and {share(last.target_alone.value, line)}. "
             f"Recall {crossing} the red line of {limit(line)}{where}.",
         ),
         ("Moves allowed", FIGURE_TITLES["recall"], FIGURE_TITLES["target_alone"]),

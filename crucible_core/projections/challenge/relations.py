@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from crucible_core.events.challenge import Relation, RelationsFound
 from crucible_core.projections.challenge.passage import Name, Passage, Words
+from crucible_core.projections.wording import counted
 from crucible_core.spec.schema import Spec
 
 _TITLE = "Relations that the spec lacks"
@@ -14,9 +15,9 @@ def on_relations(result: RelationsFound, spec: Spec) -> Passage:
     if not result.witnesses:
         return Passage(_TITLE, ("No attempt on the attack fold passed the target.",))
     note = (
-        f"The witnesses are {result.witnesses:,} attempts on the attack fold that passed the "
-        "target, with needless moves taken back. Sums, products, ratios, orders and shared zeros "
-        "were tried."
+        f"This rests on {counted(result.witnesses, 'witness', 'witnesses')}: attempts on the "
+        "attack fold that passed the target, with needless moves taken back. Sums, products, "
+        "ratios, orders and shared zeros were tried."
     )
     if not result.relations:
         found = "None was found that every row obeys and many witnesses break."

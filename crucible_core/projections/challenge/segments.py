@@ -8,7 +8,7 @@ from crucible_core.events.values import Figure
 from crucible_core.policy.figures import is_under
 from crucible_core.policy.segments import is_weak
 from crucible_core.projections.challenge.passage import Name, Passage, Words, note_on_groups
-from crucible_core.projections.wording import FIGURE_TITLES, describe, limit
+from crucible_core.projections.wording import FIGURE_TITLES, counted, describe, limit, share
 from crucible_core.spec.names import column_key
 from crucible_core.spec.schema import Spec, Value
 
@@ -20,9 +20,9 @@ _MOST_WARNINGS = 3
 def on_weakest(result: WeakestSought, spec: Spec) -> Passage:
     title = "The weakest segment"
     note = (
-        f"It is sought in {result.columns:,} columns on the attack fold’s {result.rows:,} flagged "
-        "positives, and counts only if the gate shows it too, beyond what chance gives once in a "
-        f"hundred times.{note_on_groups(spec)}"
+        f"It is sought in {counted(result.columns, 'column')} on the attack fold’s "
+        f"{counted(result.rows, 'flagged positive')}, and counts only if the gate shows it too, "
+        f"beyond what chance gives once in a hundred times.{note_on_groups(spec)}"
     )
     if not result.found:
         none = "No segment was shown to be weaker than the rest. A small one could be missed."
@@ -94,12 +94,12 @@ def on_period(result: PeriodSplit, spec: Spec) -> Passage:
 
 
 def _weakness(found: Weakness, spec: Spec) -> Words:
-    inside, outside = found.compared
+    (inside, outside), line = found.compared, spec.policy.red_line
     return (
         "Where ",
         *_where(found.cuts),
-        f", {_DEFENCES[found.defence]} stops only {inside.value:.3f} of flagged positives under "
-        f"attack, against {outside.value:.3f} elsewhere{_by_rows(spec)}.",
+        f", {_DEFENCES[found.defence]} stops only {share(inside.value, line)} of flagged "
+        f"positives under attack, against {share(outside.value, line)} elsewhere{_by_rows(spec)}.",
     )
 
 
@@ -121,13 +121,11 @@ def _past_limits(named: Iterable[tuple[tuple[str, ...], Segment]], spec: Spec) -
     for where, segment in named:
         recall, honest = segment.figures.recall, segment.figures.honest_stopped
         if recall.high is not None and recall.high < line:
-            under = (
-                f"recall is {describe(recall)}, under the red line of {limit(line)}{_by_rows(spec)}"
-            )
-            past.append((line - recall.high, ("For ", *where, f", {under}.")))
+            under = f"recall is {describe(recall, line)}, under the red line of {limit(line)}"
+            past.append((line - recall.high, ("For ", *where, f", {under}{_by_rows(spec)}.")))
         if honest.low is not None and honest.low > most:
-            over = f"honest stopped is {describe(honest)}, over the most allowed, {limit(most)}"
-            past.append((honest.low - most, ("For ", *where, f", {over}.")))
+            over = f"{describe(honest, most)}, over the most allowed, {limit(most)}"
+            past.append((honest.low - most, ("For ", *where, f", honest stopped is {over}.")))
     return tuple(words for _, words in sorted(past, key=lambda each: -each[0]))
 
 
