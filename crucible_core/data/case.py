@@ -96,9 +96,9 @@ class Case:
 def bind(spec: Spec, table: Table, as_model_reads_it: Table | None = None) -> Case:
     """A model may take a column of numbers as categories. Folds follow `table` all the same, so
     that they can be listed without the model."""
-    check_columns(spec, table)
-    positive = read_labels(table, spec.label)
     source = as_model_reads_it or table
+    check_columns(spec, source)
+    positive = read_labels(table, spec.label)
     layout = Layout.of(spec, source)
     rows = layout.rows_of(source)
     moves = MoveSpace(spec, layout, rows, source)

@@ -17,16 +17,14 @@ def read_column(written: WrittenColumn, mark: DecimalMark | None) -> Column:
     if isinstance(reading, Column):
         return reading
     if reading is None:
-        return as_categories(written)
+        return replace(as_categories(written), why_text=first_non_number(written))
     why = f"{written.holding(reading.cell)}, {reading.what}"
     problem = f"{written.file}, column {quoted(written.name)}: {why}. {reading.remedy}."
     return replace(_coded(written), why_text=why, problem=problem)
 
 
 def as_categories(written: WrittenColumn) -> Column:
-    return replace(
-        _coded(written), why_text=first_non_number(written), warning=category_warning(written)
-    )
+    return replace(_coded(written), warning=category_warning(written))
 
 
 def _coded(written: WrittenColumn) -> Column:

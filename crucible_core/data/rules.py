@@ -34,6 +34,10 @@ def check_columns(spec: Spec, table: Table) -> None:
         layout.require(sorted(expression.columns), table, wanted_by)
         for name in sorted(expression.numeric_columns):
             table.numbers(name, wanted_by)
+        for name, partner in expression.pairs:
+            # A category never equals a number, however alike they are written.
+            if not table.column(partner, wanted_by).texts:
+                table.numbers(name, wanted_by)
         for name, text in expression.categories:
             try:
                 table.column(name, wanted_by).cell(text)

@@ -38,7 +38,8 @@ class Column:
     texts: Mapping[float, str] = field(default_factory=dict)
     """The category behind each code. Empty for a column of numbers."""
     why_text: str = ""
-    """For a column of text, the first cell that is no number, such as "row 7 holds 'web'"."""
+    """For a column of text, the first cell that is no number, such as "row 7 holds 'web'".
+    Empty where the model takes the column as text, whatever it holds."""
     problem: str = ""
     """A whole message, if the cells cannot be trusted as numbers or as categories. It waits here
     because only a column that is used should stop a review."""
@@ -126,9 +127,14 @@ class Table:
         if column.problem:
             raise BadInput(column.problem)
         if column.texts:
+            why = (
+                f"{column.why_text}. Correct that cell or leave it empty"
+                if column.why_text
+                else "the model takes it as categories. These can only move by one_of, and be "
+                "compared with a category in quotes by == or !="
+            )
             raise BadInput(
-                f"{self.name}, column '{column.name}': {wanted_by} needs numbers, but "
-                f"{column.why_text}. Correct that cell or leave it empty."
+                f"{self.name}, column '{column.name}': {wanted_by} needs numbers, but {why}."
             )
         return column
 

@@ -74,6 +74,8 @@ class _Expression:
         """The columns that are used for more than `==` and `!=`."""
         self.categories: list[tuple[str, str]] = []
         """Each column that is compared with a quoted text, and that text."""
+        self.pairs: list[tuple[str, str]] = []
+        """The columns that `==` or `!=` compares with each other, in both orders."""
         self._quoted: dict[str, str] = {}
         if len(text) > MAX_LENGTH:
             raise ValueError(f"an expression may have {MAX_LENGTH:,} characters; split this one")
@@ -167,7 +169,10 @@ class _Expression:
                 key = self._key(name)
                 self.categories.append((key, text))
                 return Term(lambda scope: scope.category(key, text))
-            case ast.Name() as name, ast.Name() | ast.Constant(value=str()):
+            case ast.Name() as name, ast.Name() as partner:
+                self.pairs.append((self._key(name), self._key(partner)))
+                return self._column(name)
+            case ast.Name() as name, ast.Constant(value=str()):
                 return self._column(name)
         return self._number(node, depth)
 
