@@ -1,5 +1,6 @@
 """From a table's cells to the codes that a model gave its categories in training."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -19,8 +20,9 @@ def has_text(categories: Sequence[Category]) -> bool:
 class CategoryCodes:
     """A category's code is its place in the list. One that is not there counts as missing."""
 
-    def __init__(self, categories: Sequence[Category]) -> None:
-        self.is_text = has_text(categories)
+    def __init__(self, categories: Sequence[Category], gap: float = np.nan) -> None:
+        """`gap` is a missing cell's code, if training made a category of it."""
+        self.is_text, self.gap = has_text(categories), gap
         written = [spelled(each) for each in categories]
         # A table's cells are tidied, so of 'web' and 'web ' only the first can be meant.
         self._by_text = {tidy(text): code for code, text in enumerate(written)}
@@ -42,6 +44,8 @@ class CategoryCodes:
         return np.array([self._code(cell, texts) for cell in distinct.tolist()])[places]
 
     def _code(self, cell: float, texts: Mapping[float, str]) -> float:
+        if math.isnan(cell):
+            return self.gap
         if not self.is_text:
             return self._by_meaning.get(cell, np.nan)
         if (text := texts.get(cell)) is None:

@@ -82,6 +82,15 @@ class Ensemble:
             left[striped] = (np.searchsorted(keys, beyond) - np.searchsorted(keys, first)) % 2 == 0
         return np.where(np.isnan(coded), self.missing_left[nodes], left)
 
+    @cached_property
+    def gaps_left(self) -> Flags:
+        """The way of a table's missing cell at each split. It may have a code, unlike a category
+        that the model never saw."""
+        coded = np.full(len(self.inputs), np.nan)
+        for at, codes in self.codes.items():
+            coded[self.inputs == at] = codes.gap
+        return self.goes_left(np.arange(len(coded)), coded)
+
     def edges(self, at: int) -> Floats:
         """Cuts through a column of numbers, between which no split but a plain one tells cells
         apart."""

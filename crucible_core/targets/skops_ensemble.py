@@ -1,6 +1,6 @@
 """scikit-learn's forests and boosted trees as an `Ensemble`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,29 +9,41 @@ from crucible_core.data.table import Indices
 from crucible_core.targets.category_codes import CategoryCodes
 from crucible_core.targets.ensemble import LEAF, Ensemble, Tree
 from crucible_core.targets.link import Link
+from crucible_core.targets.runtimes import scoring
 from crucible_core.targets.singles import last_at_or_under
 
+_FORESTS = (
+    "DecisionTreeClassifier",
+    "ExtraTreeClassifier",
+    "RandomForestClassifier",
+    "ExtraTreesClassifier",
+)
+_BOOSTED, _HISTOGRAM_BOOSTED = "GradientBoostingClassifier", "HistGradientBoostingClassifier"
 _LOGISTIC_SLOPES = {"HalfBinomialLoss": 1, "ExponentialLoss": 2}
 _IRREGULAR = "This model's parts are not as scikit-learn fits them, so it cannot be proved."
 
 
-def skops_ensemble(steps: Sequence[Any], place: int) -> Ensemble | str:
-    """`place` is the positive class's."""
+def skops_ensemble(steps: Sequence[Any], place: int, blank: Any) -> Ensemble | str:
+    """`place` is the positive class's. `blank` is a row of missing cells, as the model gets it."""
     *before, classifier = steps
     kind = type(classifier).__name__
-    if kind not in _READERS:
+    if kind not in (*_FORESTS, _BOOSTED, _HISTOGRAM_BOOSTED):
         return f"A proof needs a forest or boosted trees, and this model is a {kind}."
     if before:
         return (
             f"A proof needs trees that read the table's own cells, and this model has a "
             f"{type(before[0]).__name__} before them."
         )
-    return _READERS[kind](classifier, place)
+    if kind in _FORESTS:
+        return _forest(classifier, place)
+    if kind == _BOOSTED:
+        return _boosted(classifier, place)
+    return _histogram_boosted(classifier, place, blank)
 
 
 def _forest(classifier: Any, place: int) -> Ensemble | str:
     members = getattr(classifier, "estimators_", [classifier])
-    if not all(_READERS.get(type(each).__name__) is _forest for each in members):
+    if not all(type(each).__name__ in _FORESTS for each in members):
         return _IRREGULAR
     trees = [_tree(each.tree_, each.tree_.value[:, 0, place]) for each in members]
     return _checked(trees, Link(is_logistic=False, scale=1 / len(trees), ends_single=True), {})
@@ -49,17 +61,20 @@ def _boosted(classifier: Any, place: int) -> Ensemble | str:
     return _checked(trees, link, {})
 
 
-def _histogram_boosted(classifier: Any, place: int) -> Ensemble | str:
+def _histogram_boosted(classifier: Any, place: int, blank: Any) -> Ensemble | str:
     inputs, codes = np.arange(classifier.n_features_in_), {}
     if classifier.is_categorical_ is not None:
         # It moves its category columns to the front.
         inputs = np.argsort(~classifier.is_categorical_, kind="stable")
         encoder = classifier._preprocessor.named_transformers_["encoder"]
-        for at, categories in zip(inputs.tolist(), encoder.categories_, strict=False):
+        # If training spelled a gap as None or "", it is a category like any other.
+        with scoring():
+            gaps = classifier._preprocessor.transform(blank)[0].tolist()
+        for at, categories, gap in zip(inputs.tolist(), encoder.categories_, gaps, strict=False):
             known = [each for each in categories.tolist() if each is not None and each == each]
             if not all(isinstance(each, str | int | float) for each in known):
                 return "This model has categories that are neither text nor numbers."
-            codes[at] = CategoryCodes(known)
+            codes[at] = CategoryCodes(known, gap)
     sign, slope = 2 * place - 1, _LOGISTIC_SLOPES.get(type(classifier._loss).__name__, 0)
     link = Link(
         True, slope, sign * slope * classifier._baseline_prediction.item(), ends_single=True
@@ -109,13 +124,3 @@ def _checked(trees: list[Tree], link: Link, codes: dict[int, CategoryCodes]) -> 
         if not (is_tree and np.isfinite(tree.values).all()) or np.isnan(tree.cuts[splits]).any():
             return _IRREGULAR
     return Ensemble(trees, link, codes)
-
-
-_READERS: dict[str, Callable[[Any, int], Ensemble | str]] = {
-    "DecisionTreeClassifier": _forest,
-    "ExtraTreeClassifier": _forest,
-    "RandomForestClassifier": _forest,
-    "ExtraTreesClassifier": _forest,
-    "GradientBoostingClassifier": _boosted,
-    "HistGradientBoostingClassifier": _histogram_boosted,
-}

@@ -103,7 +103,9 @@ class SkopsModel:
         return traced_points(self._features, self._thresholds, position, len(keys))
 
     def ensemble(self) -> Ensemble | str:
-        return skops_ensemble([*self._steps, self._classifier], self._estimator.positive_place)
+        steps, place = [*self._steps, self._classifier], self._estimator.positive_place
+        blank = self._estimator.given(np.full((1, len(self.columns)), np.nan), {})
+        return skops_ensemble(steps, place, blank)
 
     @cached_property
     def _thresholds(self) -> dict[int, list[float]]:

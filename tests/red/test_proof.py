@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -127,6 +127,26 @@ def test_an_equality_between_fractions_is_met_or_shown_to_stand_in_the_way():
     assert 0 < evadable.sum() < len(rows)
     assert list(proof.evadable) == list(evadable)
     assert list(proof.safe) == list(~evadable)
+
+
+@pytest.mark.parametrize("gap", [None, "", np.nan])
+def test_a_missing_category_goes_the_way_that_training_spelled_it(gap):
+    rows = list(itertools.product(["app", "web", gap], range(10))) * 5
+    table = pd.DataFrame(rows, columns=["channel", "size"], dtype=object).astype({"size": int})
+    is_known = table.channel.isin(["app", "web"])
+    fraud = ((table["size"] >= 5) | is_known).astype(int)
+    model = HistGradientBoostingClassifier(
+        max_iter=8, learning_rate=1, min_samples_leaf=2, categorical_features=["channel"]
+    )
+    content = saved(model, table, fraud)
+    for moves in ({}, {"channel": {"one_of": ["web"]}}):
+        case, target = bound(
+            content, table.assign(fraud=fraud), moves=moves | {"size": {"add": [-2, 0]}}
+        )
+        proof = prove(case, target, case.rows[fraud == 1], carry_on)
+        evadable = (~is_known & (table["size"] < 7))[fraud == 1]
+        assert list(proof.evadable) == list(evadable)
+        assert list(proof.safe) == list(~evadable)
 
 
 @pytest.mark.parametrize(

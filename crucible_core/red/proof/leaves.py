@@ -101,7 +101,7 @@ class Leaves:
                 np.where(other > one, self._parents[other], other),
             )
         axes, cuts = self._axes[one], self._ensemble.cuts[one]
-        missing_left = self._ensemble.missing_left[one]
+        missing_left = self._ensemble.gaps_left[one]
         for axis, edges in self._edges.items():
             each = np.flatnonzero((axes == axis) & ~self._ensemble.is_plain[one])
             first, last = (self._band(axis, end[each, axis]) for end in (boxes.low, boxes.high))
@@ -113,7 +113,7 @@ class Leaves:
         ensemble, places = self._ensemble, owners * boxes.low.shape[1] + self._axes[nodes]
         cuts, banded = ensemble.cuts[nodes], ~ensemble.is_plain[nodes]
         low, high, missing = (each.take(places) for each in (boxes.low, boxes.high, boxes.missing))
-        missing_left = ensemble.missing_left[nodes]
+        missing_left = ensemble.gaps_left[nodes]
         left = ((low <= cuts) & (low <= high)) | (missing & missing_left)
         return left | banded, (high > cuts) | (missing & ~missing_left) | banded
 
@@ -128,8 +128,8 @@ class Leaves:
             for part in (low, high, missing):
                 part[ensemble.left[splits]] = part[ensemble.right[splits]] = part[splits]
             own = splits[self._axes[splits] == axis]
-            missing[ensemble.left[own]] &= ensemble.missing_left[own]
-            missing[ensemble.right[own]] &= ~ensemble.missing_left[own]
+            missing[ensemble.left[own]] &= ensemble.gaps_left[own]
+            missing[ensemble.right[own]] &= ~ensemble.gaps_left[own]
             own = own[ensemble.is_plain[own]]
             high[ensemble.left[own]] = np.minimum(high[own], ensemble.cuts[own])
             low[ensemble.right[own]] = np.maximum(

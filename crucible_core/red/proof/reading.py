@@ -29,15 +29,10 @@ class Reading:
 
     def explains(self, rows: Floats, scores: Floats) -> Flags:
         """Whether the trees, as they were read, give each row the real target's score."""
-        ensemble, layout = self.ensemble, self.case.layout
+        ensemble = self.ensemble
         blocks = np.array_split(rows, 1 + len(rows) * len(ensemble.roots) // _MOST_PATHS)
         sums = np.concatenate([ensemble.sums(self.coded(block)) for block in blocks])
-        explained = ensemble.link.gives(sums, scores, ensemble.margin)
-        # Only the case's own categories have bands.
-        for position in filter(layout.is_text, self.case.moves.positions):
-            cells = rows[:, position]
-            explained &= np.isin(cells, self.case.rows[:, position]) | np.isnan(cells)
-        return explained
+        return ensemble.link.gives(sums, scores, ensemble.margin)
 
     def axes(self) -> Indices:
         """The axis of each node's split."""
