@@ -174,7 +174,7 @@
   let next = items.at(place + 1, default: (kind: none)).kind
   let body = blocks.at(item.kind)(item)
   // A paragraph stays with the table that it introduces, and a short table with its note.
-  let introduces = item.kind == "paragraph" and next in ("table", "terms")
+  let introduces = item.kind == "paragraph" and next in ("table", "terms", "fields")
   let annotated = next == "note" and item.at("short", default: false)
   if introduces or annotated { block(sticky: true, body) } else { body }
 }
@@ -187,7 +187,7 @@
     ))
   })
   let rows = calc.ceil(entries.len() / 3)
-  block(width: 100%, stroke: (top: hairline), inset: (top: 9pt), {
+  block(width: 100%, breakable: false, above: 20pt, stroke: (y: hairline), inset: (y: 9pt), {
     set text(7.5pt, fill: muted)
     grid(
       columns: (1fr, 1.25fr, 1fr), align: top, column-gutter: 28pt,
@@ -222,13 +222,12 @@
 ))
 #block(below: 10pt, text(8.5pt, fill: muted, words(report.byline)))
 #line(length: 100%, stroke: 0.8pt + ink)
-#place(bottom, float: true, clearance: 14pt, contents)
 
 #for (number, section) in report.sections.enumerate() {
-  // The conclusion has the first page to itself, unless it has run over.
+  // The conclusion and the contents have the first page to themselves, unless they have run over.
   if number == 1 {
-    block(above: 0pt, below: 0pt, height: 0pt)[#metadata(none) <concluded>]
-    context if locate(<concluded>).page() == 1 { pagebreak() }
+    [#contents <contents>]
+    context if locate(<contents>).page() == 1 { pagebreak() }
   }
   heading(section.title)
   draw(section.blocks)

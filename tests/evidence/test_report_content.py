@@ -10,6 +10,7 @@ from crucible_core.commands.workspace import Workspace
 from crucible_core.events.run import (
     FullyTested,
     GateMeasured,
+    ModelChecked,
     RoundTallied,
     RunConcluded,
     SelfTested,
@@ -102,6 +103,14 @@ def test_the_moves_are_shown_with_what_binds_them_and_no_more(halted_run):
     assert re.findall(r"\| `.` \|.*\| (.*) \|", section(markdown, "Moves assumed")) == [
         *("its range in the data", "–", "2 to the list’s most")
     ]
+
+
+def test_the_moves_stay_on_the_outcomes_page_however_much_the_run_has_to_say(halted_run):
+    events = events_in(halted_run.workspace)
+    checked = last_of(events, ModelChecked)
+    events[events.index(checked)] = changed(checked, warnings=("A warning.",) * 60)
+    first_page = words_in(signed(report_on(halted_run.workspace, events))).split("Page 1 of")[0]
+    assert "amount scale by 0.1 to 1" in first_page and "upper bound" in first_page
 
 
 def test_groups_are_not_called_rows(halted_run):

@@ -151,6 +151,6 @@ def test_the_contents_give_each_sections_page(halted_run, name):
     document = with_spec(halted_run, name=name, moves=moves)
     pages = [" ".join(page.split()) for page in pdftotext(signed(document)).split("\f")]
     for number, section in enumerate(document.sections, 1):
-        page = int(re.search(rf"\b{number} {section.title} (\d+)", pages[0])[1])
+        page = int(re.search(rf"\b{number} {section.title} (\d+)", pages[0] + pages[1])[1])
         assert f"{number} {section.title}" in pages[page - 1]
         assert (page == 1) == (number == 1)

@@ -46,7 +46,7 @@ def prose(text: str, longest: int = LONGEST_PROSE) -> str:
     return f"{text[:longest]}… ({counted(len(text) - longest, 'more character')} not shown)"
 
 
-def in_the_name_of(typed: str) -> Span:
+def typed_name(typed: str) -> Span:
     """In another face, since a name could be made to read like a sentence of ours."""
     return code(quoted(typed))
 

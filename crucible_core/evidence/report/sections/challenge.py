@@ -45,7 +45,6 @@ def challenge_findings(review: Review) -> Iterator[Text]:
 
 
 def challenge_warnings(review: Review) -> Iterator[Block]:
-    """They end the conclusion, so that they never push the moves off the outcome's page."""
     if warnings := _warnings(review):
         yield Heading("What the challenge found")
         yield Bullets(warnings)

@@ -64,12 +64,12 @@ def conclusion(review: Review) -> Section:
             *opinion_beside_outcome(review),
             _figures(review),
             Note("Bounds (low to high) are one-sided at 95%. “Results” defines the figures."),
-            Heading("What the run shows"),
-            Bullets(tuple(_findings(review))),
             Heading("What certified means" if is_certified else "What this outcome covers"),
             Paragraph(_meaning(review)),
-            Heading("What the opponent was allowed"),
+            # Before the findings, which could push them off the outcome's page.
             *_moves(review),
+            Heading("What the run shows"),
+            Bullets(tuple(_findings(review))),
             *challenge_warnings(review),
         ),
     )
@@ -112,8 +112,8 @@ def _moves(review: Review) -> Iterator[Block]:
     bound = f" and the {counted(constraints, 'constraint')}" if constraints else ""
     yield Paragraph(
         (
-            f"Up to {counted(review.moves_at_once, 'move')} in one attempt, from these, within the "
-            f"ranges{bound} under “Moves assumed”. ",
+            f"The opponent was allowed up to {counted(review.moves_at_once, 'move')} in one "
+            f"attempt, from these, within the ranges{bound} under “Moves assumed”. ",
             cite(review.opening.event),
         )
     )

@@ -16,7 +16,7 @@ from crucible_core.evidence.report.document import (
     Table,
     Text,
 )
-from crucible_core.evidence.report.phrases import cite, code, in_the_name_of, strong, when
+from crucible_core.evidence.report.phrases import cite, code, strong, typed_name, when
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.sign_off import (
     RecordedFinding,
@@ -57,7 +57,7 @@ def opinion_beside_outcome(review: Review) -> Iterator[Block]:
             " ",
             _opinion(opinion),
             ", given in the name of ",
-            in_the_name_of(given.by),
+            typed_name(given.by),
             f". {term}",
             *remarks,
             f"See “Sign-off” for {details}. " if details else "",

@@ -8,9 +8,9 @@ from crucible_core.evidence.report.phrases import (
     LONGEST_NAME,
     cite,
     code,
-    in_the_name_of,
     prose,
     strong,
+    typed_name,
 )
 from crucible_core.evidence.report.review import Review
 from crucible_core.projections.history import later_halt
@@ -43,7 +43,7 @@ def admission(review: Review) -> Iterator[Text]:
             " while halt ",
             code(override.halt),
             " was open, so it cannot be certified. In the name of ",
-            in_the_name_of(override.by),
+            typed_name(override.by),
             f": {quoted(prose(override.reason, LONGEST_NAME))} ",
             source,
         )
