@@ -41,6 +41,8 @@ class Knife:
                 return cells < self.cell
             case "is":
                 return cells == self.cell
+            case "is_not":
+                return np.asarray(cells != self.cell)
             case "missing":
                 return np.isnan(cells)
 
@@ -58,6 +60,10 @@ def has_few_values(column: Column) -> bool:
 
 def equal_to(column: Column, cell: float) -> Knife:
     return _knife(column, "is", cell)
+
+
+def other_than(column: Column, cell: float) -> Knife:
+    return _knife(column, "is_not", cell)
 
 
 def at_least(column: Column, cell: float) -> Knife:

@@ -37,7 +37,9 @@ def _most_important(ground: Ground) -> list[tuple[float, int]]:
     """By the mean change in score when the column is shuffled among rows of the fit fold."""
     case, target = ground.case, ground.target
     rules, layout = case.moves.rules, case.layout
-    rows, positions = case.rows[case.fold("fit")[:ROWS_SCORED]], list(_could_move(ground))
+    fit, positions = case.fold("fit"), list(_could_move(ground))
+    # Where positives are very rare, the first rows may hold none.
+    rows = case.rows[np.r_[fit[:ROWS_SCORED], case.positives(fit[ROWS_SCORED:])[:ROWS_SHUFFLED]]]
     if not positions or not len(rows):
         return []
 

@@ -13,10 +13,9 @@ from crucible_core.data.case import Case
 from crucible_core.data.table import Column, Flags, Indices
 from crucible_core.events.challenge import WeakestSought, Weakness
 from crucible_core.events.segments import Defence
-from crucible_core.policy.segments import is_weak
+from crucible_core.policy.segments import FEWEST_ROWS, is_weak
 from crucible_core.spec.names import column_key
 
-_FEWEST_ROWS = 10
 _MOST_CUTS = 32
 """Of one column."""
 _POOL, _REFINED = 256, 16
@@ -69,6 +68,9 @@ def _knives(case: Case, column: Column, indices: Indices) -> Iterator[Knife]:
         shares = (step / _MOST_CUTS for step in range(1, _MOST_CUTS))
         for edge in cuts.edges(column, column.cells[indices], shares):
             yield from (cuts.at_least(column, edge), cuts.under(column, edge))
+    # A model that leans on one category is weak in all the others. Last, so as to lose a tie.
+    if values and len(np.unique(column.cells)) > 2:
+        yield from (cuts.other_than(column, cell) for cell in values)
 
 
 def _search(knives: list[Knife], indices: Indices, lost: Flags) -> list[_Candidate]:
@@ -94,7 +96,7 @@ def _excess(inside: Flags, lost: Flags) -> float:
     """χ² for more rows lost inside than outside, from whole numbers so that every CPU agrees."""
     rows, within, all_lost = len(lost), int(inside.sum()), int(lost.sum())
     surplus = int((inside & lost).sum()) * rows - within * all_lost
-    if within < _FEWEST_ROWS or surplus <= 0:
+    if within < FEWEST_ROWS or surplus <= 0:
         return 0
     return rows * surplus**2 / (within * (rows - within) * all_lost * (rows - all_lost))
 

@@ -113,5 +113,16 @@ def described_columns(spec: Spec, table: Table, as_model_reads_it: Table) -> dic
         if column.problem:
             raise BadInput(column.problem)
     if spec.time:
-        columns.append(table.numbers(spec.time, "the spec's time"))
+        columns.append(_times(table, spec.time))
     return {column_key(column.name): column for column in columns}
+
+
+def _times(table: Table, name: str) -> Column:
+    column = table.column(name, "the spec's time")
+    if column.texts:
+        raise BadInput(
+            column.problem
+            or f"{table.name}, column '{column.name}': the spec's time needs dates or numbers, but "
+            f"{column.why_text}. Write dates as 2024-01-31, and a month as its first day."
+        )
+    return column

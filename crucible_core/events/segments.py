@@ -12,10 +12,10 @@ Defence = Literal["target_alone", "recall"]
 
 
 class Cut(Record):
-    """The rows whose cell in one column passes a test. Only `missing` takes an empty cell."""
+    """The rows whose cell in one column passes a test. `missing` and `is_not` take an empty one."""
 
     column: str
-    test: Literal["at_least", "under", "is", "missing"]
+    test: Literal["at_least", "under", "is", "is_not", "missing"]
     value: Value | None = None
     """A date is written as 2024-01-31, and a time as 2024-01-31 14:00."""
 

@@ -8,6 +8,8 @@ from crucible_core.policy.figures import DIGITS
 
 CHANCE = 0.01
 LEAST_GAP = 0.05
+FEWEST_ROWS = 10
+"""Of the attack fold, in a segment that is sought."""
 USUAL_BASE_RATES = (0.1, 0.01, 0.001)
 """For a spec that states none."""
 _TERMS = 200

@@ -1,6 +1,7 @@
 """Segments and times on tables with groups, odd values and other spellings."""
 
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,9 @@ from crucible_core.arena.inputs import read_case
 from crucible_core.arena.source import Source
 from crucible_core.challenge import cuts
 from crucible_core.challenge.ground import Attacked
+from crucible_core.challenge.steps import STEPS
 from crucible_core.challenge.weakest import seek_weakest
-from crucible_core.events.challenge import PrecisionRebased, Segmented
+from crucible_core.events.challenge import PeriodSplit, PrecisionRebased, Segmented
 from crucible_core.events.segments import Breakdown, Cut, Segment
 from crucible_core.events.values import Figures
 from crucible_core.policy.figures import figure
@@ -21,7 +23,7 @@ from crucible_core.projections.challenge.precision import on_precision
 from crucible_core.projections.challenge.segments import on_segments
 from crucible_core.spec.schema import Spec
 from tests import cases, segment_cases
-from tests.command_line import review
+from tests.command_line import crucible, review
 from tests.evidence_files import export, unzip, verdicts, verify
 
 
@@ -43,7 +45,10 @@ def reviewed(tmp_path_factory):
     table["is_new"] = table.is_new.map({0: "no", 1: "yes"})
     table["day"] = 1_700_000_017 + 60_000 * np.arange(len(table))
     files = segment_cases.write_case(folder, table, segments=["is_new", "sex"])
-    review(files, folder / "workspace", rounds=1, challenge=True)
+    with mock.patch.dict(STEPS, {PeriodSplit: lambda ground: 1 / 0}):
+        review(files, folder / "workspace", rounds=1, challenge=True)
+    # The results on either side of this break share one screening, and the rerun has no break.
+    assert crucible("challenge", "last", "--workspace", folder / "workspace").status == 0
     evidence = export(folder / "workspace", folder / "bare.crucible")
     return SimpleNamespace(files=files, table=table, evidence=evidence)
 

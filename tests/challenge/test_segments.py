@@ -15,9 +15,12 @@ from crucible_core.challenge.ground import Attacked
 from crucible_core.challenge.weakest import seek_weakest
 from crucible_core.commands.review import prepare
 from crucible_core.errors import BadInput
+from crucible_core.events.challenge import WeakestSought
+from crucible_core.events.segments import Cut
 from crucible_core.events.values import Options
 from crucible_core.policy.figures import figure
 from crucible_core.policy.segments import is_weak
+from crucible_core.projections.challenge.segments import on_weakest
 from crucible_core.spec.schema import Spec
 from tests import cases, segment_cases
 from tests.command_line import crucible, review
@@ -153,6 +156,23 @@ def test_a_segment_that_takes_two_columns_to_name_is_found():
     assert found[1].inside.recall.value < 0.1
 
 
+def test_the_weak_segment_may_be_all_but_one_of_many_categories():
+    table = segment_cases.payments(0).assign(day=1)
+    is_lost = table.region != "north"
+    table.loc[is_lost, "region"] = [f"town {row % 200}" for row in range(is_lost.sum())]
+    found = weakest_of(table, is_lost.to_numpy())[0]
+    assert found.cuts == (Cut(column="region", test="is_not", value="north"),)
+    assert (found.inside.recall.value, found.outside.recall.value) == (0, 1)
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(0, 500), (5, 10)])
+def test_a_search_that_could_find_nothing_does_not_read_as_one_that_found_nothing(columns, rows):
+    result = WeakestSought(run="r", columns=columns, rows=rows, found=())
+    assert (
+        on_weakest(result, Spec.model_validate(cases.SPEC)).paragraphs[0].startswith("Not sought")
+    )
+
+
 @given(*(st.integers(0, 40) for _ in range(4)))
 def test_a_segment_is_weak_when_fishers_test_says_so(held, lost, others_held, others_lost):
     inside, outside = figure(held, held + lost), figure(others_held, others_held + others_lost)
@@ -165,7 +185,7 @@ def test_a_segment_is_weak_when_fishers_test_says_so(held, lost, others_held, ot
     [
         ({"segments": ["regoin"]}, "no column 'regoin'"),
         ({"segments": ["Fraud"]}, "the label cannot be a segment"),
-        ({"time": "region"}, "column 'region'"),
+        ({"time": "region"}, "column 'region': the spec's time needs dates or numbers"),
         ({"base_rate": 2}, "0.9 for 90%"),
     ],
 )

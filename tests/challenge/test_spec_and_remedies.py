@@ -7,6 +7,7 @@ from scipy.stats import binomtest
 import crucible_core
 from crucible_core.arena.inputs import read_case
 from crucible_core.arena.source import Source
+from crucible_core.challenge import freeing
 from crucible_core.challenge.retrained import Retrained
 from crucible_core.events.challenge import Challenger, Remedy
 from crucible_core.policy.challenge import standing
@@ -50,6 +51,22 @@ def test_only_a_fixed_column_that_the_model_reads_is_freed_and_to_any_of_its_val
     held = (lowest_scores(model, table, flagged, 4, grades=range(4)) >= 0.5).sum()
     assert (freed["column"], freed["target_alone"]["count"]) == ("grade", held)
     assert freed["recall"]["value"] < challenged.summary["recall"]["value"]
+
+
+def test_a_column_that_matters_only_to_very_rare_positives_is_freed(tmp_path, monkeypatch):
+    monkeypatch.setattr(freeing, "ROWS_SCORED", 2)
+    table = orders(300)
+    spec = cases.SPEC | {"moves": {"spent": MOVES["spent"]}, "constraints": []}
+    rows = Source("rows.csv", table.to_csv(index=False).encode())
+    # A label has no part in a row's place, so these stay the first of the fit fold.
+    first = read_case(Spec(**spec), rows, ()).fold("fit")[:2]
+    table.loc[first, "fraud"] = 0
+
+    def score(rows):
+        return rows.history.isin(table.history[table.fraud == 1]) * 0.9
+
+    result = crucible_core.review(spec, model=score, data=table, rounds=1, workspace=tmp_path)
+    assert [each["column"] for each in result.challenge["freed"]["columns"]] == ["history"]
 
 
 def test_the_planted_sum_is_the_one_relation_found(challenged):

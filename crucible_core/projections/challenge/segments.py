@@ -6,19 +6,25 @@ from crucible_core.events.challenge import PeriodSplit, Segmented, WeakestSought
 from crucible_core.events.segments import Cut, Segment
 from crucible_core.events.values import Figure
 from crucible_core.policy.figures import is_under
-from crucible_core.policy.segments import is_weak
+from crucible_core.policy.segments import FEWEST_ROWS, is_weak
 from crucible_core.projections.challenge.passage import Name, Passage, Words, note_on_groups
 from crucible_core.projections.wording import FIGURE_TITLES, counted, describe, limit, share
 from crucible_core.spec.names import column_key
 from crucible_core.spec.schema import Spec, Value
 
 _DEFENCES = {"target_alone": "the target alone", "recall": "the target with its verifier"}
-_TESTS = {"at_least": " ≥ ", "under": " < ", "is": " = ", "missing": " is empty"}
+_TESTS = {"at_least": " ≥ ", "under": " < ", "is": " = ", "is_not": " ≠ ", "missing": " is empty"}
 _MOST_WARNINGS = 3
 
 
 def on_weakest(result: WeakestSought, spec: Spec) -> Passage:
     title = "The weakest segment"
+    if not result.columns:
+        why = "no column is fixed, and the spec names none under segments"
+        return Passage(title, (f"Not sought: {why}.",))
+    if result.rows <= FEWEST_ROWS:
+        few = counted(result.rows, "flagged positive")
+        return Passage(title, (f"Not sought: the attack fold has {few}, which is too few.",))
     note = (
         f"It is sought in {counted(result.columns, 'column')} on the attack fold’s "
         f"{counted(result.rows, 'flagged positive')}, and counts only if the gate shows it too, "
@@ -87,8 +93,8 @@ def on_period(result: PeriodSplit, spec: Spec) -> Passage:
         (("By ", column, span), *warnings),
         ("Rows", *FIGURE_TITLES.values()),
         tuple(_row(*each) for each in named),
-        "The newest part is as near a fifth of the table as its times allow. Folds are not dealt "
-        f"by time, so the verifier has learned from both parts.{note_on_groups(spec)}",
+        "The newest part is about a fifth of the table, if its rounded times allow. Folds are not "
+        f"dealt by time, so the verifier has learned from both parts.{note_on_groups(spec)}",
         warnings,
     )
 
