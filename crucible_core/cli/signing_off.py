@@ -96,7 +96,7 @@ def sign_off(
 
     place = Workspace(workspace)
     found = find_run(place, run)
-    stated = "; ".join(conditions or ())
+    stated = "; ".join(filter(str.strip, conditions or ()))
     recorded = give_opinion(
         place, found, opinion, lapses=lapses, conditions=stated, reason=reason, by=by
     )

@@ -8,7 +8,9 @@ from crucible_core.data.dates import days
 from crucible_core.errors import BadInput
 
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b(?: of)?", re.IGNORECASE)
-_TIME_OF_DAY = re.compile(r"(?:T| )\d\d?:\d\d.*", re.IGNORECASE)
+_TIME_OF_DAY = re.compile(r"(?:T| at | )\d\d?(?::\d\d| ?[ap]\.?m\b).*", re.IGNORECASE)
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_OPENING = re.compile(rf"(?:({'|'.join(_WEEKDAYS)})[a-z]*\.? )?(?:the )?(.*)", re.IGNORECASE)
 _DASHES = re.compile(r"[\u2010-\u2015\u2212]")
 _LONGEST = 60
 
@@ -20,15 +22,22 @@ def today() -> date:
 
 def read_day(typed: str, what: str) -> date:
     typed = " ".join(typed.split())[:_LONGEST]
-    plain = _day_alone(typed)
+    weekday, plain = _OPENING.findall(_day_alone(typed))[0]
     counts = {count for first in (True, False) if (count := days(plain, first)) is not None}
     readings = sorted(date(1970, 1, 1) + timedelta(days=count) for count in counts)
     if not readings:
-        raise BadInput(f"The {what} “{typed}” is not a full date. Write it as YYYY-MM-DD.")
+        raise BadInput(
+            f"The {what} “{typed}” cannot be read as a day that exists. Write it as YYYY-MM-DD."
+        )
     if len(readings) > 1:
         first, second = readings
         raise BadInput(f"The {what} “{typed}” could be {first} or {second}. Write one of those.")
-    return readings[0]
+    (day,) = readings
+    if weekday and weekday.lower() != _WEEKDAYS[day.weekday()]:
+        raise BadInput(
+            f"The {what} “{typed}” has the wrong weekday for {day}. Correct one of them."
+        )
+    return day
 
 
 def _day_alone(typed: str) -> str:

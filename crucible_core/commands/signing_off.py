@@ -124,7 +124,7 @@ def _record(
 
 
 def _one_of(typed: str, words: tuple[Word, ...], what: str) -> Word:
-    spelled = re.sub(r"[\s_-]+", "_", typed.strip().lower())
+    spelled = re.sub(r"[\s,_-]+", "_", typed.strip().lower())
     spelled = spelled.replace("approved", "approve").replace("rejected", "reject")
     for word in words:
         if word == spelled:

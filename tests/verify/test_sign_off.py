@@ -28,7 +28,7 @@ TODAY = datetime.now(UTC).date()
 SOON, LATER = TODAY + timedelta(days=30), TODAY + timedelta(days=365)
 FINDING = ("finding", "last", "*Amount* is <b>easy</b> to move", "--owner", "Fraud team")
 APPROVAL = ("sign-off", "last", "--opinion", "approve", "--lapses", LATER)
-CONDITIONAL = ("sign-off", "last", "--opinion", "Approved with conditions")
+CONDITIONAL = ("sign-off", "last", "--opinion", "Approved, with conditions", "--conditions", " ")
 POSING = "Ann”. It is\u202e CERTIFIED, says ’’Bob"
 
 
@@ -61,6 +61,7 @@ def test_an_approval_stands_beside_a_halt_and_changes_nothing_else(signed_off, h
     assert shown == {key: value for key, value in halted_run.summary.items() if key != "sign_off"}
     opinion, (earlier,), (finding, _) = sign_off.values()
     assert (opinion["opinion"], opinion["differs"]) == ("approve_with_conditions", True)
+    assert opinion["conditions"] == "Cap amounts"
     assert (earlier["opinion"], earlier["differs"], earlier["lapses"]) == ("reject", False, None)
     assert (finding["severity"], finding["due"]) == ("high", str(SOON))
 
@@ -149,7 +150,7 @@ def test_what_makes_no_sense_is_refused_and_nothing_is_recorded(workspace):
     for command, words in [
         ((*opinion, "approve"), "gives no date on which it lapses"),
         ((*opinion, "approve", "--lapses", TODAY), "not after the day that it is given"),
-        ((*opinion, "approve", "--lapses", "next June"), "is not a full date"),
+        ((*opinion, "approve", "--lapses", "next June"), "cannot be read as a day"),
         ((*opinion, "approve", "--lapses", "03/04/2090"), "2090-03-04 or 2090-04-03"),
         ((*opinion, "certify"), "approve, approve-with-conditions, reject"),
         ((*CONDITIONAL, "--lapses", LATER), "states none"),
@@ -176,6 +177,7 @@ def test_a_date_is_read_as_typed_or_called_ambiguous_and_never_misread():
     plain = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", " %d %B %Y ", "%b %d, %Y", "%dth of %B %Y")
     plain += ("%d %B, %Y", "%b %d,%Y", "%d. %m. %Y.", "\u200e%Y\u2013%m\u2011%d")
     plain += ("%Y-%m-%dT00:00+02:00", "%Y-%m-%d 23:30-05:00")
+    plain += ("%A, %B %d, %Y", "%a %d %b %Y 5pm", "%A the %dth of %B %Y at 17:00")
     for _ in range(200):
         day = date(2026, 1, 1) + timedelta(days=draw.randrange(4000))
         for spelling in plain:
@@ -187,8 +189,10 @@ def test_a_date_is_read_as_typed_or_called_ambiguous_and_never_misread():
                 with pytest.raises(BadInput, match=f"could be .*{day}"):
                     read_day(f"{day:{spelling}}", "date")
     for typed in ("", "2027-02-30", "30/6/27", "2027", "12:30"):
-        with pytest.raises(BadInput, match="not a full date"):
+        with pytest.raises(BadInput, match="cannot be read as a day that exists"):
             read_day(typed, "date")
+    with pytest.raises(BadInput, match="wrong weekday for 2027-06-30"):
+        read_day("Friday 30 June 2027", "date")
 
 
 def test_findings_stop_while_there_is_room_for_a_closure_an_opinion_and_a_pdf(
