@@ -8,7 +8,7 @@ from crucible_core.projections.ledger import Ledger, SpendLevel, exact_dollars
 from crucible_core.projections.link import Link
 from crucible_core.projections.live import LiveRun, Status
 from crucible_core.projections.rounds import Voter
-from crucible_core.projections.wording import NOT_MEASURED, limit, share
+from crucible_core.projections.wording import NOT_MEASURED, counts, limit, share
 from crucible_core.spec.schema import Policy
 from crucible_desktop.theme import Tone
 
@@ -24,17 +24,13 @@ STATUS_MARKS: dict[Status, tuple[str, Tone]] = {
 SPEND_TONES: dict[SpendLevel, Tone] = {"calm": "primary", "warning": "warning", "danger": "fail"}
 
 
-def counts(figure: Figure) -> str:
-    return f"{figure.count:,} of {figure.n:,}"
-
-
-def bounds(figure: Figure) -> str:
-    return f"{share(figure.low)}–{share(figure.high)}"
+def bounds(figure: Figure, *limits: float) -> str:
+    return f"{share(figure.low, *limits)}–{share(figure.high, *limits)}"
 
 
 def under_the_line(recall: Figure, policy: Policy) -> str:
-    line = limit(policy.red_line)
-    return f"recall was {share(recall.value)} ({counts(recall)}), under the red line of {line}"
+    value, line = share(recall.value, policy.red_line), limit(policy.red_line)
+    return f"recall was {value} ({counts(recall)}), under the red line of {line}"
 
 
 def whole(value: float | None) -> str:

@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 
 from crucible_core.projections.challenge import Challenge, describe_state, passages
 from crucible_core.projections.live import LiveRun
+from crucible_core.projections.wording import limits_of
 from crucible_desktop.challenge.result import ResultCard
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import column
@@ -44,7 +45,7 @@ class ChallengePanel(Panel):
             card.deleteLater()
         if len(self._cards) < len(challenge.events):
             for passage, event in passages(challenge)[len(self._cards) :]:
-                self._cards[event.hash] = card = ResultCard(passage, event)
+                self._cards[event.hash] = card = ResultCard(passage, event, limits_of(run.policy))
                 card.event_requested.connect(self.event_requested)
                 self._results.addWidget(card)
         self._start.setEnabled(run.is_current)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 from crucible_core.events.base import Event
 from crucible_core.events.values import Figure
 from crucible_core.projections.challenge import Passage, Words, plain
-from crucible_core.projections.wording import NOT_MEASURED, share
+from crucible_core.projections.wording import NOT_MEASURED, counts, share
 from crucible_desktop import formats
 from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.layout import SPARE, column, holding, row, rule
@@ -17,9 +17,9 @@ from crucible_desktop.widgets.text import Badge, Paragraph, Text
 class ResultCard(QWidget):
     event_requested = Signal(object)
 
-    def __init__(self, passage: Passage, event: Event) -> None:
+    def __init__(self, passage: Passage, event: Event, limits: tuple[float, ...]) -> None:
         super().__init__()
-        self._passage, self._details = passage, holding(column())
+        self._passage, self._limits, self._details = passage, limits, holding(column())
         marks = [Badge("WARNING", "warning")] if passage.warnings else []
         source, more = Button("Its event", "link"), Button("Details", "link")
         source.setAccessibleName(f"The event behind: {passage.title}")
@@ -40,7 +40,9 @@ class ResultCard(QWidget):
                 first, *others = passage.columns
                 table = Table(passage.title, (first, 3), *((title, 2) for title in others))
                 details.addWidget(table)
-                table.show_rows([[_cell(each) for each in cells] for cells in passage.rows])
+                table.show_rows(
+                    [[_cell(each, self._limits) for each in cells] for cells in passage.rows]
+                )
             details.addWidget(Paragraph(passage.note, "small", "muted"))
         self._details.setVisible(shown)
 
@@ -52,10 +54,10 @@ def _selectable(words: Words) -> Paragraph:
     return paragraph
 
 
-def _cell(content: Words | Figure) -> Cell:
+def _cell(content: Words | Figure, limits: tuple[float, ...]) -> Cell:
     if not isinstance(content, Figure):
         return Cell(plain(content))
     if content.value is None:
         return Cell(NOT_MEASURED, tone="secondary")
-    note = f"{formats.counts(content)}\n{formats.bounds(content)}"
-    return Cell(share(content.value), "code", note=note)
+    note = f"{counts(content)}\n{formats.bounds(content, *limits)}"
+    return Cell(share(content.value, *limits), "code", note=note)

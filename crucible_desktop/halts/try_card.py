@@ -9,7 +9,7 @@ from crucible_core.projections.patches import (
     name_of_patch,
     reasons_of,
 )
-from crucible_core.projections.wording import counted, share
+from crucible_core.projections.wording import counted, limits_of, share
 from crucible_desktop import formats
 from crucible_desktop.theme import Tone
 from crucible_desktop.widgets.figure_pairs import FigurePairs
@@ -44,7 +44,7 @@ class TryCard(Panel):
             self._changes.say(f"What patch {kept.trial.verifier} changes: {changes}.")
         self._figures.setVisible(judged is not None)
         if judged:
-            self._figures.show_figures(judged.before, judged.after)
+            self._figures.show_figures(judged.before, judged.after, *limits_of(judged.policy))
         self._basis.say(
             f"They had {counted(compared.tactics, 'captured tactic')} to learn from, and "
             "were compared on the calibrate fold, which none of them trained on."

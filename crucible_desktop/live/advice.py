@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QApplication
 
 from crucible_core.events.run import Advised, Lock
 from crucible_core.projections.live import LiveRun
-from crucible_core.projections.wording import counted, describe, share
+from crucible_core.projections.wording import counted, counts, describe, share
 from crucible_desktop import formats
 from crucible_desktop.live.event_link import EventLink
 from crucible_desktop.widgets.button import Button
@@ -59,7 +59,7 @@ def _basis(advice: Advised) -> str:
 
 def _figures(found: Advised | Lock) -> tuple[Cell, Cell]:
     recall, alone = (
-        Cell(f"{share(each.value)} ({formats.counts(each)})", "code")
+        Cell(f"{share(each.value)} ({counts(each)})", "code")
         for each in (found.recall, found.target_alone)
     )
     return recall, alone

@@ -86,13 +86,13 @@ def _sentences(run: LiveRun) -> list[str]:
             " ".join([RESUMING, *cost_of_resuming(run.opened.options)]),
         ]
     if conclusion.outcome == "certified":
-        figures = conclusion.figures
+        figures, line = conclusion.figures, run.policy.red_line
         return [
             *([_since(run.later_halt)] if run.later_halt else ()),
             f"{'In this run, recall' if run.later_halt else 'Recall'}’s lower bound, "
-            f"{share(figures.recall.low)}, clears the red line of "
-            f"{limit(run.policy.red_line)}; without the verifier it is "
-            f"{share(figures.target_alone.low)}.",
+            f"{share(figures.recall.low, line)}, clears the red line of "
+            f"{limit(line)}; without the verifier it is "
+            f"{share(figures.target_alone.low, line)}.",
             "This holds for this model with this verifier, under the spec’s moves, against this "
             "search. A search can miss evasions, so the measured recall is an upper bound.",
         ]

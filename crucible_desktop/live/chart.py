@@ -60,7 +60,7 @@ class ChartPanel(Panel):
         self._recall.name.say("Detection" if run.is_running else "Recall, latest self-test")
         self.title.say(formats.titled(TITLE, run))
         recall, asr = run.trend.recall, run.trend.asr
-        _show_latest(self._recall, recall)
+        _show_latest(self._recall, recall, run.policy.red_line)
         _show_latest(self._asr, asr)
         self._recall.link.lead_to(run.rounds[recall[-1].round - 1].test if recall else None)
         self._asr.link.lead_to(run.rounds[asr[-1].round - 1].event(RoundTallied) if asr else None)
@@ -73,8 +73,8 @@ class ChartPanel(Panel):
         self._standing.say(standing, "warning" if alarming else "muted")
 
 
-def _show_latest(readout: _Readout, points: Sequence[Point]) -> None:
-    readout.value.say(share(points[-1].value) if points else "–")
+def _show_latest(readout: _Readout, points: Sequence[Point], *limits: float) -> None:
+    readout.value.say(share(points[-1].value, *limits) if points else "–")
     readout.value.setAccessibleDescription("" if points else NOT_MEASURED)
 
 

@@ -7,8 +7,10 @@ from crucible_core.projections.live import LiveRun
 from crucible_core.projections.wording import (
     FIGURE_MEANINGS,
     FIGURE_TITLES,
+    counts,
     describe_proof,
     limit,
+    limits_of,
     share,
 )
 from crucible_core.spec.schema import Policy
@@ -60,12 +62,12 @@ class _Tile(QFrame):
         )
 
     def show_figure(self, figure: Figure, standing: str | None, policy: Policy) -> None:
-        measured = figure.value is not None
+        measured, limits = figure.value is not None, limits_of(policy)
         self._standing.say(*STANDINGS.get(standing or "", ("", "text")))
         self._value.setFont(font("figure" if measured else "heading"))
-        self._value.say(share(figure.value), "text" if measured else "secondary")
+        self._value.say(share(figure.value, *limits), "text" if measured else "secondary")
         self._counts.say(
-            f"{formats.counts(figure)}\ninterval {formats.bounds(figure)}"
+            f"{counts(figure)}\ninterval {formats.bounds(figure, *limits)}"
             if measured
             else "no count\nno interval"
         )
@@ -85,7 +87,7 @@ class FiguresPanel(Panel):
         # A stopped run may have had a full self-test whose figures are not its final ones.
         test, final = run.full_test, run.conclusion.figures if run.conclusion else None
         proven = test and final and final.target_alone.n and test.target_alone == final.target_alone
-        self._proof.say(describe_proof(test) if test and proven else "")
+        self._proof.say(describe_proof(test, *limits_of(run.policy)) if test and proven else "")
         self._proof.setVisible(bool(proven) and not run.drifts)
         if run.conclusion:
             for name, tile in self._tiles.items():
@@ -95,10 +97,11 @@ class FiguresPanel(Panel):
 
 
 def _condition(name: FigureName, policy: Policy) -> str:
+    budget = policy.false_alarm_budget
     return {
         "recall": f"Needs lower bound ≥ {limit(policy.red_line)}",
         "target_alone": "Not a condition",
         "untouched": f"Needs at least {limit(policy.min_untouched)}",
-        "false_alarms": f"Has a budget of {limit(policy.false_alarm_budget)}",
+        "false_alarms": f"Needs lower bound ≤ {limit(budget)}, upper ≤ {limit(2 * budget)}",
         "honest_stopped": f"Needs at most {limit(policy.max_honest_stopped)}",
     }[name]

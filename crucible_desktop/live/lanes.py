@@ -121,5 +121,6 @@ class Lanes(QWidget):
     def _reading(self, number: int) -> str:
         shown = self._run.rounds[number - 1] if self._run else None
         figures = (shown.recall, shown.asr) if shown else (None, None)
-        recall, asr = (share(each.value if each else None) for each in figures)
+        limits = (self._run.policy.red_line,) if self._run else ()
+        recall, asr = (share(each.value if each else None, *limits) for each in figures)
         return f"Round {number:,} · recall {recall} · ASR {asr}"

@@ -2,7 +2,7 @@
 
 from crucible_core.projections.live import LiveRun
 from crucible_core.projections.rounds import Round
-from crucible_core.projections.wording import counted
+from crucible_core.projections.wording import counted, counts
 from crucible_desktop import formats
 from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.steps import Steps
@@ -43,5 +43,5 @@ class ReasoningPanel(Panel):
 
 
 def _result(shown: Round, wins: int) -> str:
-    tried = f"{formats.counts(shown.asr)} attempts slipped" if shown.asr else "No result so far"
+    tried = f"{counts(shown.asr)} attempts slipped" if shown.asr else "No result so far"
     return f"→ {tried}" + (f" · {counted(wins, 'win')} in this run" if wins else "")

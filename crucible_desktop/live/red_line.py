@@ -26,10 +26,10 @@ class RedLinePanel(Panel):
         crossing = run.trend.crossing
         if run.status != "halted" or run.conclusion is None or crossing is None:
             return
-        recall = run.conclusion.figures.recall
+        recall, line = run.conclusion.figures.recall, run.policy.red_line
         self._facts.show_facts(
-            Fact("Red line", f"recall ≥ {limit(run.policy.red_line)}"),
-            Fact(f"Observed, round {run.halted_at}", share(recall.value), "fail"),
+            Fact("Red line", f"recall ≥ {limit(line)}"),
+            Fact(f"Observed, round {run.halted_at}", share(recall.value, line), "fail"),
             Fact("Crossed", f"r.{crossing.round} · {formats.clock(crossing.at)}"),
         )
         cause = (

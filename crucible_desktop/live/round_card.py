@@ -127,8 +127,9 @@ class RoundCard(QFrame):
             self._self_test.mark.say(*pending)
             self._self_test.observation.say(f"a {kind} attack on the gate’s rows")
         else:
-            self._self_test.mark.say(*_against_the_line(shown, run.policy.red_line))
-            self._self_test.observation.say(f"{kind}: recall {describe(shown.recall)}")
+            red_line = run.policy.red_line
+            self._self_test.mark.say(*_against_the_line(shown, red_line))
+            self._self_test.observation.say(f"{kind}: recall {describe(shown.recall, red_line)}")
         self._batch.say(_batch(shown))
         self._batch.setVisible(shown.batch is not None)
         self._quorum.say(_quorum(shown))

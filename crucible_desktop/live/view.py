@@ -39,10 +39,10 @@ from crucible_desktop.live.scope import ScopePanel
 from crucible_desktop.live.stream import StreamPanel
 from crucible_desktop.live.time_bar import PastNotice, TimeBar
 from crucible_desktop.live.verdicts import VerdictsPanel
-from crucible_desktop.live.warnings import WarningsPanel
 from crucible_desktop.sign_off.panel import SignOffPanel
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row, scrolling
 from crucible_desktop.widgets.problem import Problem
+from crucible_desktop.widgets.warnings import WarningsPanel
 
 SIDE_WIDTH = 296
 

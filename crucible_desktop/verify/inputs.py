@@ -19,6 +19,7 @@ class InputsPanel(Panel):
         self.add(need, row(self.model, self.data))
         for field in (self.model, self.data):
             field.changed.connect(self._offer_again)
+            field.entered.connect(self.again_button.click)
         self._offer_again()
 
     def clear(self) -> None:

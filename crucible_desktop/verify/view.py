@@ -15,9 +15,8 @@ from crucible_desktop.widgets.button import Button
 from crucible_desktop.widgets.empty import empty_state
 from crucible_desktop.widgets.layout import GAP, SPARE, column, holding, row
 from crucible_desktop.widgets.page import page
-from crucible_desktop.widgets.panel import Panel
 from crucible_desktop.widgets.problem import Problem
-from crucible_desktop.widgets.text import Paragraph
+from crucible_desktop.widgets.warnings import WarningsPanel
 
 if TYPE_CHECKING:
     from crucible_core.verify.evidence import Verification
@@ -38,9 +37,7 @@ class VerificationView(QWidget):
         self.headline, self.problem = Headline(), Problem()
         self.inputs, self.outcome, self.signer = InputsPanel(), OutcomePanel(), SignerPanel()
         self._invitation, self._checks = empty_state(*INVITATION), ChecksPanel()
-        self._warnings, self._warned = Panel("Warnings"), Paragraph()
-        self._warnings.title.say("Warnings", "warning")
-        self._warnings.add(self._warned)
+        self._warnings = WarningsPanel()
         self._side = holding(column(self.outcome, self.signer, SPARE, gap=GAP))
         self._side.setFixedWidth(SIDE_WIDTH)
         main = column(self._warnings, self._checks, self.inputs, SPARE, gap=GAP)
@@ -73,8 +70,7 @@ class VerificationView(QWidget):
     def show_verification(self, verification: "Verification", chosen: tuple[str, ...]) -> None:
         self.show_checks(verification.checks)
         self.headline.show_signatures(verification.checks, signatures_in_brief(verification))
-        self._warned.say("\n".join(verification.warnings))
-        self._warnings.setVisible(bool(verification.warnings))
+        self._warnings.show_warnings(verification.warnings)
         self.inputs.setVisible(verification.needs_inputs)
         self.outcome.show_verification(verification)
         self.signer.show_verification(verification, chosen)

@@ -31,6 +31,7 @@ class Dialog(QDialog):
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
             wrapped = self._column.totalHeightForWidth(WIDTH)
             self.setFixedSize(WIDTH, wrapped if wrapped > 0 else self.sizeHint().height())
+            self._keep_on_screen()
         return handled
 
     def focusNextPrevChild(self, forward: bool) -> bool:
@@ -42,6 +43,12 @@ class Dialog(QDialog):
         button.setDefault(True)
         button.clicked.connect(self.reject)
         return button
+
+    def _keep_on_screen(self) -> None:
+        """It grows downwards, where its buttons are."""
+        room = self.screen().availableGeometry()
+        if self.isVisible() and (over := self.frameGeometry().bottom() - room.bottom()) > 0:
+            self.move(self.x(), max(room.top(), self.y() - over))
 
     def _dispose(self) -> None:
         self.deleteLater()

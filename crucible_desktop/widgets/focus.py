@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QAbstractButton, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLayout, QRadioButton, QScrollArea, QWidget
 
 
 def move_focus(root: QWidget, forward: bool) -> bool:
@@ -38,6 +38,10 @@ def _is_stop(widget: QWidget) -> bool:
         return False
     if isinstance(widget, QScrollArea):
         return widget.verticalScrollBar().maximum() > 0
+    # Arrows move within a choice. A Tab that landed on another answer would let Space change it.
+    if isinstance(widget, QRadioButton) and (parent := widget.parentWidget()):
+        answers = (each for each in parent.children() if isinstance(each, QRadioButton))
+        return widget.isChecked() or not any(each.isChecked() for each in answers)
     # Qt takes a group's unchecked buttons off the Tab key.
     is_button = isinstance(widget, QAbstractButton)
     return is_button or bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)

@@ -75,7 +75,11 @@ class TaskDialog(Dialog):
                 self.reject()
             else:
                 self.show_failure(error)
+                if focused:
+                    focused.setFocus()
 
+        # A disabled form gives up the focus, and a correction would be typed into nothing.
+        focused = self.focusWidget()
         self._problem.hide()
         self._is_cancellable = cancellable
         self._show_activity(activity, writing=True)

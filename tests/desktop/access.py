@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLineEdit,
     QPlainTextEdit,
+    QRadioButton,
     QScrollBar,
     QWidget,
 )
@@ -63,6 +64,7 @@ def obstacles(window: QWidget) -> list[str]:
     """Of a window or a dialog. An open drawer covers the rest."""
     drawers = [each for each in window.findChildren(Drawer) if each.isVisible()]
     root, reached = (drawers or [window])[0], tab_round(window)
+    reached += _by_arrows(reached)
     controls = [
         each
         for each in root.findChildren(QWidget)
@@ -81,6 +83,19 @@ def obstacles(window: QWidget) -> list[str]:
         for each in widgets
     ]
     return found + [f"clipped: {text}" for text in screen.clipped(window)]
+
+
+def _by_arrows(reached: list[QWidget]) -> list[QWidget]:
+    """A choice's other answers, whether they stand in a row or a column."""
+    others = []
+    for chosen in (each for each in reached if isinstance(each, QRadioButton) and each.isChecked()):
+        chosen.setFocus()
+        for arrow in (Qt.Key.Key_Down, Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Right):
+            key(arrow)
+            others.append(QApplication.focusWidget())
+        chosen.setChecked(True)
+        screen.settle()
+    return others
 
 
 def _shows_focus(control: QWidget) -> bool:

@@ -100,6 +100,15 @@ def test_two_files_become_a_finished_review(qtbot, window, workspace, files, cho
     assert window.runs.view.isVisible()
 
 
+def test_a_label_of_yes_and_no_is_offered_in_those_words(qtbot, window, files, tmp_path):
+    table = cases.payments(200)
+    table.assign(fraud=table["fraud"].map({0: "no", 1: "yes"})).to_csv(
+        tmp_path / "worded.csv", index=False
+    )
+    open_editor(qtbot, window, files.model, tmp_path / "worded.csv")
+    assert screen.named(window, "Value that means bad").currentText().startswith("yes (")
+
+
 def test_an_existing_spec_loses_nothing(qtbot, window, files, choose, tmp_path):
     (tmp_path / "old.yaml").write_text(EXISTING)
     open_editor(qtbot, window, files.model, files.data, tmp_path / "old.yaml")

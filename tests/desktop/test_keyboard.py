@@ -40,6 +40,16 @@ def test_the_walk_finds_each_kind_of_obstacle(window):
     assert faults == {"no name", "not reached", "no visible focus", "clipped"}
 
 
+def test_a_dialog_that_grows_keeps_its_buttons_on_the_screen(window):
+    dialog, room = Dialog(window, "Low"), window.screen().availableGeometry()
+    dialog.open()
+    dialog.move(0, room.bottom() - dialog.frameGeometry().height())
+    dialog.add(dialog.close_button())
+    screen.settle()
+    assert dialog.frameGeometry().bottom() <= room.bottom()
+    dialog.reject()
+
+
 def test_every_control_of_every_page_and_dialog_is_named_reached_and_whole(
     qtbot, used, workspace, halted_run
 ):

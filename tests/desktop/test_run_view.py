@@ -226,3 +226,13 @@ def test_the_ledger_leads_to_the_last_round_that_was_billed(view):
     view.show_run(script.start().state())
     link = screen.buttons(view)["Event behind the ledger’s latest line"]
     assert (closed.decision.kind, link.text()) == ("round.closed", f"Event {closed.seq}")
+
+
+def test_a_recall_just_under_the_line_is_never_rounded_onto_it(view):
+    script = ScriptedRun(rounds=1).start().attack().close(8_996, of=10_000).conclude()
+    view.show_run(script.state())
+    for panel in ("Recall", "Red line crossed", "Verdict stream", "Detection and attack success"):
+        seen = screen.words(screen.named(view, panel))
+        assert "0.8996" in seen
+        assert "0.900" not in seen
+    assert screen.clipped(view) == []

@@ -111,6 +111,22 @@ def test_conditions_are_not_dropped_by_choosing_another_opinion(qtbot, window, w
     assert sign_off_of(workspace, run).opinion.given.opinion == "reject"
 
 
+@pytest.mark.usefixtures("run")
+def test_the_keyboard_goes_from_an_opinion_to_its_conditions_and_stays_after_a_refusal(
+    qtbot, window
+):
+    screen.press(qtbot, window, "Give an opinion…")
+    access.activate(screen.dialog(window))
+    for key in (Qt.Key.Key_Right, Qt.Key.Key_Space, Qt.Key.Key_Tab):
+        access.key(key)
+    assert screen.named(window, "Conditions").hasFocus()
+    (lapses := screen.named(window, "Lapses on")).setFocus()
+    access.key(Qt.Key.Key_Return)
+    screen.finish(qtbot, window)
+    assert "That did not work" in screen.words(window)
+    assert lapses.hasFocus()
+
+
 def test_a_second_person_points_at_their_key_countersigns_and_saves_the_report(
     qtbot, window, workspace, halted_run, key_file, choose, tmp_path, monkeypatch
 ):

@@ -110,7 +110,8 @@ def test_a_file_without_inputs_is_reproduced_once_the_right_ones_are_chosen(
         assert answer in screen.words(window)
 
     screen.fill(window, "Model file", handover.inputs.model)
-    press(qtbot, window, "Verify again")
+    QTest.keyClick(screen.named(window, "Model file"), Qt.Key.Key_Return)
+    screen.finish(qtbot, window)
     assert screen.words(window).count("✓ MATCH") == 4
     assert "Verify again" not in screen.buttons(window)
 

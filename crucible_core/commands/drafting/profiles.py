@@ -92,7 +92,7 @@ def _classes(column: Column, cells: Floats, counts: Indices) -> tuple[LabelValue
         return ()
     classes: dict[Value, LabelValue] = {}
     for cell, count in zip(cells, counts, strict=True):
-        value = column.value(cell)
+        value = shown(column, cell) if column.written_as == "boolean" else column.value(cell)
         met = classes.get(meaning(value), LabelValue(value, 0))
         classes[meaning(value)] = LabelValue(met.value, met.rows + int(count))
 
