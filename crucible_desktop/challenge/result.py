@@ -1,6 +1,6 @@
 """One result of a challenge: what was found, and on request the figures behind it."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from crucible_core.events.base import Event
@@ -28,7 +28,8 @@ class ResultCard(QWidget):
         more.setCheckable(True)
         more.toggled.connect(self._show_details)
         head = row(Text(passage.title, "strong"), *marks, SPARE, more, source)
-        findings = (_selectable(each) for each in passage.paragraphs)
+        # Some hold a line to add to the spec.
+        findings = (Paragraph(plain(each), "small").selectable() for each in passage.paragraphs)
         self.setLayout(column(rule(), head, *findings, self._details, gap=4))
         self._details.hide()
 
@@ -45,13 +46,6 @@ class ResultCard(QWidget):
                 )
             details.addWidget(Paragraph(passage.note, "small", "muted"))
         self._details.setVisible(shown)
-
-
-def _selectable(words: Words) -> Paragraph:
-    """Some hold a line to add to the spec."""
-    paragraph = Paragraph(plain(words), "small")
-    paragraph.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    return paragraph
 
 
 def _cell(content: Words | Figure, limits: tuple[float, ...]) -> Cell:

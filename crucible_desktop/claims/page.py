@@ -148,6 +148,8 @@ def _example() -> Panel:
         ("A thesis states each claim, and what would prove it wrong.", THESIS),
         ("A measurement gives a claim’s deviation, and how much is tolerated.", MEASUREMENTS),
     ):
-        code = holding(column(Paragraph(text, "code", "text"), margins=(12, 8)), "card")
+        code = holding(
+            column(Paragraph(text, "code", "text").selectable(), margins=(12, 8)), "card"
+        )
         panel.add(Paragraph(sentence), code)
     return panel

@@ -2,7 +2,6 @@
 
 import re
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from crucible_desktop.widgets.layout import column
@@ -12,8 +11,7 @@ from crucible_desktop.widgets.text import Text
 class Fingerprint(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._digits = Text(face="code")
-        self._digits.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._digits = Text(face="code").selectable()
         self.setLayout(column(Text("Fingerprint (SHA-256)", "small", "muted"), self._digits, gap=1))
 
     def show_digits(self, digits: str) -> None:

@@ -1,6 +1,6 @@
 """A failure, said in the place where it happened."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame
 
@@ -17,8 +17,7 @@ class Problem(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("problem")
-        self._message = Paragraph(tone="halt_text")
-        self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._message = Paragraph(tone="halt_text").selectable()
         self._heading = Text(face="strong", tone="halt_text")
         self.setLayout(column(self._heading, self._message, gap=2, margins=(12, 9)))
         self.hide()

@@ -2,6 +2,7 @@
 
 import html
 import re
+from typing import Self
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette
@@ -34,6 +35,10 @@ class Text(QLabel):
             palette = self.palette()
             palette.setColor(QPalette.ColorRole.WindowText, colour(tone))
             self.setPalette(palette)
+
+    def selectable(self) -> Self:
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        return self
 
 
 class Paragraph(Text):
