@@ -41,5 +41,5 @@ def attack(
     else:
         say(
             f"{result.proven_safe:,} are proven safe, and {result.undecided:,} are undecided "
-            f"within {PROOF_NODES:,} nodes a row."
+            f"within {PROOF_NODES:,} boxes a row."
         )

@@ -28,6 +28,8 @@ class ThoroughSearch:
         self._first_pass = attempts
         self._safe: Flags | None = None
         self._attempts = self._queries = self._credited = 0
+        self._skipped = 0
+        """The attempts that each safe row has been spared."""
 
     @property
     def proven_safe(self) -> Flags | None:
@@ -71,23 +73,36 @@ class ThoroughSearch:
             self.passes.append(SearchPass(attempts=end, evasions=self._new_evasions()))
 
     def reopen(self) -> bool:
-        """Whether an attempt from outside has slipped. The search had then not levelled off."""
+        """Whether an attempt from outside has slipped. The search had then not levelled off.
+
+        If one has voided the proof, the rows that it called safe first get what they were spared.
+        """
+        if self._safe is not None and self.proof_is_contradicted:
+            self._run(self._skipped, self._safe, focused=False)
+            self._skipped = 0
         if missed := self._new_evasions():
             last = self.passes.pop()
             self.passes.append(SearchPass(attempts=last.attempts, evasions=last.evasions + missed))
         return missed > 0
 
     def _step(self, attempts: int, focused: bool) -> None:
-        target, safe = self._opponent.proposals.target, self.proven_safe
-        before = target.queries
+        safe = self.proven_safe
         # A proof is trusted only after the search has had its go at the same rows.
-        cross_checking = self._attempts < EVEN_GENERATIONS * GENERATION
-        self.search.run(attempts, True if safe is None or cross_checking else ~safe, focused)
+        if safe is None or self._attempts < EVEN_GENERATIONS * GENERATION:
+            self._run(attempts, True, focused)
+        else:
+            self._run(attempts, ~safe, focused)
+            self._skipped += attempts
         self._attempts += attempts
-        self._queries += target.queries - before
         self.curve.append(
             SearchPoint(queries=self._queries, evasions=int(self.search.slipped.sum()))
         )
+
+    def _run(self, attempts: int, among: Flags | bool, focused: bool) -> None:
+        target = self._opponent.proposals.target
+        before = target.queries
+        self.search.run(attempts, among, focused)
+        self._queries += target.queries - before
 
     def _new_evasions(self) -> int:
         before, self._credited = self._credited, int(self.search.slipped.sum())

@@ -28,11 +28,11 @@ def skops_ensemble(steps: Sequence[Any], place: int, blank: Any) -> Ensemble | s
     *before, classifier = steps
     kind = type(classifier).__name__
     if kind not in (*_FORESTS, _BOOSTED, _HISTOGRAM_BOOSTED):
-        return f"A proof needs a forest or boosted trees, and this model is a {kind}."
+        return f"A proof needs a decision tree, a forest or gradient boosting, not {kind}."
     if before:
         return (
-            f"A proof needs trees that read the table's own cells, and this model has a "
-            f"{type(before[0]).__name__} before them."
+            "A proof needs trees that read the table's own cells, and in this model "
+            f"{type(before[0]).__name__} comes before them."
         )
     if kind in _FORESTS:
         return _forest(classifier, place)

@@ -152,8 +152,8 @@ def test_a_missing_category_goes_the_way_that_training_spelled_it(gap):
 @pytest.mark.parametrize(
     ("estimator", "reason"),
     [
-        (LogisticRegression(), "is a LogisticRegression"),
-        (make_pipeline(StandardScaler(), RandomForestClassifier(2)), "has a StandardScaler"),
+        (LogisticRegression(), "not LogisticRegression"),
+        (make_pipeline(StandardScaler(), RandomForestClassifier(2)), "StandardScaler comes"),
         (None, "leaves are linear"),
     ],
 )
