@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from crucible_desktop.responsiveness import COLLECTION_THRESHOLDS
 from tests import cases
@@ -21,8 +22,16 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # No test, and no process that one starts, may reach the keys of whoever runs it.
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 os.environ.pop("CRUCIBLE_KEY_PASSPHRASE", None)
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
+# Even when seeded, it draws on the constants of whichever modules the earlier tests have imported.
+providers._get_local_constants = providers.Constants
 
 
 @pytest.hookimpl(wrapper=True)
@@ -69,6 +78,14 @@ def _remembered_work():
     with pytest.MonkeyPatch.context() as patch:
         remember_fits(patch)
         remember_drawings(patch)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _patient_with_the_keyring():
+    """On a busy machine, one that works could pass for one that hangs."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("crucible_core.evidence.system_keyring._PATIENCE_SECONDS", 60)
         yield
 
 

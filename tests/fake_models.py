@@ -126,6 +126,9 @@ class _Call(BaseHTTPRequestHandler):
 
 
 class FakeModel(ThreadingHTTPServer):
+    # Room for every call of a review, so that each connects however late this thread is.
+    request_queue_size = 128
+
     def __init__(self, api, script):
         super().__init__(("127.0.0.1", 0), _Call)
         self.api = api

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 MEASURER = [sys.executable, "-I", "-S", "-B", str(Path(__file__).with_name("measurer.py"))]
@@ -39,17 +40,26 @@ class Server:
     def __init__(self, command, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.process = subprocess.Popen(command, **pipes, **options)
-        # A server that hangs must fail its test, not stall the suite.
-        self._watchdog = threading.Timer(90, self.process.kill)
-        self._watchdog.start()
+
+    @contextmanager
+    def _watched(self):
+        """A server that hangs must fail its test, not stall the suite."""
+        watchdog = threading.Timer(90, self.process.kill)
+        watchdog.start()
+        try:
+            yield
+        finally:
+            watchdog.cancel()
 
     def send(self, message):
         line = message if isinstance(message, bytes) else json.dumps(message).encode()
-        self.process.stdin.write(line + b"\n")
-        self.process.stdin.flush()
+        with self._watched():
+            self.process.stdin.write(line + b"\n")
+            self.process.stdin.flush()
 
     def receive(self):
-        return json.loads(self.process.stdout.readline())
+        with self._watched():
+            return json.loads(self.process.stdout.readline())
 
     def ask(self, message):
         self.send(message)
@@ -65,10 +75,10 @@ class Server:
     def finish(self):
         """Close its input, and give what it then wrote to stderr."""
         self.process.stdin.close()
-        assert self.process.wait() == 0
+        with self._watched():
+            assert self.process.wait() == 0
         return self.process.stderr.read().decode()
 
     def close(self):
-        self._watchdog.cancel()
         with self.process:
             self.process.terminate()

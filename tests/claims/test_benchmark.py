@@ -45,7 +45,8 @@ def survivors(notes):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 8
+    """Gives up before a command that sleeps would end by itself."""
+    deadline = time.monotonic() + 45
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)

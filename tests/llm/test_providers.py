@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import socket
 from urllib.parse import quote
 
 import pytest
@@ -95,9 +96,10 @@ def test_a_server_that_never_finishes_times_out(api, act):
 
 
 def test_a_server_that_is_off_is_unreachable(api):
-    with fake_model(api) as server:
-        server.shutdown()
-        server.server_close()
+    # The port is taken but not listened on, or another test's server could be given it.
+    with fake_model(api) as server, socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        server.address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
         assert provider_of(server).ask(PROMPT, 1).status == "unreachable"
 
 

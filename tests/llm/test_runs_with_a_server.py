@@ -47,8 +47,7 @@ def test_a_failure_is_a_visible_abstention_and_never_a_verdict(
     assert vote["verdict"] == "abstain"
     assert vote["observation"]
     statuses = {call["status"] for call in decisions_of(tmp_path, "llm.called")}
-    # On a busy machine so short a limit can pass before the connection is made.
-    assert statuses - ({"unreachable"} if act is silence else set()) == {status}
+    assert statuses == {status}
     assert decisions_of(tmp_path, "llm.suggested")[0]["suggestions"] == []
 
 
