@@ -102,6 +102,6 @@ def _condition(name: FigureName, policy: Policy) -> str:
         "recall": f"Needs lower bound ≥ {limit(policy.red_line)}",
         "target_alone": "Not a condition",
         "untouched": f"Needs at least {limit(policy.min_untouched)}",
-        "false_alarms": f"Needs lower bound ≤ {limit(budget)}, upper ≤ {limit(2 * budget)}",
+        "false_alarms": f"Needs bounds ≤ {limit(budget)} and {limit(2 * budget)}",
         "honest_stopped": f"Needs at most {limit(policy.max_honest_stopped)}",
     }[name]

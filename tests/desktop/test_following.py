@@ -234,7 +234,7 @@ def test_the_question_about_cancelling_stays_while_the_run_goes_on_and_goes_when
         assert access.obstacles(screen.dialog(window)) == []
         store_news(workspace, script.play(150).conclude())
         see("Halted at round 3")
-    assert QApplication.activeModalWidget() is None
+    assert "Stop it for good" not in screen.buttons(window)
 
 
 def test_a_finding_that_is_being_written_outlasts_a_lost_store(

@@ -76,7 +76,7 @@ def test_an_empty_page_says_so_and_makes_no_workspace(qtbot, window, workspace, 
 
 
 @brief_search()
-def test_a_lift_shows_its_try_and_reaches_the_run_and_the_catalog(qtbot, halted, workspace):
+def test_a_lift_shows_its_try_and_reaches_the_run_and_the_catalog(qtbot, halted, workspace, see):
     assert "unsigned" in screen.words(screen.named(halted, "Audit record"))
     screen.press(qtbot, halted, "Open the run")
     screen.press(qtbot, halted, "Go to the blue loop")
@@ -93,6 +93,7 @@ def test_a_lift_shows_its_try_and_reaches_the_run_and_the_catalog(qtbot, halted,
     assert_legible(halted)
 
     screen.press(qtbot, halted, "Runs")
+    see("the halt has since been lifted")
     assert "The halt has been lifted" in screen.words(screen.named(halted, "Next"))
     screen.press(qtbot, halted, "Catalog")
     assert_legible(halted)

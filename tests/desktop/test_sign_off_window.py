@@ -125,6 +125,7 @@ def test_the_keyboard_goes_from_an_opinion_to_its_conditions_and_stays_after_a_r
     screen.finish(qtbot, window)
     assert "That did not work" in screen.words(window)
     assert lapses.hasFocus()
+    screen.click(screen.dialog(window), "Cancel")
 
 
 def test_a_second_person_points_at_their_key_countersigns_and_saves_the_report(
