@@ -62,6 +62,9 @@ class Store:
         self._writing = False
         with explained(path):
             if create:
+                # Slow, so not while the file is blank and its readers wait.
+                import sqlite_utils  # noqa: F401
+
                 path.parent.mkdir(parents=True, exist_ok=True)
             elif not path.exists():
                 raise refusal(path, _NO_STORE)

@@ -33,6 +33,15 @@ with store.transaction():
     store.put_blob(bytes(5_000_000))
     os._exit(0)
 """
+CREATOR = """
+import pathlib, sys
+sys.modules.update(pandas=None, numpy=None)
+from crucible_core.store.database import Store
+
+path = pathlib.Path(sys.argv[1])
+sys.addaudithook(lambda _, said: said[:1] == ("sqlite_utils",) and print(path.exists()))
+Store(path, create=True)
+"""
 
 
 def test_processes_that_race_to_create_and_append_never_fork_a_stream(tmp_path):
@@ -70,6 +79,10 @@ def test_a_process_that_dies_in_a_transaction_leaves_only_what_it_committed(path
         store.append("run", drafts(1, "later"))
         assert [event.kind for event in store.read("run")] == ["committed", "later"]
         assert first_break(store.read("run")) is None
+
+
+def test_a_new_store_is_not_left_blank_during_a_slow_import(path):
+    assert subprocess.check_output([sys.executable, "-c", CREATOR, path]).split() == [b"False"]
 
 
 def test_a_store_that_another_creates_while_we_look_for_it_is_not_taken_for_read_only(
