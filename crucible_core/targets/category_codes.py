@@ -17,6 +17,13 @@ def has_text(categories: Sequence[Category]) -> bool:
     return any(isinstance(category, str) for category in categories)
 
 
+def by_short_spelling(categories: Sequence[object]) -> dict[float, float]:
+    """A file gives 0.1 for a category of 32 bits that the model keeps as 0.10000000149."""
+    exact = {each for each in categories if isinstance(each, float) and each % 1 > 0}
+    short = {float(str(np.float32(each))): each for each in exact if float(np.float32(each)) == each}
+    return {spelling: short[spelling] for spelling in sorted(short.keys() - exact)}
+
+
 class CategoryCodes:
     """A category's code is its place in the list. One that is not there counts as missing."""
 
@@ -33,6 +40,8 @@ class CategoryCodes:
             for text, code in self._by_text.items()
             if sharing[meaning(text)] == 1
         }
+        for spelling, category in by_short_spelling(categories).items():
+            self._by_meaning.setdefault(spelling, categories.index(category))
 
     @property
     def numbers(self) -> list[float]:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from crucible_core.targets.category_codes import by_short_spelling
+
 Names = Sequence[str | None]
 """None for a column that an earlier step made or changed."""
 
@@ -28,7 +30,7 @@ def steps_of(fitted: Any) -> list[Any]:
 
 
 def encoded_columns(fitted: Any, columns: Names) -> Iterator[tuple[str, Encoded]]:
-    """The columns that go to an encoder of objects."""
+    """The columns that go to an encoder whose categories a table may spell otherwise."""
     imputer = None
     for step in steps_of(fitted):
         if type(step).__name__ == "SimpleImputer":
@@ -62,8 +64,12 @@ def _of_encoder(step: Any, columns: Names, imputer: Any) -> Iterator[tuple[str, 
         return
     for column, categories in zip(columns, step.categories_, strict=True):
         known = categories.tolist()
-        present = [each for each in known if isinstance(each, str | bool)]
-        if column is not None and present and categories.dtype.kind in "OU":
+        present: list[Any] = []
+        if categories.dtype.kind in "OU":
+            present = [each for each in known if isinstance(each, str | bool)]
+        elif by_short_spelling(known):
+            present = categories[~np.isnan(categories)].tolist()
+        if column is not None and present:
             yield column, Encoded(present, _gap(known, imputer))
 
 

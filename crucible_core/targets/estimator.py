@@ -68,7 +68,7 @@ class Estimator:
 
     def given(self, rows: Floats, texts: Mapping[float, str]) -> Any:
         """The rows as the estimator takes them."""
-        if not (self._is_named or self.text_columns):
+        if not (self._is_named or self.text_columns or self._codes):
             return rows.copy()
         frame = as_frame(rows.copy(), self._kinds, texts)
         for column, codes in self._codes.items():

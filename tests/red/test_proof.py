@@ -149,6 +149,21 @@ def test_a_missing_category_goes_the_way_that_training_spelled_it(gap):
         assert list(proof.safe) == list(~evadable)
 
 
+def test_a_category_of_32_bits_is_proved_as_the_model_knows_it():
+    table = pd.DataFrame(
+        list(itertools.product([0.1, 0.2], range(10))) * 5, columns=["rate", "size"]
+    )
+    fraud = ((table["size"] >= 5) | (table.rate == 0.2)).astype(int)
+    model = HistGradientBoostingClassifier(
+        max_iter=8, learning_rate=1, min_samples_leaf=2, categorical_features=["rate"]
+    )
+    content = saved(model, table.astype({"rate": np.float32}), fraud)
+    case, target = bound(content, table.assign(fraud=fraud), moves={"size": {"add": [-2, 0]}})
+    proof = prove(case, target, case.rows[fraud == 1], carry_on)
+    evadable = ((table.rate == 0.1) & (table["size"] < 7))[fraud == 1]
+    assert (list(proof.evadable), list(proof.safe)) == (list(evadable), list(~evadable))
+
+
 @pytest.mark.parametrize(
     ("estimator", "reason"),
     [

@@ -1,9 +1,12 @@
 """Categories reach a fitted estimator spelled as they were in training."""
 
 import lightgbm
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -63,3 +66,32 @@ def test_a_lightgbm_classifier_keeps_categories_that_are_numbers():
     fitted = lightgbm.LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1, min_data_per_group=5)
     expected = fitted.fit(frame, TABLE.fraud).predict_proba(frame)[:, 1]
     assert scores_through_csv(fitted, frame) == near(expected)
+
+
+RATES = np.float32([0.1, 0.15, 0.2, 0.35])[TABLE.fraud * 2 + TABLE.index % 2]
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        make_pipeline(
+            make_column_transformer((OneHotEncoder(handle_unknown="ignore"), [1])),
+            LogisticRegression(),
+        ),
+        HistGradientBoostingClassifier(max_iter=3, categorical_features=[1]),
+    ],
+)
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_category_of_32_bits_is_known_by_the_digits_that_a_file_gives_it(estimator, is_named):
+    frame = TABLE[["amount"]].assign(rate=RATES).astype(np.float32)
+    given = frame if is_named else frame.to_numpy()
+    fitted = clone(estimator).fit(given, TABLE.fraud)
+    assert scores_through_csv(fitted, frame) == near(fitted.predict_proba(given)[:, 1])
+
+
+def test_a_lightgbm_classifier_knows_its_categories_of_32_bits_too():
+    frame = TABLE[["amount"]].assign(rate=pd.Categorical(RATES))
+    fitted = lightgbm.LGBMClassifier(n_estimators=3, verbose=-1).fit(frame, TABLE.fraud)
+    written, expected = frame.assign(rate=RATES), near(fitted.predict_proba(frame)[:, 1])
+    assert scores_through_csv(fitted, written) == expected
+    assert scores_through_csv(fitted.booster_, written) == expected

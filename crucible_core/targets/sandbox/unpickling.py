@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from crucible_core.data.table import Floats
+from crucible_core.targets.category_codes import by_short_spelling
 from crucible_core.targets.estimator import Estimator
 from crucible_core.targets.loading import load_model
 from crucible_core.targets.setting import Setting
@@ -48,7 +49,13 @@ def _give_text_as_categories(classifier: Any) -> None:
             names = {name for name in rows if rows[name].dtype == object}
             if len(names) < len(booster.pandas_categorical or ()):
                 names |= {rows.columns[at] for at in declared}
-            rows = rows.astype(dict.fromkeys(names, "category"))
+            lists = zip(
+                filter(names.__contains__, rows), booster.pandas_categorical or (), strict=False
+            )
+            respelled = {
+                name: pairs for name, known in lists if (pairs := by_short_spelling(known))
+            }
+            rows = rows.replace(respelled).astype(dict.fromkeys(names, "category"))
         return predict(rows)
 
     classifier.predict_proba = with_categories
