@@ -141,7 +141,10 @@ def compare(
             ("Target", *(each.opening.target for each, _ in sides)),
             ("Outcome", *(state for _, state in sides)),
             *(
-                (title, *(describe(getattr(each.figures, name)) for each, _ in sides))
+                (
+                    title,
+                    *(describe(getattr(each.figures, name), *found.limits) for each, _ in sides),
+                )
                 for name, title in FIGURE_TITLES.items()
             ),
         ]

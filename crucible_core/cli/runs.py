@@ -18,6 +18,7 @@ def runs(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
                 {
                     "run": each.run,
                     "outcome": state,
+                    "halted_since": each.halted_since,
                     "target": each.target,
                     "table": each.table,
                     "seed": each.seed,
@@ -30,7 +31,7 @@ def runs(workspace: WorkspaceDir = None, as_json: AsJson = False) -> None:
         rows = [
             (
                 each.run,
-                state,
+                f"{state}, halted since" if each.halted_since else state,
                 each.target,
                 each.table[:8],
                 str(each.seed),

@@ -25,6 +25,7 @@ EXIT_STATUS: dict[Outcome | None, int] = {
     "stopped": 4,
     None: 4,
 }
+_HALTED_SINCE = "Another run has halted this target since. `crucible halts` says how that stands."
 
 
 def state_of(workspace: Workspace, run: str, outcome: Outcome | None) -> str:
@@ -33,6 +34,10 @@ def state_of(workspace: Workspace, run: str, outcome: Outcome | None) -> str:
         return outcome or "running"
     has_ended = any(each.run == run and each.outcome for each in list_runs(workspace))
     return "running" if has_ended else "interrupted"
+
+
+def _is_halted_since(workspace: Workspace, run: str) -> bool:
+    return any(each.run == run and each.halted_since for each in list_runs(workspace))
 
 
 def figure_json(figure: Figure) -> dict[str, object]:
@@ -45,6 +50,7 @@ def figures_json(figures: Figures) -> dict[str, object]:
 
 def print_summary_json(workspace: Workspace, summary: Summary, challenge: Challenge) -> None:
     later = {
+        "halted_since": _is_halted_since(workspace, summary.run),
         "challenge": challenge_json(challenge),
         "sign_off": sign_off_json(sign_off_of(workspace, summary.run), today()),
     }
@@ -80,6 +86,7 @@ def print_summary(workspace: Workspace, summary: Summary) -> None:
         f"{summary.rounds} of {opening.options.rounds} rounds, seed {opening.options.seed}, "
         f"red line {limit(opening.spec.policy.red_line)}",
         *summary.reasons,
+        *([_HALTED_SINCE] if _is_halted_since(workspace, summary.run) else []),
         *([how_to_go_on(summary)] if state == "interrupted" else []),
         *opinion_lines(sign_off, today()),
         "",

@@ -8,7 +8,7 @@ from crucible_core.events.base import Decision, Event
 from crucible_core.events.run import RunOpened
 from crucible_core.events.workspace import WORKSPACE_STREAM
 from crucible_core.projections.challenge import Challenge
-from crucible_core.projections.runs import RunListing, run_listings
+from crucible_core.projections.runs import RunListing, listed_runs
 from crucible_core.projections.sign_off import SignOff, sign_off_in
 from crucible_core.projections.summary import Summary, summarise
 from crucible_core.projections.typed import as_own_event
@@ -41,7 +41,7 @@ def list_runs(workspace: Workspace) -> list[RunListing]:
     if not workspace.exists:
         return []
     with workspace.store() as store:
-        return run_listings(workspace_events(store))
+        return listed_runs(workspace_events(store))
 
 
 def find_run(workspace: Workspace, name: str) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 from crucible_core.events.run import TacticTest
 from crucible_core.events.values import Tactic
 from crucible_core.projections.summary import Summary
+from crucible_core.projections.wording import limits_of
 
 Change = Literal["opened", "new", "closed", "still open", "not tried"]
 _ORDER: tuple[Change, ...] = ("opened", "new", "closed", "still open", "not tried")
@@ -28,6 +29,12 @@ class RunComparison:
     tactics: tuple[TacticChange, ...]
     differences: tuple[str, ...]
     """What else differs between the two, and so may explain the figures."""
+
+    @property
+    def limits(self) -> tuple[float, ...]:
+        return limits_of(self.first.opening.spec.policy) + limits_of(
+            self.second.opening.spec.policy
+        )
 
 
 def compare(first: Summary, second: Summary) -> RunComparison:

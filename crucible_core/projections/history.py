@@ -28,6 +28,20 @@ def later_halt(records: Sequence[Event], run: str) -> Halt | None:
     return max(halts, key=lambda halt: (halt.is_open, halt.event.seq), default=None)
 
 
+def halted_since(records: Sequence[Event], runs: set[str]) -> set[str]:
+    """Those of the sealed runs that have a `later_halt`, with one search for each target."""
+    found, unseen = set(), set(runs)
+    while unseen:
+        has_halt = False
+        for event in reversed(history_of_target(records, {unseen.pop()})):
+            has_halt |= isinstance(event.decision, HaltRaised)
+            if isinstance(sealed := event.decision, RunSealed):
+                unseen.discard(sealed.run)
+                if has_halt:
+                    found.add(sealed.run)
+    return found & runs
+
+
 def history_of_target(records: Sequence[Event], marks: set[str]) -> list[Event]:
     """`marks` are runs, model hashes, score hashes or halts of the target.
 

@@ -1,12 +1,13 @@
 """The workspace's list of runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from crucible_core.events.base import Event
 from crucible_core.events.values import Figure, Outcome
 from crucible_core.events.workspace import RunRegistered, RunSealed
+from crucible_core.projections.history import halted_since
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class RunListing:
     outcome: Outcome | None = None
     """None while it runs, or if it was interrupted."""
     recall: Figure | None = None
+    halted_since: bool = False
+    """It was certified, and then another run halted its target. Only `listed_runs` looks."""
 
 
 def run_listings(workspace_events: Iterable[Event]) -> list[RunListing]:
@@ -32,3 +35,11 @@ def run_listings(workspace_events: Iterable[Event]) -> list[RunListing]:
             case RunSealed(run=run, outcome=outcome, recall=recall) if run in listings:
                 listings[run] = replace(listings[run], outcome=outcome, recall=recall)
     return list(listings.values())
+
+
+def listed_runs(workspace_events: Sequence[Event]) -> list[RunListing]:
+    """For a reader, who must not take an overtaken certificate for a standing one."""
+    listings = run_listings(workspace_events)
+    certified = {each.run for each in listings if each.outcome == "certified"}
+    overtaken = halted_since(workspace_events, certified)
+    return [replace(each, halted_since=each.run in overtaken) for each in listings]

@@ -70,6 +70,8 @@ class PastRuns(Panel):
 
 def _item(listing: RunListing, status: Status) -> QTreeWidgetItem:
     word, tone = formats.STATUS_MARKS[status]
+    if listing.halted_since:
+        word, tone = f"{word}, HALTED SINCE", "warning"
     started = formats.day_and_time(listing.opened_at)
     item = QTreeWidgetItem([listing.run, listing.target, started, str(listing.seed), word])
     for place in range(len(COLUMNS)):

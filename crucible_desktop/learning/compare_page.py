@@ -92,7 +92,7 @@ class ComparePage(QWidget):
         self._problem.hide()
         differences = ", ".join(found.differences) or "none of their inputs"
         self._differences.say(f"The runs differ in: {differences}.")
-        self._figures.show_figures(found.first.figures, found.second.figures)
+        self._figures.show_figures(found.first.figures, found.second.figures, *found.limits)
         self._no_tactics.setVisible(not found.tactics)
         self._tactics.show_rows(
             [

@@ -1,6 +1,8 @@
+import re
+
 from tests import cases
 from tests.brief_search import brief_search
-from tests.command_line import review
+from tests.command_line import crucible, review
 from tests.evidence_files import export, verify
 
 
@@ -16,8 +18,19 @@ def test_a_certificate_warns_of_a_halt_that_came_after_it(tmp_path):
         assert result["run"]["outcome"] == "certified"
         return any("that halt was still open" in each for each in result["warnings"])
 
+    def marks():
+        listed = crucible("runs", "--workspace", workspace, "--json").json
+        shown = crucible("show", certified, "--workspace", workspace, "--json").json
+        assert shown["halted_since"] == listed[0]["halted_since"]
+        for command in (["runs"], ["show", certified]):
+            said = crucible(*command, "--workspace", workspace).out
+            assert bool(re.search("halted.* since", said)) == shown["halted_since"]
+        return [each["halted_since"] for each in listed]
+
     assert not warns()
+    assert marks() == [False]
     assert (
         review(cases.write_case(tmp_path / "wide", table, model), workspace, rounds=1).status == 3
     )
     assert warns()
+    assert marks() == [True, False]
