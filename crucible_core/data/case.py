@@ -119,7 +119,7 @@ def described_columns(spec: Spec, table: Table, as_model_reads_it: Table) -> dic
 
 def _times(table: Table, name: str) -> Column:
     column = table.column(name, "the spec's time")
-    if column.texts:
+    if column.problem or column.texts:
         raise BadInput(
             column.problem
             or f"{table.name}, column '{column.name}': the spec's time needs dates or numbers, but "

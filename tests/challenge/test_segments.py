@@ -212,6 +212,13 @@ def test_a_time_that_cannot_be_read_is_not_advised_to_be_ignored():
         described(cases.payments(30).assign(day="01/02/2024"), ignore=["day"], time="day")
 
 
+def test_a_nested_column_is_refused_as_the_time_and_not_taken_for_an_empty_one():
+    rows = Source("rows.parquet", cases.payments(30).assign(day=[[1, 2]] * 30).to_parquet())
+    spec = Spec.model_validate(cases.SPEC | {"ignore": ["day"], "time": "day"})
+    with pytest.raises(BadInput, match="column of its own"):
+        read_case(spec, rows, ())
+
+
 def test_two_spellings_in_an_ignored_segment_draw_a_warning(tmp_path):
     table = segment_cases.payments(0, rows=200)
     table.loc[0, "sex"] = "F"
