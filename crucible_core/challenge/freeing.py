@@ -1,13 +1,19 @@
 """What would be left if one of the most important fixed columns could move."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from crucible_core.challenge.ground import GATE_ATTEMPTS, Attacked, Ground, attack
 from crucible_core.data.case import Case
 from crucible_core.data.table import Floats
-from crucible_core.events.challenge import MOST_FREED, ColumnsFreed, FreedColumn
+from crucible_core.events.challenge import (
+    MOST_FREED,
+    MOST_FREED_FOR_VERIFIER,
+    ColumnsFreed,
+    FreedColumn,
+    Leaning,
+)
 from crucible_core.policy.challenge import FREED_UNITS
 from crucible_core.spec.schema import Move
 from crucible_core.targets.cores import by_blocks
@@ -22,22 +28,33 @@ _DIGITS = 4
 def free_columns(ground: Ground) -> ColumnsFreed:
     case, gate = ground.case, ground.gate
     gate = gate.take(np.isin(gate.indices, case.first_units(gate.indices, FREED_UNITS)))
+    by_model = _most_important(ground, ground.target.scores, _read_by_model(ground))
+    chosen: dict[int, tuple[float, Leaning]] = {
+        at: (importance, "model") for importance, at in by_model[:MOST_FREED]
+    }
+    # The recall that the verifier adds may rest on a column that the model does not even read.
+    if (gate.evades & ~gate.slips).any():
+        by_verifier = _most_important(ground, ground.verifier.learned_doubts, _underived(case))
+        for importance, at in by_verifier[:MOST_FREED_FOR_VERIFIER]:
+            chosen.setdefault(at, (importance, "verifier"))
     columns = tuple(
         FreedColumn(
-            column=case.layout.keys[position],
+            column=case.layout.keys[at],
             importance=importance,
-            **dict(_attack_with(ground, gate, position).left(case)),
+            leaned_on_by=leaning,
+            **dict(_attack_with(ground, gate, at).left(case)),
         )
-        for importance, position in _most_important(ground)
+        for at, (importance, leaning) in chosen.items()
     )
     return ColumnsFreed(run=ground.run, as_specified=gate.left(case), columns=columns)
 
 
-def _most_important(ground: Ground) -> list[tuple[float, int]]:
-    """By the mean change in score when the column is shuffled among rows of the fit fold."""
-    case, target = ground.case, ground.target
-    rules, layout = case.moves.rules, case.layout
-    fit, positions = case.fold("fit"), list(_could_move(ground))
+def _most_important(
+    ground: Ground, scores: Callable[[Floats], Floats], positions: Sequence[int]
+) -> list[tuple[float, int]]:
+    """By the mean change in `scores` when the column is shuffled among rows of the fit fold."""
+    case = ground.case
+    rules, layout, fit = case.moves.rules, case.layout, case.fold("fit")
     # Where positives are very rare, the first rows may hold none.
     rows = case.rows[np.r_[fit[:ROWS_SCORED], case.positives(fit[ROWS_SCORED:])[:ROWS_SHUFFLED]]]
     if not positions or not len(rows):
@@ -47,22 +64,26 @@ def _most_important(ground: Ground) -> list[tuple[float, int]]:
         rows = rows.copy()
         for key in rules.derived:
             rows[:, layout.positions[key]] = rules.derive(key, rows)
-        return by_blocks(target.scores, rows)
+        return by_blocks(scores, rows)
 
     affordable = _MOST_SHUFFLED_CELLS // (len(positions) * rows.shape[1])
     shuffled = min(ROWS_SHUFFLED, max(_LEAST_SHUFFLED, affordable))
     changes = shuffling_changes(score, rows, positions, ground.checkpoint, shuffled)
     ranked = [(round(change, _DIGITS), at) for change, at in zip(changes, positions, strict=True)]
-    ranked.sort(key=lambda each: -each[0])
-    return [each for each in ranked[:MOST_FREED] if each[0]]
+    return sorted((each for each in ranked if each[0]), key=lambda each: -each[0])
 
 
-def _could_move(ground: Ground) -> Iterator[int]:
-    """The columns with no role in the spec that the target reads, or reads the result of."""
-    layout, space = ground.case.layout, ground.case.moves
+def _underived(case: Case) -> list[int]:
+    """The columns with no role in the spec."""
+    return [at for at in case.moves.fixed if case.layout.keys[at] not in case.moves.rules.derived]
+
+
+def _read_by_model(ground: Ground) -> list[int]:
+    """Those of them that the target reads, or reads the result of."""
+    case, layout = ground.case, ground.case.layout
     read = frozenset(key for key, at in layout.positions.items() if ground.target.reads(at))
-    matters = space.rules.sources(read) - space.rules.derived.keys()
-    return (at for at in space.fixed if layout.keys[at] in matters)
+    matters = case.moves.rules.sources(read)
+    return [at for at in _underived(case) if layout.keys[at] in matters]
 
 
 def _attack_with(ground: Ground, gate: Attacked, position: int) -> Attacked:

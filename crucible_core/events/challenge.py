@@ -5,7 +5,7 @@ result depends only on the run's inputs and events. They are stored one by one, 
 `RESULTS`, so a challenge that was cut short holds the first few.
 """
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -15,6 +15,8 @@ from crucible_core.events.workspace import AboutRun
 from crucible_core.spec.schema import Spec
 
 MOST_FREED = 5
+MOST_FREED_FOR_VERIFIER = 2
+Leaning = Literal["model", "verifier"]
 MOST_RELATIONS = 5
 MOST_FORMULAS = 3
 
@@ -58,7 +60,8 @@ class MovesLimited(ChallengeResult):
 class FreedColumn(Left):
     column: str
     importance: Annotated[float, Field(gt=0, le=1)]
-    """The mean change in the target's score when the column is shuffled."""
+    """The mean change in the model's score, or the verifier's doubt, when it is shuffled."""
+    leaned_on_by: Leaning
 
 
 class ColumnsFreed(ChallengeResult):
@@ -68,7 +71,9 @@ class ColumnsFreed(ChallengeResult):
 
     as_specified: Left
     """On the same rows, which are a sample where the gate has many."""
-    columns: Annotated[tuple[FreedColumn, ...], Field(max_length=MOST_FREED)]
+    columns: Annotated[
+        tuple[FreedColumn, ...], Field(max_length=MOST_FREED + MOST_FREED_FOR_VERIFIER)
+    ]
 
 
 class Relation(Record):

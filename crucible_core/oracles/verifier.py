@@ -15,6 +15,7 @@ from crucible_core.targets.target import Target
 SLIPPED = -1.0
 HELD = 10.0
 """The resistance of a row that the target flags starts here, above that of any caught row."""
+_LEARNERS = ("differential", "held_out")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,11 @@ class Verifier:
         votes = np.zeros(len(rows), dtype=np.intp)
         votes[~flagged] = (doubts_of(self.oracles, rows[~flagged]) > self.thresholds).sum(axis=1)
         return Screening(scores, flagged, votes)
+
+    def learned_doubts(self, rows: Floats) -> Floats:
+        """The mean doubt of the oracles that learn from labels. It costs no query."""
+        learners = [each for each in self.oracles if each.name in _LEARNERS]
+        return np.asarray(sum(each.doubts(rows) for each in learners)) / len(learners)
 
     def resistance(self, rows: Floats, /, spared: int | None = None) -> Floats:
         """How firmly each row is stopped, for an opponent to descend; SLIPPED if it is not.

@@ -42,12 +42,22 @@ def test_target_alone_with_each_number_of_moves_is_what_trying_every_attempt_giv
     assert recalls[0] > recalls[-1] == challenged.summary["recall"]["value"]
 
 
-def test_only_a_fixed_column_that_the_model_reads_is_freed_and_to_any_of_its_values(
-    challenged, facts
-):
+def leaned_on_by(leaning, challenge):
+    return [each for each in challenge["freed"]["columns"] if each["leaned_on_by"] == leaning]
+
+
+def test_a_column_that_only_the_verifier_reads_is_freed_too(challenged):
+    history = leaned_on_by("verifier", challenged.challenge)[0]
+    now = challenged.challenge["freed"]["as_specified"]
+    assert (history["column"], history["target_alone"]) == ("history", now["target_alone"])
+    added = now["recall"]["count"] - now["target_alone"]["count"]
+    assert history["recall"]["count"] < now["recall"]["count"] - added / 2
+
+
+def test_a_fixed_column_that_the_model_reads_is_freed_to_any_of_its_values(challenged, facts):
     model, table = facts
     flagged = table.query("fold == 'gate' and fraud == 1 and score >= 0.5")
-    (freed,) = challenged.challenge["freed"]["columns"]
+    (freed,) = leaned_on_by("model", challenged.challenge)
     held = (lowest_scores(model, table, flagged, 4, grades=range(4)) >= 0.5).sum()
     assert (freed["column"], freed["target_alone"]["count"]) == ("grade", held)
     assert freed["recall"]["value"] < challenged.summary["recall"]["value"]
@@ -66,7 +76,7 @@ def test_a_column_that_matters_only_to_very_rare_positives_is_freed(tmp_path, mo
         return rows.history.isin(table.history[table.fraud == 1]) * 0.9
 
     result = crucible_core.review(spec, model=score, data=table, rounds=1, workspace=tmp_path)
-    assert [each["column"] for each in result.challenge["freed"]["columns"]] == ["history"]
+    assert [each["column"] for each in leaned_on_by("model", result.challenge)] == ["history"]
 
 
 def test_the_planted_sum_is_the_one_relation_found(challenged):
@@ -153,7 +163,7 @@ def test_a_function_with_categories_groups_and_gaps_is_challenged_from_python(tm
 
     result = crucible_core.review(spec, model=score, data=table, rounds=1, workspace=tmp_path)
     assert result.challenge["complete"]
-    (freed,) = result.challenge["freed"]["columns"]
+    (freed,) = leaned_on_by("model", result.challenge)
     assert freed["column"] == "grade"
     assert freed["target_alone"]["value"] < result.target_alone.value / 2
     assert f"Challenge: {result.challenge['warnings'][0]}" in repr(result)

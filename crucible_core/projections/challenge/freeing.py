@@ -1,6 +1,6 @@
 """What would be left if a fixed column could move, in words."""
 
-from crucible_core.events.challenge import ColumnsFreed
+from crucible_core.events.challenge import ColumnsFreed, FreedColumn
 from crucible_core.policy.figures import is_under
 from crucible_core.projections.challenge.passage import Name, Passage
 from crucible_core.projections.wording import FIGURE_TITLES, limit, share
@@ -14,7 +14,8 @@ def on_freeing(result: ColumnsFreed, spec: Spec) -> Passage:
     if not now.recall.n:
         return Passage(_TITLE, ("Not measured: the gate has no flagged positive.",))
     if not result.columns:
-        return Passage(_TITLE, ("The model leans on no column that the spec holds fixed.",))
+        none = "No fixed column was seen to matter to the model, or to what the verifier catches."
+        return Passage(_TITLE, (none,))
     worst = min(result.columns, key=lambda each: (each.recall.count, each.target_alone.count))
     found: tuple[str, ...] = (
         "If the opponent could also change ",
@@ -36,12 +37,17 @@ def on_freeing(result: ColumnsFreed, spec: Spec) -> Passage:
         (
             ("none", "–", now.recall, now.target_alone),
             *(
-                (Name(each.column), f"{each.importance:.3f}", each.recall, each.target_alone)
+                (Name(each.column), _importance(each), each.recall, each.target_alone)
                 for each in result.columns
             ),
         ),
-        "Importance is the mean change in the model’s score when the column is shuffled. A freed "
+        "Importance is the mean change in the model’s score when the column is shuffled, or "
+        "where it says so, in the doubt of the verifier’s learning oracles. A freed "
         "column may take any value that the table has, and counts as a move; the verifier stays "
         "as it is. The search is short, so the true figures may be lower.",
         (found,) if crosses else (),
     )
+
+
+def _importance(column: FreedColumn) -> str:
+    return f"{column.importance:.3f}" + " to the verifier" * (column.leaned_on_by == "verifier")
