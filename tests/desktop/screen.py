@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QPoint, QPointF, QRect, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QRect, Qt, QTimer, QUrl
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QPalette
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QLineEdit, QWidget
@@ -40,7 +40,16 @@ def finish(qtbot, window: QWidget) -> None:
         settle()
         return is_idle()
 
+    # On a slow machine, the polls might never all rest at one moment.
+    _hold_polls(window, held=True)
     wait_until(qtbot, lambda: is_idle() and stays_idle())
+    _hold_polls(window, held=False)
+
+
+def _hold_polls(window: QWidget, *, held: bool) -> None:
+    for timer in window.findChildren(QTimer):
+        if not timer.isSingleShot():
+            timer.blockSignals(held)
 
 
 def dialog(window: QWidget) -> QDialog:

@@ -100,12 +100,13 @@ def test_a_dead_writer_and_one_that_is_out_of_sight_are_told_apart(qtbot, window
 
 
 def test_a_read_that_hangs_marks_the_view_stale_and_never_holds_the_window(
-    window, workspace, see, monkeypatch
+    qtbot, window, workspace, see, monkeypatch
 ):
     answer, poll = threading.Event(), feed.Feed.poll
     store_news(workspace, two_verdicts_in())
     window.runs.open_run(RUN)
     see("INTERRUPTED")
+    screen.finish(qtbot, window)
     patience, window.runs.follower.overdue_seconds = window.runs.follower.overdue_seconds, 0.05
     monkeypatch.setattr(feed.Feed, "poll", lambda *given: answer.wait(60) and poll(*given))
     see("has not answered")
