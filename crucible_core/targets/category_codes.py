@@ -20,7 +20,9 @@ def has_text(categories: Sequence[Category]) -> bool:
 def by_short_spelling(categories: Sequence[object]) -> dict[float, float]:
     """A file gives 0.1 for a category of 32 bits that the model keeps as 0.10000000149."""
     exact = {each for each in categories if isinstance(each, float) and each % 1 > 0}
-    short = {float(str(np.float32(each))): each for each in exact if float(np.float32(each)) == each}
+    short = {
+        float(str(np.float32(each))): each for each in exact if float(np.float32(each)) == each
+    }
     return {spelling: short[spelling] for spelling in sorted(short.keys() - exact)}
 
 
