@@ -1,6 +1,7 @@
 """What would be left if a fixed column could move, in words."""
 
 from crucible_core.events.challenge import ColumnsFreed, FreedColumn
+from crucible_core.events.values import Figure
 from crucible_core.policy.figures import is_under
 from crucible_core.projections.challenge.passage import Name, Passage
 from crucible_core.projections.wording import FIGURE_TITLES, limit, share
@@ -20,9 +21,8 @@ def on_freeing(result: ColumnsFreed, spec: Spec) -> Passage:
     found: tuple[str, ...] = (
         "If the opponent could also change ",
         Name(worst.column),
-        f", recall would go from {share(now.recall.value, line)} to "
-        f"{share(worst.recall.value, line)}, and target alone from "
-        f"{share(now.target_alone.value, line)} to {share(worst.target_alone.value, line)}.",
+        f", recall would {_change(now.recall, worst.recall, line)}, and target alone would "
+        f"{_change(now.target_alone, worst.target_alone, line)}.",
     )
     if (worst.recall, worst.target_alone) == (now.recall, now.target_alone):
         found = ("The search gained nothing by changing any one of these columns.",)
@@ -49,5 +49,10 @@ def on_freeing(result: ColumnsFreed, spec: Spec) -> Passage:
     )
 
 
+def _change(before: Figure, after: Figure, line: float) -> str:
+    was, becomes = share(before.value, line), share(after.value, line)
+    return f"stay at {was}" if was == becomes else f"go from {was} to {becomes}"
+
+
 def _importance(column: FreedColumn) -> str:
-    return f"{column.importance:.3f}" + " to the verifier" * (column.leaned_on_by == "verifier")
+    return share(column.importance) + " (verifier)" * (column.leaned_on_by == "verifier")

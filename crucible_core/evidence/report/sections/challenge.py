@@ -1,6 +1,6 @@
 """The challenge of the review, and what the conclusion must say of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from crucible_core.events.base import Event
 from crucible_core.events.values import Figure
@@ -63,16 +63,19 @@ def _blocks(passage: Passage, event: Event, limits: tuple[float, ...]) -> Iterat
     for number, paragraph in enumerate(passage.paragraphs):
         yield Paragraph((*_text(paragraph), *((" ", cite(event)) if number == 0 else ())))
     if passage.rows:
-        # Two figures have room for their bounds on one line, and more do not.
-        wide = 10 if sum(isinstance(cell, Figure) for cell in passage.rows[0]) <= 2 else 4
-        columns = tuple(
-            Column(title, wide if isinstance(cell, Figure) else 5)
-            for title, cell in zip(passage.columns, passage.rows[0], strict=True)
-        )
+        columns = tuple(map(Column, passage.columns, _widths(passage.rows[0])))
         rows = (tuple(_cell(cell, limits) for cell in row) for row in passage.rows)
         yield Table(columns, tuple(rows))
     if passage.note:
         yield Note(passage.note)
+
+
+def _widths(row: Sequence[Words | Figure]) -> list[int]:
+    """Two figures have room for their bounds on one line, and more do not."""
+    if sum(isinstance(cell, Figure) for cell in row) != 2:
+        return [4 if isinstance(cell, Figure) else 5 for cell in row]
+    # The first cell may be a column's name, which should not have to break.
+    return [9, *(10 if isinstance(cell, Figure) else 4 for cell in row[1:])]
 
 
 def _cell(cell: Words | Figure, limits: tuple[float, ...]) -> Text:
