@@ -37,11 +37,9 @@ class Question(Dialog):
         keep.setFocus()
 
 
-def ask(parent: QWidget, concern: Concern) -> Question:
+def ask(parent: QWidget, concern: Concern) -> None:
     """A question of its own, whose answer is acted on at once."""
-    question = Question(parent, concern, lambda way: way())
-    question.open()
-    return question
+    Question(parent, concern, lambda way: way()).open()
 
 
 def settle(

@@ -36,8 +36,10 @@ def state_of(workspace: Workspace, run: str, outcome: Outcome | None) -> str:
     return "running" if has_ended else "interrupted"
 
 
-def _is_halted_since(workspace: Workspace, run: str) -> bool:
-    return any(each.run == run and each.halted_since for each in list_runs(workspace))
+def _is_halted_since(workspace: Workspace, summary: Summary) -> bool:
+    if summary.outcome != "certified":
+        return False
+    return any(each.run == summary.run and each.halted_since for each in list_runs(workspace))
 
 
 def figure_json(figure: Figure) -> dict[str, object]:
@@ -50,7 +52,7 @@ def figures_json(figures: Figures) -> dict[str, object]:
 
 def print_summary_json(workspace: Workspace, summary: Summary, challenge: Challenge) -> None:
     later = {
-        "halted_since": _is_halted_since(workspace, summary.run),
+        "halted_since": _is_halted_since(workspace, summary),
         "challenge": challenge_json(challenge),
         "sign_off": sign_off_json(sign_off_of(workspace, summary.run), today()),
     }
@@ -86,7 +88,7 @@ def print_summary(workspace: Workspace, summary: Summary) -> None:
         f"{summary.rounds} of {opening.options.rounds} rounds, seed {opening.options.seed}, "
         f"red line {limit(opening.spec.policy.red_line)}",
         *summary.reasons,
-        *([_HALTED_SINCE] if _is_halted_since(workspace, summary.run) else []),
+        *([_HALTED_SINCE] if _is_halted_since(workspace, summary) else []),
         *([how_to_go_on(summary)] if state == "interrupted" else []),
         *opinion_lines(sign_off, today()),
         "",

@@ -23,6 +23,7 @@ Time = Annotated[datetime, AfterValidator(_in_living_memory)]
 
 OracleName = Literal["held_out", "metamorphic", "differential", "fuzz"]
 ORACLES: tuple[OracleName, ...] = ("held_out", "metamorphic", "differential", "fuzz")
+LEARNING_ORACLES: tuple[OracleName, ...] = ("held_out", "differential")
 ORACLE_TITLES: dict[OracleName, str] = {
     "held_out": "Held-out",
     "metamorphic": "Metamorphic",

@@ -6,7 +6,7 @@ import numpy as np
 
 from crucible_core.data.table import Flags, Floats, Indices
 from crucible_core.events.run import VerifierBuilt
-from crucible_core.events.values import QUORUM, Figure, Tactic
+from crucible_core.events.values import LEARNING_ORACLES, QUORUM, Figure, Tactic
 from crucible_core.oracles.calibration import DIGITS
 from crucible_core.oracles.oracle import Oracle
 from crucible_core.targets.cores import by_blocks
@@ -15,7 +15,6 @@ from crucible_core.targets.target import Target
 SLIPPED = -1.0
 HELD = 10.0
 """The resistance of a row that the target flags starts here, above that of any caught row."""
-_LEARNERS = ("differential", "held_out")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,7 @@ class Verifier:
 
     def learned_doubts(self, rows: Floats) -> Floats:
         """The mean doubt of the oracles that learn from labels. It costs no query."""
-        learners = [each for each in self.oracles if each.name in _LEARNERS]
+        learners = [each for each in self.oracles if each.name in LEARNING_ORACLES]
         return np.asarray(sum(each.doubts(rows) for each in learners)) / len(learners)
 
     def resistance(self, rows: Floats, /, spared: int | None = None) -> Floats:

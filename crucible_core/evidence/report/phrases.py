@@ -61,10 +61,10 @@ def figure_cells(figure: Figure, *limits: float) -> tuple[Text, Text, Text]:
     return value, counts(figure), bounds(figure, *limits)
 
 
-def measured(figure: Figure, *limits: float) -> str:
+def measured(figure: Figure) -> str:
     if figure.value is None:
         return NOT_MEASURED
-    return f"{share(figure.value, *limits)} ({counts(figure)})".replace(" of ", "\xa0of\xa0")
+    return f"{share(figure.value)} ({counts(figure)})".replace(" of ", "\xa0of\xa0")
 
 
 def number(value: float) -> str:

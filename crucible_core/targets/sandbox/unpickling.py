@@ -43,18 +43,15 @@ def _give_text_as_categories(classifier: Any) -> None:
     predict, booster = classifier.predict_proba, classifier.booster_
     # Categories may be numbers too. With no lists of them, the model was trained on their codes.
     declared = booster.params.get("categorical_column", ()) if booster.pandas_categorical else ()
+    spellings = [by_short_spelling(known) for known in booster.pandas_categorical or ()]
 
     def with_categories(rows: Any) -> Any:
         if isinstance(rows, pd.DataFrame):
             names = {name for name in rows if rows[name].dtype == object}
-            if len(names) < len(booster.pandas_categorical or ()):
+            if len(names) < len(spellings):
                 names |= {rows.columns[at] for at in declared}
-            lists = zip(
-                filter(names.__contains__, rows), booster.pandas_categorical or (), strict=False
-            )
-            respelled = {
-                name: pairs for name, known in lists if (pairs := by_short_spelling(known))
-            }
+            lists = zip(filter(names.__contains__, rows), spellings, strict=False)
+            respelled = {name: pairs for name, pairs in lists if pairs}
             rows = rows.replace(respelled).astype(dict.fromkeys(names, "category"))
         return predict(rows)
 

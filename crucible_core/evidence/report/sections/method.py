@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crucible_core.events.run import InheritedPatch, RunResumed, VerifierBuilt
-from crucible_core.events.values import ORACLE_TITLES, QUORUM, OracleName, Recipe
+from crucible_core.events.values import LEARNING_ORACLES, ORACLE_TITLES, QUORUM, OracleName, Recipe
 from crucible_core.evidence.report.document import (
     Block,
     Column,
@@ -28,7 +28,6 @@ _DOUBTS: dict[OracleName, str] = {
     "differential": "A model of another family disagrees",
     "fuzz": "Enough samples around the row are flagged",
 }
-_LEARNERS = ("held_out", "differential")
 _JUDGEMENTS = {"pass": "passed", "fail": "failed", "abstain": "abstained in"}
 
 
@@ -153,7 +152,7 @@ def _oracle(name: OracleName, verifier: VerifierBuilt, recipe: Recipe) -> tuple[
         doubt = "Enough of the nearest sealed, labelled cases are positive"
     if name == "metamorphic" and recipe.relations:
         doubt = "Undoing a captured tactic raises the model’s score enough"
-    if name in _LEARNERS:
+    if name in LEARNING_ORACLES:
         doubt += ", on the columns that cannot move" * recipe.fixed_only
         doubt += ", having also learned from moved positives" * bool(recipe.retrained_on)
     return doubt, share(verifier.thresholds[name])
